@@ -1,0 +1,76 @@
+"""The benchmark graphs, and the inputs that every library gets for them. Needs only NumPy."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+# Nodes, edges before duplicates are dropped, and feature width.
+POWER_LAW = {
+    "small": (40_000, 600_000, 128),
+    "arxiv": (169_343, 2_400_000, 128),
+    "dense": (60_000, 6_400_000, 64),
+    "products": (1_000_000, 25_000_000, 100),
+}
+FILE_WIDTH = 128
+
+
+@dataclass(frozen=True)
+class Case:
+    """A graph whose edges are sorted by destination and then source, which suits every library."""
+
+    num_nodes: int
+    src: NDArray[np.int64]
+    dst: NDArray[np.int64]
+    width: int
+
+    @classmethod
+    def load(cls, path: str) -> "Case":
+        with np.load(path) as file:
+            return cls(int(file["num_nodes"]), file["src"], file["dst"], int(file["width"]))
+
+    @property
+    def indptr(self) -> NDArray[Any]:
+        return np.searchsorted(self.dst, np.arange(self.num_nodes + 1))
+
+    def node_data(self, *shape: int, seed: int = 0) -> NDArray[np.float32]:
+        return _uniform((self.num_nodes, *(shape or [self.width])), seed)
+
+    def edge_data(self, *shape: int, seed: int = 1) -> NDArray[np.float32]:
+        return _uniform((len(self.src), *shape), seed)
+
+    def tenth_of_nodes(self) -> NDArray[Any]:
+        return np.random.RandomState(2).permutation(self.num_nodes)[: self.num_nodes // 10]
+
+    def some_edges(self) -> tuple[NDArray[Any], NDArray[Any]]:
+        picks = np.random.RandomState(3).randint(len(self.src), size=200_000)
+        return self.src[picks], self.dst[picks]
+
+
+def _uniform(shape: tuple[int, ...], seed: int) -> NDArray[np.float32]:
+    # RandomState's stream is the same in every NumPy, and the libraries run under different ones.
+    return np.random.RandomState(seed).uniform(-1, 1, shape).astype(np.float32)
+
+
+def prepare(name: str, cache: Path) -> Path:
+    """Writes the named graph, or the one in a CSV file of id pairs, for `Case.load`."""
+    path = cache / f"{Path(name).stem}.npz"
+    if name not in POWER_LAW:
+        ends = np.loadtxt(name, np.int64, delimiter=",", skiprows=1, usecols=(0, 1)).T
+        _save(path, int(ends.max()) + 1, ends, FILE_WIDTH)
+    elif not path.exists():
+        num_nodes, num_edges, width = POWER_LAW[name]
+        rng = np.random.default_rng(0)
+        weights = (np.arange(num_nodes) + 10.0) ** -0.7
+        ranks = rng.choice(num_nodes, size=(2, num_edges // 2), p=weights / weights.sum())
+        _save(path, num_nodes, rng.permutation(num_nodes)[ranks], width)
+    return path
+
+
+def _save(path: Path, num_nodes: int, ends: NDArray[np.int64], width: int) -> None:
+    both_ways = np.concatenate([ends[0] * num_nodes + ends[1], ends[1] * num_nodes + ends[0]])
+    dst, src = np.divmod(np.unique(both_ways), num_nodes)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    np.savez(path, num_nodes=num_nodes, src=src, dst=dst, width=width)

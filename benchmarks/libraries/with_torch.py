@@ -1,0 +1,44 @@
+"""torch.sparse, on a CSR tensor with int32 indices that is built beforehand."""
+
+import warnings
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from graphs import Case
+
+from libraries import Timed
+from libraries._torch import forward, with_gradients
+
+warnings.filterwarnings("ignore", "Sparse")
+
+
+def to_numpy(result: Any) -> Any:
+    return (result.values() if result.is_sparse_csr else result).numpy()
+
+
+def csr_tensor(case: Case, weights: Any = None) -> Any:
+    values = torch.ones(len(case.src)) if weights is None else torch.tensor(weights)
+    structure = (torch.tensor(array.astype(np.int32)) for array in (case.indptr, case.src))
+    return torch.sparse_csr_tensor(*structure, values, (case.num_nodes, case.num_nodes))
+
+
+# PyTorch has two kernels for a sum. This module times the one behind `reduce`, and with_torch_mm
+# the one behind `@`.
+def copy_u_sum(case: Case) -> Timed:
+    return forward(partial(torch.sparse.mm, csr_tensor(case), reduce="sum"), case.node_data())
+
+
+def u_mul_e_sum(case: Case) -> Timed:
+    matrix = csr_tensor(case, case.edge_data())
+    return forward(partial(torch.sparse.mm, matrix, reduce="sum"), case.node_data())
+
+
+def copy_u_max(case: Case) -> Timed:
+    return forward(partial(torch.sparse.mm, csr_tensor(case), reduce="amax"), case.node_data())
+
+
+def copy_u_sum_backward(case: Case) -> Timed:
+    function = partial(torch.sparse.mm, csr_tensor(case), reduce="sum")
+    return with_gradients(function, case.node_data(seed=2), case.node_data())

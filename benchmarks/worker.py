@@ -1,0 +1,66 @@
+"""Runs one library's jobs for run.py, which sends a JSON request per line and reads a reply."""
+
+import ctypes
+import importlib
+import json
+import re
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from graphs import Case
+from libraries import Timed
+
+SAMPLE_SIZE = 200_000
+
+
+def _megabytes(field: str) -> float:
+    found = re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())
+    assert found
+    return int(found[1]) / 1024
+
+
+class Worker:
+    def __init__(self, library: str) -> None:
+        self._library = importlib.import_module(f"libraries.with_{library}")
+        self._call: Timed = list
+
+    def prepare(self, job: str, graph: str, sample_path: str) -> bool:
+        """Sets the job up, runs it and saves a sample of its results, if the library can do it."""
+        self._call = list
+        if not hasattr(self._library, job):
+            return False
+        self._call = getattr(self._library, job)(Case.load(graph))
+        results = [self._library.to_numpy(result).ravel() for result in self._call()]
+        np.savez(sample_path, *(result[:: len(result) // SAMPLE_SIZE | 1] for result in results))
+        return True
+
+    def time(self, seconds: float) -> float:
+        """The mean time of a call, over at least one call and `seconds`."""
+        calls, start = 0, time.perf_counter()
+        while calls == 0 or time.perf_counter() - start < seconds:
+            self._call()
+            calls += 1
+        return (time.perf_counter() - start) / calls
+
+    def memory(self) -> float:
+        """How far one call raises the resident size, in MiB."""
+        ctypes.CDLL(None).malloc_trim(0)
+        Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
+        before = _megabytes("VmRSS")
+        self._call()
+        return _megabytes("VmHWM") - before
+
+
+def main() -> None:
+    replies, sys.stdout = sys.stdout, sys.stderr  # Libraries print as they load.
+    worker = Worker(sys.argv[1])
+    for line in sys.stdin:
+        request: list[Any] = json.loads(line)
+        print(json.dumps(getattr(worker, request[0])(*request[1:])), file=replies, flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,112 @@
+"""Trains a hybridized model on a Planetoid citation graph, over several seeds.
+
+Each run reports its test accuracy at the epoch with the best validation accuracy.
+"""
+
+import argparse
+import json
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import mxdgl
+import mxnet as mx
+import numpy as np
+from mxdgl.io import NodeDataset
+from tqdm import tqdm
+
+
+class Stack(mx.gluon.HybridBlock):
+    """Two graph layers, with dropout between them."""
+
+    def __init__(self, first: mx.gluon.HybridBlock, second: mx.gluon.HybridBlock, rate: float):
+        super().__init__()
+        self.first, self.second, self.dropout = first, second, mx.gluon.nn.Dropout(rate)
+
+    def hybrid_forward(self, F: Any, graph: Any, features: Any) -> Any:
+        return self.second(graph, self.dropout(self.first(graph, self.dropout(features))))
+
+
+def gcn(in_feats: int, num_classes: int) -> mx.gluon.HybridBlock:
+    first = mxdgl.nn.GraphConv(in_feats, 16, activation="relu")
+    return Stack(first, mxdgl.nn.GraphConv(16, num_classes), 0.5)
+
+
+def sage(in_feats: int, num_classes: int) -> mx.gluon.HybridBlock:
+    first = mxdgl.nn.SAGEConv(in_feats, 16, "mean", activation="relu")
+    return Stack(first, mxdgl.nn.SAGEConv(16, num_classes, "mean"), 0.5)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    build: Callable[[int, int], mx.gluon.HybridBlock]
+    epochs: int = 200
+    learning_rate: float = 0.01
+    weight_decay: float = 5e-4
+
+
+RECIPES = {"gcn": Recipe(gcn), "sage": Recipe(sage)}
+
+
+def train(recipe: Recipe, data: NodeDataset, epochs: int, progress: tqdm) -> tuple[float, float]:
+    """Returns the best validation accuracy, and the test accuracy at that epoch."""
+    graph = mxdgl.add_self_loops(data.graph)
+    features = mx.nd.array(data.features / data.features.sum(axis=1, keepdims=True).clip(1e-12))
+    train_ids, train_labels = mx.nd.array(data.train_ids), mx.nd.array(data.labels[data.train_ids])
+
+    model = recipe.build(features.shape[1], data.num_classes)
+    model.initialize(mx.init.Xavier())
+    model.hybridize(static_alloc=True)
+    settings = {"learning_rate": recipe.learning_rate, "wd": recipe.weight_decay}
+    trainer = mx.gluon.Trainer(model.collect_params(), "adam", settings)
+    cross_entropy = mx.gluon.loss.SoftmaxCrossEntropyLoss()
+
+    best_val, best_test = -1.0, 0.0
+    for _ in range(epochs):
+        with mx.autograd.record():
+            loss = cross_entropy(model(graph, features).take(train_ids), train_labels)
+        loss.backward()
+        trainer.step(len(train_ids))
+
+        is_right = model(graph, features).asnumpy().argmax(axis=1) == data.labels
+        if is_right[data.val_ids].mean() > best_val:
+            best_val, best_test = is_right[data.val_ids].mean(), is_right[data.test_ids].mean()
+        progress.set_postfix(val_accuracy=f"{best_val:.3f}", refresh=False)
+        progress.update()
+    return best_val, best_test
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model", choices=RECIPES, default="gcn")
+    parser.add_argument("--dataset", default="cora", help="the NAME in the files ind.NAME.*")
+    parser.add_argument("--data", help="the folder of those files; without it they are downloaded")
+    parser.add_argument("--seed", type=int, default=0, help="the first run's seed")
+    parser.add_argument("--runs", type=int, default=10)
+    parser.add_argument("--epochs", type=int, help="the default depends on the model")
+    args = parser.parse_args()
+    recipe = RECIPES[args.model]
+    epochs = recipe.epochs if args.epochs is None else args.epochs
+    if min(args.runs, epochs) < 1:
+        parser.error("--runs and --epochs must be positive")
+
+    try:
+        folder = args.data or mxdgl.io.download_planetoid(args.dataset)
+        data = mxdgl.io.read_planetoid(folder, args.dataset)
+    except (OSError, ValueError) as error:
+        sys.exit(f"error: {error}")
+
+    results = []
+    with tqdm(total=args.runs * epochs, unit="epoch") as progress:
+        for seed in range(args.seed, args.seed + args.runs):
+            mx.random.seed(seed)
+            results.append(train(recipe, data, epochs, progress))
+    val, test = np.transpose(results)
+    metrics = {"val_accuracy": val.mean(), "test_accuracy": test.mean(), "test_std": test.std()}
+    run = {"model": args.model, "dataset": args.dataset, "runs": args.runs}
+    print(json.dumps(run | {key: round(value, 4) for key, value in metrics.items()}))
+
+
+if __name__ == "__main__":
+    main()

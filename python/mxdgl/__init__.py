@@ -1,0 +1,24 @@
+"""Graph learning inside Apache MXNet.
+
+A graph is a CSRNDArray whose rows are destinations and whose columns are sources, so aggregation is
+`A @ X`. Importing mxdgl adds its operators to `mx.nd.contrib` and `mx.sym.contrib`.
+"""
+
+from mxdgl import _mxnet, io, nn, ops, runtime  # noqa: F401  (_mxnet must import MXNet first)
+from mxdgl._version import __version__
+from mxdgl.convert import from_edges, from_scipy
+from mxdgl.graph import Graph
+from mxdgl.transform import add_self_loops, to_bidirected
+
+__all__ = [
+    "Graph",
+    "__version__",
+    "add_self_loops",
+    "from_edges",
+    "from_scipy",
+    "io",
+    "nn",
+    "ops",
+    "runtime",
+    "to_bidirected",
+]

@@ -1,0 +1,24 @@
+"""Every work-around for MXNet on the Python side. Importing this imports MXNet itself."""
+
+import importlib
+
+import numpy as np
+
+_ADVICE = (
+    "Install it with `pip install mxnet==1.9.1`, or a CUDA build of that version such as "
+    "mxnet-cu117, with NumPy below 2. On Python 3.12 it also needs setuptools."
+)
+
+
+def _import_mxnet() -> None:
+    # MXNet uses np.bool, at import and later. NumPy 1.24 removed that alias.
+    vars(np).setdefault("bool", bool)
+    try:
+        version = importlib.import_module("mxnet").__version__
+    except (ImportError, OSError, AttributeError) as error:
+        raise ImportError(f"mxdgl cannot import MXNet ({error}). {_ADVICE}") from error
+    if not version.startswith("1.9."):
+        raise ImportError(f"mxdgl needs MXNet 1.9, but found {version}. {_ADVICE}")
+
+
+_import_mxnet()

@@ -1,0 +1,77 @@
+"""Arrays that MXNet's own functions refuse or alter: large sparse ones, empty ones, and ids."""
+
+import ctypes
+from typing import Any, TypeAlias
+
+import mxnet as mx
+import numpy as np
+from mxnet.base import _LIB, NDArrayHandle, check_call
+from mxnet.ndarray.sparse import CSRNDArray
+from numpy.typing import NDArray
+
+Tensor: TypeAlias = mx.nd.NDArray | mx.sym.Symbol
+NumpyArray: TypeAlias = NDArray[Any]
+
+
+def shape_of(array: mx.nd.NDArray) -> tuple[int, ...]:
+    """`array.shape`, which raises once rows x columns reach 2^31, even for a sparse array."""
+    ndim = ctypes.c_uint()
+    lengths = ctypes.POINTER(ctypes.c_uint)()
+    check_call(_LIB.MXNDArrayGetShape(array.handle, ctypes.byref(ndim), ctypes.byref(lengths)))
+    return tuple(lengths[: ndim.value])
+
+
+def share(array: mx.nd.NDArray) -> NDArrayHandle:
+    """A new handle to the same storage."""
+    handle = NDArrayHandle()
+    check_call(_LIB.MXShallowCopyNDArray(array.handle, ctypes.byref(handle)))
+    return handle
+
+
+def from_numpy(array: NumpyArray, ctx: mx.Context | None = None) -> mx.nd.NDArray:
+    """Keeps the type, where mx.nd.array would round ids to float32, and keeps empty axes."""
+    with mx.np_shape(True):
+        return mx.nd.array(array, ctx=ctx, dtype=array.dtype)
+
+
+def make_csr(
+    indptr: NumpyArray,
+    indices: NumpyArray,
+    values: NumpyArray,
+    shape: tuple[int, ...],
+    ctx: mx.Context | None = None,
+) -> CSRNDArray:
+    """Keeps parallel edges and stored zeros, which only the three-array constructor does."""
+    with mx.np_shape(True):
+        return mx.nd.sparse.csr_matrix(
+            (values, indices, indptr), shape=shape, ctx=ctx, dtype=values.dtype
+        )
+
+
+def csr_parts(csr: CSRNDArray) -> tuple[NumpyArray, NumpyArray, NumpyArray]:
+    """Copies of indptr, indices and values. An all-zero matrix may have stored none of them."""
+    with mx.np_shape(True):
+        indptr, indices, values = csr.indptr.asnumpy(), csr.indices.asnumpy(), csr.data.asnumpy()
+    if indptr.size == 0 and indices.size == 0:
+        indptr = np.zeros(shape_of(csr)[0] + 1, np.int64)
+    return indptr, indices, values
+
+
+class _DLTensor(ctypes.Structure):
+    _fields_ = (
+        ("data", ctypes.c_void_p),
+        ("device", ctypes.c_int * 2),
+        ("ndim", ctypes.c_int),
+        ("dtype", ctypes.c_uint32),
+        ("shape", ctypes.POINTER(ctypes.c_int64)),
+    )
+
+
+def count_entries(csr: CSRNDArray) -> int:
+    """`len(csr.data)` without the copy: DLPack describes the stored values where they lie."""
+    csr.wait_to_read()
+    tensor = ctypes.POINTER(_DLTensor)()
+    check_call(_LIB.MXNDArrayToDLPack(csr.handle, ctypes.byref(tensor)))
+    count = tensor.contents.shape[0]
+    check_call(_LIB.MXNDArrayCallDLPackDeleter(tensor))
+    return max(count, 0)

@@ -1,0 +1,36 @@
+"""MXNet does not tell an extension whether to write, add to or skip a gradient.
+
+So each differentiable input passes through a built-in, whose backward pass does the adding, and
+the operator is told by an attribute which inputs are constants.
+"""
+
+import ctypes
+import itertools
+
+import mxnet as mx
+from mxnet.base import _LIB, SymbolHandle
+
+from mxdgl._mxnet.arrays import Tensor
+
+_uses = itertools.count()
+
+
+def shield(data: Tensor) -> Tensor:
+    """`data`, such that MXNet never asks its consumer to add to an existing gradient."""
+    if isinstance(data, mx.sym.Symbol):
+        # Identical nodes would be merged, and MXNet accumulates in place from 8 consumers on.
+        return mx.sym.identity(data, __mxdgl_use__=next(_uses))
+    # Imperatively, only a leaf can have grad_req='add'. The view copies nothing.
+    is_leaf = data.grad is not None and data.stype == "default"
+    return data.reshape(data.shape) if is_leaf and data.size else data
+
+
+def is_constant(data: Tensor) -> bool:
+    """Whether no gradient can be wanted for `data`. When in doubt, False."""
+    if isinstance(data, mx.sym.Symbol):
+        return bool(data.attr("op_name") == "BlockGrad")
+    handle = SymbolHandle()
+    if _LIB.MXAutogradGetSymbol(data.handle, ctypes.byref(handle)) != 0:
+        return True
+    # Autograd gives this name to an array without history that a recorded operator has read.
+    return bool(mx.sym.Symbol(handle).name.startswith("null"))

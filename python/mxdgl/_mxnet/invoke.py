@@ -1,0 +1,139 @@
+"""Calls the plugin's operators, on NDArrays and Symbols alike.
+
+An imperative call goes through a kept CachedOp, because MXNet's usual path refuses any array of
+2^31 elements and counts a graph as rows x columns.
+"""
+
+import ctypes
+import functools
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import mxnet as mx
+from mxnet.base import _LIB, MXNetError, OpHandle, check_call
+from mxnet.symbol.register import _make_symbol_function
+
+from mxdgl._mxnet import gradients, plugin  # noqa: F401  (importing plugin loads it)
+from mxdgl._mxnet.arrays import Tensor, shape_of
+
+Attributes = Mapping[str, object]
+
+NEW_VARIABLE = object()
+_NO_SCOPE = mx.name.NameManager()
+
+
+@dataclass(frozen=True)
+class Operator:
+    """An operator of the plugin."""
+
+    name: str
+    """What users call it."""
+    registry_name: str
+    features: Collection[str] = ()
+    """The inputs that have gradients."""
+
+    def __call__(
+        self,
+        inputs: Mapping[str, Tensor],
+        attributes: Attributes,
+        name: str | None = None,
+        attr: Mapping[str, str] | None = None,
+        out: Any = None,
+    ) -> Any:
+        """Returns one output bare, and several as a list.
+
+        Attributes that are None are left out. Among symbols, an input may be `NEW_VARIABLE`.
+        """
+        is_symbolic = not any(isinstance(value, mx.nd.NDArray) for value in inputs.values())
+        if is_symbolic:
+            name = getattr(mx.name.NameManager._current, "value", _NO_SCOPE).get(name, self.name)
+            inputs = {
+                key: mx.sym.var(f"{name}_{key}") if value is NEW_VARIABLE else value
+                for key, value in inputs.items()
+            }
+        self._check_kinds(inputs, mx.sym.Symbol if is_symbolic else mx.nd.NDArray)
+        texts = {key: str(value) for key, value in attributes.items() if value is not None}
+        if is_symbolic or mx.autograd.is_recording():
+            inputs = self._prepare_gradients(inputs, texts)
+        if is_symbolic:
+            return _symbol(self.registry_name, inputs.values(), texts, name, attr)
+        result = _run(self.registry_name, list(inputs.values()), texts)
+        return result if out is None else self._copy_to(out, result)
+
+    def _check_kinds(self, inputs: Mapping[str, Tensor], kind: type) -> None:
+        for key, value in inputs.items():
+            if not isinstance(value, kind):
+                raise TypeError(
+                    f"{self.name}: inputs must be all NDArrays or all Symbols, "
+                    f"got {type(value).__name__} for {key}"
+                )
+
+    def _prepare_gradients(
+        self, inputs: Mapping[str, Tensor], texts: dict[str, str]
+    ) -> Mapping[str, Tensor]:
+        features = [key for key in inputs if key in self.features]
+        # With a single feature input, MXNet drops an unwanted backward pass by itself.
+        constants = [key for key in features if features[1:] and gradients.is_constant(inputs[key])]
+        if constants:
+            texts["no_grad"] = ",".join(constants)
+        shielded = {key: gradients.shield(inputs[key]) for key in features if key not in constants}
+        return {**inputs, **shielded}
+
+    def _copy_to(self, out: Any, result: Any) -> Any:
+        """Copying afterwards lets `out` be an input, and leaves it whole if the call fails."""
+        targets = [out] if isinstance(out, mx.nd.NDArray) else list(out)
+        results = result if isinstance(result, list) else [result]
+        wanted, given = ([_describe(array) for array in arrays] for arrays in (results, targets))
+        if wanted != given:
+            raise ValueError(f"{self.name}: out must be {', '.join(wanted)}, got {', '.join(given)}")
+        results[0].wait_to_read()
+        for source, target in zip(results, targets, strict=True):
+            _run("_copy", [source], {}, out=target)
+        return out
+
+
+def _describe(array: object) -> str:
+    if not isinstance(array, mx.nd.NDArray):
+        return type(array).__name__
+    return f"{array.stype} {array.dtype.__name__} {shape_of(array)}"
+
+
+@functools.cache
+def _generated_function(registry_name: str) -> Callable[..., mx.sym.Symbol]:
+    handle = OpHandle()
+    check_call(_LIB.NNGetOpHandle(registry_name.encode(), ctypes.byref(handle)))
+    return _make_symbol_function(handle, registry_name, registry_name)
+
+
+def _symbol(
+    registry_name: str,
+    inputs: Iterable[mx.sym.Symbol],
+    texts: Mapping[str, str],
+    name: str | None,
+    attr: Mapping[str, str] | None = None,
+) -> mx.sym.Symbol:
+    with mx.name.NameManager():  # The name is final: no Gluon scope may prefix it again.
+        return _generated_function(registry_name)(*inputs, name=name, attr=attr, **texts)
+
+
+@functools.lru_cache(maxsize=256)
+def _cached_op(registry_name: str, num_inputs: int, *texts: tuple[str, str]) -> mx.nd.CachedOp:
+    inputs = [mx.sym.var(f"input{i}") for i in range(num_inputs)]
+    name = registry_name.removeprefix("_contrib_")
+    return mx.nd.CachedOp(_symbol(registry_name, inputs, dict(texts), name))
+
+
+def _run(
+    registry_name: str, arrays: list[mx.nd.NDArray], texts: Mapping[str, str], out: Any = None
+) -> Any:
+    try:
+        return _cached_op(registry_name, len(arrays), *texts.items())(*arrays, out=out)
+    except MXNetError:
+        # A CachedOp whose inference failed would answer the same arrays with another error.
+        _cached_op.cache_clear()
+        # Unlike a built-in, it also refuses to mix kinds of host memory, such as a DataLoader's.
+        contexts = {array.ctx for array in arrays}
+        if len(contexts) == 1 or any(ctx.device_type == "gpu" for ctx in contexts):
+            raise
+    return _run(registry_name, [array.as_in_context(arrays[0].ctx) for array in arrays], texts, out)

@@ -1,0 +1,113 @@
+"""What the layers share."""
+
+import operator
+from collections.abc import Callable, Collection
+from typing import Any, TypeAlias
+
+import mxnet as mx
+from mxnet.ndarray.sparse import CSRNDArray
+
+from mxdgl._mxnet.arrays import Tensor
+from mxdgl._native import DEGREES, SPMM
+from mxdgl.graph import Graph
+from mxdgl.ops._spmm import choose_operands
+
+Features: TypeAlias = Tensor | tuple[Tensor, Tensor]
+Activation: TypeAlias = str | Callable[[Tensor], Tensor] | None
+
+
+class GraphLayer(mx.gluon.HybridBlock):
+    """A layer whose first argument is a graph."""
+
+    def infer_shape(self, *args: Any) -> None:
+        # Gluon asks each argument for its shape, which a large plain CSRNDArray refuses.
+        super().infer_shape(*_wrap_graphs(args))
+
+    def _check_choice(self, argument: str, value: object, choices: Collection[str]) -> None:
+        if value not in choices:
+            raise ValueError(
+                f"{type(self).__name__}: {argument} must be one of {', '.join(choices)}, "
+                f"got {value!r}"
+            )
+
+    def _check_size(self, argument: str, value: int | None, *, may_defer: bool = False) -> int:
+        """Returns the size, where 0 stands for one to be inferred at the first call."""
+        size = 0 if value is None and may_defer else operator.index(value)  # type: ignore[arg-type]
+        if size < (0 if may_defer else 1):
+            raise ValueError(f"{type(self).__name__}: {argument} must be positive, got {value}")
+        return size
+
+    def _check_sizes(self, argument: str, value: int | tuple[int, int] | None) -> tuple[int, int]:
+        """The sources' and the destinations' widths, given as one or as a pair."""
+        src, dst = value if isinstance(value, list | tuple) else (value, value)
+        return (
+            self._check_size(argument, src, may_defer=True),
+            self._check_size(argument, dst, may_defer=True),
+        )
+
+    def _check_rate(self, argument: str, value: float) -> float:
+        if not 0 <= value < 1:
+            raise ValueError(f"{type(self).__name__}: {argument} must be in [0, 1), got {value}")
+        return value
+
+    @staticmethod
+    def _unknown_size() -> int:
+        return -1 if mx.is_np_shape() else 0
+
+    def _linear(self, name: str, in_feats: int, out_feats: int, bias: bool) -> mx.gluon.nn.Dense:
+        with self.name_scope():
+            return mx.gluon.nn.Dense(
+                out_feats,
+                in_units=in_feats or self._unknown_size(),
+                use_bias=bias,
+                flatten=False,
+                weight_initializer=mx.init.Xavier(),
+                prefix=f"{name}_",
+            )
+
+
+def _wrap_graphs(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return [_wrap_graphs(item) for item in value]
+    return Graph(value) if isinstance(value, CSRNDArray) else value
+
+
+def aggregate(
+    graph: Tensor,
+    feat: Tensor,
+    edge_weight: Tensor | None,
+    reduce: str = "sum",
+    norm: str | None = None,
+) -> Tensor:
+    """`spmm`, weighted by `edge_weight` or else by the graph's own weights, and degree-normalised."""
+    inputs, op = choose_operands(graph, feat, edge_weight, None)
+    return SPMM(inputs, {"op": op, "reduce": reduce, "norm": norm})
+
+
+def in_degrees(graph: Tensor) -> Tensor:
+    return DEGREES({"graph": graph}, {"direction": "in"})
+
+
+def source_features(feat: Features) -> Tensor:
+    return feat[0] if isinstance(feat, list | tuple) else feat
+
+
+def destination_features(F: Any, graph: Tensor, feat: Features) -> Tensor:
+    if isinstance(feat, list | tuple):
+        return feat[1]
+    if F is mx.nd and len(feat) == Graph(graph).num_dst:
+        return feat
+    # slice_like would make the graph itself dense; its degrees have the same length.
+    return F.slice_like(feat, in_degrees(graph), axes=(0,))
+
+
+def activate(F: Any, activation: Activation, data: Tensor) -> Tensor:
+    if isinstance(activation, str):
+        return F.Activation(data, act_type=activation)
+    return data if activation is None else activation(data)
+
+
+def dropout(F: Any, feat: Features, rate: float) -> Features:
+    if isinstance(feat, list | tuple):
+        return dropout(F, feat[0], rate), dropout(F, feat[1], rate)
+    return F.Dropout(feat, p=rate) if rate else feat

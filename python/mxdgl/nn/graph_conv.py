@@ -1,0 +1,77 @@
+from typing import Any
+
+import mxnet as mx
+
+from mxdgl._mxnet.arrays import Tensor
+from mxdgl.nn._base import Activation, Features, GraphLayer, activate, aggregate, source_features
+
+
+class GraphConv(GraphLayer):
+    """The graph convolution of Kipf and Welling: `activation(normalised(A) @ feat @ weight + bias)`.
+
+    It adds no loops (see `mxdgl.add_self_loops`), so a node without incoming edges gets the bias.
+
+    Args:
+        in_feats: The input width. 0 or None infers it at the first call.
+        out_feats: The output width.
+        norm: What divides each message. 'right' is the destination's in-degree, 'left' is the
+            source's out-degree, 'both' is the square root of their product, and 'none' is nothing.
+            Degrees count edges and ignore weights.
+        weight: Whether to learn the (in_feats, out_feats) matrix. Without it, the widths are equal.
+        bias: Whether to learn the bias.
+        activation: A function, a HybridBlock or a name such as 'relu'.
+    """
+
+    def __init__(
+        self,
+        in_feats: int | None,
+        out_feats: int,
+        norm: str = "both",
+        weight: bool = True,
+        bias: bool = True,
+        activation: Activation = None,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        self._check_choice("norm", norm, ("both", "right", "left", "none"))
+        self._in_feats = self._check_size("in_feats", in_feats, may_defer=True)
+        self._out_feats = self._check_size("out_feats", out_feats)
+        self._norm = norm
+        self.activation = activation
+        if weight:
+            shape = (self._in_feats or self._unknown_size(), out_feats)
+            self.weight = self.params.get(
+                "weight", shape=shape, init=mx.init.Xavier(), allow_deferred_init=True
+            )
+        if bias:
+            self.bias = self.params.get("bias", shape=(out_feats,), init="zeros")
+
+    def __call__(self, graph: Tensor, feat: Features, edge_weight: Tensor | None = None) -> Tensor:
+        """`edge_weight` has a value for each edge id, and replaces the graph's own weights."""
+        return super().__call__(graph, feat, edge_weight)
+
+    def hybrid_forward(
+        self,
+        F: Any,
+        graph: Tensor,
+        feat: Features,
+        edge_weight: Tensor | None = None,
+        weight: Tensor | None = None,
+        bias: Tensor | None = None,
+    ) -> Tensor:
+        def project(data: Tensor, bias: Tensor | None) -> Tensor:
+            options = {"num_hidden": self._out_feats, "no_bias": bias is None, "flatten": False}
+            return F.FullyConnected(data, F.transpose(weight), bias, **options)
+
+        hidden = source_features(feat)
+        # Aggregation is the costly step, so it runs on the narrower side of the weight.
+        if weight is not None and 0 < self._in_feats <= self._out_feats:
+            hidden = project(aggregate(graph, hidden, edge_weight, norm=self._norm), bias)
+        else:
+            hidden = hidden if weight is None else project(hidden, None)
+            hidden = aggregate(graph, hidden, edge_weight, norm=self._norm)
+            hidden = hidden if bias is None else F.broadcast_add(hidden, bias)
+        return activate(F, self.activation, hidden)
+
+    def __repr__(self) -> str:
+        return f"GraphConv({self._in_feats or None} -> {self._out_feats}, norm={self._norm!r})"

@@ -1,0 +1,19 @@
+from collections.abc import Mapping
+from typing import Any
+
+from mxdgl._mxnet.arrays import Tensor
+from mxdgl._native import ADJACENCY
+from mxdgl.ops import _structure
+
+
+def dgl_adjacency(
+    data: Tensor | None = None,
+    out: Any = None,
+    name: str | None = None,
+    attr: Mapping[str, str] | None = None,
+    *,
+    num_args: int | None = None,
+) -> Tensor:
+    """The graph `data` with float32 ones as its values."""
+    _structure.require_count(ADJACENCY, num_args, 1)
+    return _structure.call(ADJACENCY, ("data",), (data,), {}, {}, name, attr, out)

@@ -1,0 +1,25 @@
+from collections.abc import Mapping
+from typing import Any
+
+from mxdgl._mxnet.arrays import Tensor
+from mxdgl._native import EDGE_ID
+from mxdgl.ops import _structure
+
+
+def edge_id(
+    data: Tensor | None = None,
+    u: Tensor | None = None,
+    v: Tensor | None = None,
+    out: Any = None,
+    name: str | None = None,
+    attr: Mapping[str, str] | None = None,
+    *,
+    num_args: int | None = None,
+) -> Tensor:
+    """The first value that the graph `data` stores at row `u[i]` and column `v[i]`, or -1.
+
+    The result has the graph's type. A column outside the matrix gives -1; a row outside it is an
+    error. Rows are destinations: `Graph.edge_ids` takes sources first.
+    """
+    _structure.require_count(EDGE_ID, num_args, 3)
+    return _structure.call(EDGE_ID, ("data", "u", "v"), (data, u, v), {}, {}, name, attr, out)

@@ -1,0 +1,60 @@
+from collections.abc import Mapping
+from typing import Any
+
+from mxdgl._mxnet.arrays import Tensor
+from mxdgl._native import SPMM
+
+_OPERANDS = {
+    "add": ("lhs", "rhs"),
+    "sub": ("lhs", "rhs"),
+    "mul": ("lhs", "rhs"),
+    "div": ("lhs", "rhs"),
+    "copy_lhs": ("lhs",),
+    "copy_rhs": ("rhs",),
+}
+
+
+def spmm(
+    graph: Tensor,
+    lhs: Tensor | None = None,
+    rhs: Tensor | None = None,
+    op: str | None = None,
+    reduce: str = "sum",
+    *,
+    name: str | None = None,
+    attr: Mapping[str, str] | None = None,
+    out: Any = None,
+) -> Tensor:
+    """Each destination reduces `op(lhs[source], rhs[edge id])` over its edges.
+
+    `op` is add, sub, mul, div, copy_lhs or copy_rhs, and `reduce` is sum, mean, max or min. With no
+    `op`, two operands are multiplied and a lone one is copied, except that a lone `lhs` on a graph
+    of float values is scaled by them, as in `graph @ lhs`.
+
+    Axes after the first broadcast as in NumPy. A destination without edges gets 0.
+    """
+    inputs, op = choose_operands(graph, lhs, rhs, op)
+    return SPMM(inputs, {"op": op, "reduce": reduce}, name, attr, out)
+
+
+def choose_operands(
+    graph: Tensor, lhs: Tensor | None, rhs: Tensor | None, op: str | None
+) -> tuple[dict[str, Tensor], str | None]:
+    """The native operator's inputs and `op`, which stays None only for a lone `lhs`."""
+    if op is None and rhs is not None:
+        op = "copy_rhs" if lhs is None else "mul"
+    if op is not None and op not in _OPERANDS:
+        raise ValueError(f"spmm: op must be one of {', '.join(_OPERANDS)}, got {op!r}")
+    inputs = {"graph": graph}
+    for key in _OPERANDS[op or "copy_lhs"]:
+        inputs[key] = lhs if key == "lhs" else rhs
+        if inputs[key] is None:
+            raise ValueError(f"spmm: {key} is required{f' by op {op!r}' if op else ''}, got None")
+    return inputs, op
+
+
+def gspmm(
+    g: Tensor, op: str, reduce_op: str, lhs_data: Tensor | None, rhs_data: Tensor | None
+) -> Tensor:
+    """`spmm` with DGL's argument order. `lhs_data` belongs to sources, and `rhs_data` to edges."""
+    return spmm(g, lhs_data, rhs_data, op, reduce_op)

@@ -1,0 +1,33 @@
+from collections.abc import Mapping
+from typing import Any
+
+from mxdgl._mxnet.arrays import Tensor
+from mxdgl._native import SUBGRAPH
+from mxdgl.ops import _structure
+
+
+def dgl_subgraph(
+    graph: Tensor | None = None,
+    *vertex_lists: Tensor,
+    return_mapping: bool = False,
+    num_args: int | None = None,
+    name: str | None = None,
+    attr: Mapping[str, str] | None = None,
+    out: Any = None,
+    **named_inputs: Tensor,
+) -> Any:
+    """The subgraph induced by each list of distinct vertices, in which vertex i is `list[i]`.
+
+    Loops and parallel edges stay. Rows are sorted by new column, and the values are new int64 edge
+    ids in storage order. With `return_mapping`, as many graphs follow that have the same structure
+    and the parent's values. One output comes back bare, and several as a list.
+
+    The lists can also be passed as `varray0`, `varray1` and so on.
+    """
+    given = 1 + len(vertex_lists) + len(named_inputs)
+    count = _structure.count_inputs(SUBGRAPH, num_args, given, least=2)
+    names = ["graph", *(f"varray{i}" for i in range(count - 1))]
+    attributes = {"num_args": count, "return_mapping": return_mapping}
+    return _structure.call(
+        SUBGRAPH, names, (graph, *vertex_lists), named_inputs, attributes, name, attr, out
+    )

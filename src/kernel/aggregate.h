@@ -1,0 +1,56 @@
+// The one primitive under message passing: every edge computes a message from rows that belong to
+// its source, its destination or itself, and messages are reduced into rows of the same kinds.
+//
+// Reducing into destinations is SpMM, and "reducing" into edges is SDDMM. The gradient of each
+// operand is the same primitive again, reducing into that operand's target.
+#pragma once
+
+#include <cstdint>
+
+#include "kernel/array.h"
+#include "kernel/message.h"
+
+namespace mxdgl {
+
+struct Operand {
+  Array array;
+  Target target = Target::kSource;
+};
+
+// factor(edge) * op(lhs[edge], rhs[edge]), with the operands' rows broadcast together.
+struct Message {
+  BinaryOp op = BinaryOp::kCopy;
+  Operand lhs;
+  Operand rhs;  // Unused by kCopy.
+
+  // The factor. Degrees count edges, and only sums may be normalised.
+  bool use_stored_weights = false;
+  bool negate = false;
+  DegreeNorm source_norm = DegreeNorm::kNone;
+  DegreeNorm destination_norm = DegreeNorm::kNone;
+};
+
+// What the gradients of max, min and division add to a sum.
+struct GradientTerms {
+  // Shaped like lhs. An element of a message counts only where this names the edge's position.
+  const uint32_t* winners = nullptr;
+  // Shaped like the output, whose nonzero elements are divided by the square of this.
+  const Array* denominator = nullptr;
+};
+
+// out[i] = the reduction of the messages of the edges whose target is i, or 0 if there are none.
+// Axes along which `out` is narrower than the message are summed. All arrays share one float type.
+// The bits of the result do not depend on the thread count.
+void Aggregate(const Csr& graph, const Message& message, Reducer reducer, const Operand& out,
+               const GradientTerms& terms = {});
+
+// For each element of the max or min that Aggregate would write to `out`, the position of the
+// first edge that attains it. Only the shape and target of `out` are used.
+void FindWinners(const Csr& graph, const Message& message, Reducer reducer, const Operand& out,
+                 uint32_t* winners);
+
+// The gradients of Aggregate's operands, given its output's. Either may be null.
+void AggregateGradient(const Csr& graph, const Message& message, Reducer reducer,
+                       const Operand& out_grad, const Array* lhs_grad, const Array* rhs_grad);
+
+}  // namespace mxdgl

@@ -1,0 +1,43 @@
+#include "kernel/cpu/buffer.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "kernel/cpu/threads.h"
+#include "kernel/error.h"
+
+namespace mxdgl::cpu {
+namespace {
+
+constexpr int64_t kCacheLine = 64;
+constexpr int64_t kHugePage = 2 << 20;
+
+}  // namespace
+
+void AdviseHugePages([[maybe_unused]] void* data, [[maybe_unused]] int64_t bytes) {
+#ifdef MADV_HUGEPAGE
+  if (bytes < 2 * kHugePage) return;
+  const uintptr_t lead = reinterpret_cast<uintptr_t>(data) % getpagesize();
+  madvise(static_cast<char*>(data) - lead, bytes + lead, MADV_HUGEPAGE);
+#endif
+}
+
+void ZeroFill(void* data, int64_t bytes) {
+  ParallelFor(bytes, kHugePage, [&](int64_t begin, int64_t end) {
+    std::memset(static_cast<char*>(data) + begin, 0, end - begin);
+  });
+}
+
+void* Allocate(int64_t bytes) {
+  void* data = nullptr;
+  if (posix_memalign(&data, kCacheLine, std::max(bytes, kCacheLine)) != 0) {
+    Fail("cannot allocate ", bytes, " bytes of working memory");
+  }
+  AdviseHugePages(data, bytes);
+  return data;
+}
+
+}  // namespace mxdgl::cpu

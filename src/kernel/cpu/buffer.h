@@ -1,0 +1,41 @@
+// Working memory. MXNet's workspace is a single block whose size is an int, so it is not used.
+#pragma once
+
+#include <cstdint>
+#include <cstdlib>
+#include <memory>
+
+namespace mxdgl::cpu {
+
+// Asks for huge pages under a large block that is about to be written. Large blocks are freshly
+// mapped, and faulting them in 4 KiB at a time can cost as much as the kernel that fills them.
+void AdviseHugePages(void* data, int64_t bytes);
+
+void ZeroFill(void* data, int64_t bytes);
+
+// Aligned to a cache line. Release with std::free.
+void* Allocate(int64_t bytes);
+
+// An array that, unlike std::vector, is not first zeroed by one thread.
+template <class T>
+class Buffer {
+ public:
+  Buffer() = default;
+  explicit Buffer(int64_t size) : data_(static_cast<T*>(Allocate(size * sizeof(T)))), size_(size) {}
+
+  T* data() const { return data_.get(); }
+  int64_t size() const { return size_; }
+  T& operator[](int64_t i) const { return data()[i]; }
+  T* begin() const { return data(); }
+  T* end() const { return data() + size_; }
+
+ private:
+  struct Free {
+    void operator()(T* data) const { std::free(data); }
+  };
+
+  std::unique_ptr<T, Free> data_;
+  int64_t size_ = 0;
+};
+
+}  // namespace mxdgl::cpu

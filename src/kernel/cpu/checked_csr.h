@@ -1,0 +1,44 @@
+// Checked reads of a graph. MXNet's constructor accepts any three arrays as a CSR matrix, and a
+// call that visits a few rows must not scan the rest, so each read checks its own part.
+#pragma once
+
+#include <cstdint>
+
+#include "kernel/array.h"
+
+namespace mxdgl::cpu {
+
+// Graphs and weight vectors up to this size are checked whole, since that costs next to nothing.
+constexpr int64_t kAlwaysCheckedSize = 4096;
+
+// The first thing a kernel does: checks the ends of indptr, and all of a small graph.
+void CheckFrame(const Csr& graph);
+
+// CheckFrame and the rest of indptr, for kernels that visit every row.
+void CheckAllRows(const Csr& graph);
+
+[[noreturn]] void FailRow(const Csr& graph, int64_t row);
+[[noreturn]] void FailColumn(const Csr& graph, int64_t position);
+
+struct RowSpan {
+  int64_t begin;
+  int64_t end;
+
+  int64_t size() const { return end - begin; }
+};
+
+inline RowSpan CheckedRow(const Csr& graph, int64_t row) {
+  const RowSpan span = {graph.indptr[row], graph.indptr[row + 1]};
+  if (span.begin < 0 || span.end < span.begin || span.end > graph.num_edges) FailRow(graph, row);
+  return span;
+}
+
+inline int64_t CheckedColumn(const Csr& graph, int64_t position) {
+  const int64_t column = graph.indices[position];
+  if (static_cast<uint64_t>(column) >= static_cast<uint64_t>(graph.num_cols)) {
+    FailColumn(graph, position);
+  }
+  return column;
+}
+
+}  // namespace mxdgl::cpu

@@ -1,0 +1,19 @@
+#include "kernel/degrees.h"
+
+#include "kernel/cpu/checked_csr.h"
+#include "kernel/cpu/edge_order.h"
+#include "kernel/cpu/threads.h"
+
+namespace mxdgl {
+
+using namespace cpu;
+
+void Degrees(const Csr& graph, Target target, const Array& out) {
+  CheckAllRows(graph);
+  const EdgeOrder order = EdgeOrder::ByNode(graph, target);
+  ParallelFor(out.rows(), kGrain, [&](int64_t begin, int64_t end) {
+    for (int64_t node = begin; node < end; ++node) out.As<int64_t>()[node] = order.SizeOf(node);
+  });
+}
+
+}  // namespace mxdgl

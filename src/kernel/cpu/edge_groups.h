@@ -1,0 +1,26 @@
+// A stable counting sort of a graph's edges. By column, it is the transpose.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+#include "kernel/array.h"
+#include "kernel/cpu/buffer.h"
+#include "kernel/cpu/edge_reads.h"
+
+namespace mxdgl::cpu {
+
+// Group i is entries [offsets[i], offsets[i + 1]), each an edge's row and position in the graph.
+struct EdgeGroups {
+  Buffer<int64_t> offsets;
+  Buffer<uint32_t> rows;
+  Buffer<uint32_t> positions;
+};
+
+// Writes the run's keys, checked to be below the number of groups.
+using KeyReader = std::function<void(const EdgeRun& run, uint32_t* keys)>;
+
+// The graph's rows must have been checked.
+EdgeGroups GroupEdges(const Csr& graph, int64_t num_groups, const KeyReader& read_keys);
+
+}  // namespace mxdgl::cpu

@@ -1,0 +1,36 @@
+// Parallel loops. The thread count is the plugin's own, because MXNet gives operators only half
+// of the cores.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+namespace mxdgl::cpu {
+
+// MXDGL_NUM_THREADS, else OMP_NUM_THREADS, else the cores that the affinity mask and the cgroup
+// quota allow. A forked child starts with one thread, as it does in MXNet.
+int NumThreads();
+void SetNumThreads(int64_t count);
+
+// About as many simple steps as it costs to wake a thread.
+constexpr int64_t kGrain = 1 << 14;
+
+// How many tasks to cut `size` units of work into, given that a task should have `grain` or more.
+int64_t CountTasks(int64_t size, int64_t grain);
+
+// Runs task(0) ... task(count - 1) in any order. If some throw, rethrows the lowest one's
+// exception; one that escaped an OpenMP region would abort the process.
+void RunTasks(int64_t count, const std::function<void(int64_t)>& task);
+
+using RangeBody = std::function<void(int64_t begin, int64_t end)>;
+
+void ParallelFor(int64_t size, int64_t grain, const RangeBody& body);
+
+// Like ParallelFor over rows, but balances rows plus entries. `offsets` must not fall.
+void ParallelForRows(const int64_t* offsets, int64_t num_rows, int64_t grain,
+                     const RangeBody& body);
+
+// Turns `size` counts into size + 1 offsets in place, and returns the total.
+int64_t CountsToOffsets(int64_t* counts, int64_t size);
+
+}  // namespace mxdgl::cpu

@@ -1,0 +1,130 @@
+// The compiler's vector types, as wide as the instruction set being compiled. A vector of one lane
+// is the scalar itself, so the same code serves the narrowest rows.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#ifdef __F16C__
+#include <immintrin.h>
+#endif
+
+#include "kernel/dtype.h"
+
+namespace mxdgl::cpu::MXDGL_ISA {
+
+template <class T>
+constexpr int kNativeLanes = MXDGL_VECTOR_BYTES / sizeof(T);
+
+template <class T>
+constexpr int kFewestLanes = 16 / sizeof(T);
+
+template <class T, int kLanes>
+struct VectorOf {
+  typedef T Type __attribute__((vector_size(kLanes * sizeof(T))));
+};
+
+template <class T>
+struct VectorOf<T, 1> {
+  using Type = T;
+};
+
+template <class T, int kLanes>
+using Vector = typename VectorOf<T, kLanes>::Type;
+
+template <int kLanes, class T>
+inline Vector<T, kLanes> Splat(T value) {
+  return value - Vector<T, kLanes>{};
+}
+
+template <class To, int kLanes, class From>
+inline Vector<To, kLanes> Convert(From vector) {
+  if constexpr (kLanes == 1) {
+    return static_cast<To>(vector);
+  } else {
+    return __builtin_convertvector(vector, Vector<To, kLanes>);
+  }
+}
+
+template <int kLanes, class T>
+inline Vector<T, kLanes> Load(const T* from) {
+  Vector<T, kLanes> vector;
+  __builtin_memcpy(&vector, from, sizeof(vector));
+  return vector;
+}
+
+template <int kLanes>
+inline Vector<float, kLanes> Load(const Half* from) {
+#ifdef __F16C__
+  if constexpr (kLanes == 1) return _cvtsh_ss(static_cast<uint16_t>(*from));
+  if constexpr (kLanes == 4) return _mm_cvtph_ps(_mm_loadu_si64(from));
+  if constexpr (kLanes == 8) return _mm256_cvtph_ps(_mm_loadu_si128((const __m128i*)from));
+#endif
+#ifdef __AVX512F__
+  if constexpr (kLanes == 16) {
+    return _mm512_maskz_cvtph_ps(0xffff, _mm256_loadu_si256((const __m256i*)from));
+  }
+#endif
+  float values[kLanes];
+  for (int i = 0; i < kLanes; ++i) values[i] = ToFloat(from[i]);
+  return Load<kLanes>(values);
+}
+
+template <class V, class T>
+inline void Store(V vector, T* to) {
+  __builtin_memcpy(to, &vector, sizeof(vector));
+}
+
+template <class V>
+inline void Store(V vector, Half* to) {
+  constexpr int kLanes = sizeof(V) / sizeof(float);
+#ifdef __F16C__
+  if constexpr (kLanes == 8) return Store(_mm256_cvtps_ph(vector, 0), (uint16_t*)to);
+#endif
+#ifdef __AVX512F__
+  if constexpr (kLanes == 16) return Store(_mm512_maskz_cvtps_ph(0xffff, vector, 0), (uint16_t*)to);
+#endif
+  float values[kLanes];
+  Store(vector, values);
+  for (int i = 0; i < kLanes; ++i) to[i] = ToHalf(values[i]);
+}
+
+// Adds the lanes pairwise.
+template <class T, int kLanes>
+inline T SumLanes(Vector<T, kLanes> vector) {
+  if constexpr (kLanes == 1) {
+    return vector;
+  } else {
+    Vector<T, kLanes / 2> halves[2];
+    __builtin_memcpy(halves, &vector, sizeof(vector));
+    return SumLanes<T, kLanes / 2>(halves[0] + halves[1]);
+  }
+}
+
+// Calls body(0) ... body(kCount - 1) inline, so that arrays indexed by it live in registers.
+template <int kCount, class Body>
+[[gnu::always_inline]] inline void Unrolled(Body&& body) {
+#pragma GCC unroll 32
+  for (int i = 0; i < kCount; ++i) body(i);
+}
+
+// Calls body(std::integral_constant<int, count>), for a count from 1 to kMax.
+template <int kMax, class Body>
+inline void WithConstant(int count, Body&& body) {
+  if constexpr (kMax > 1) {
+    if (count < kMax) return WithConstant<kMax - 1>(count, body);
+  }
+  body(std::integral_constant<int, kMax>{});
+}
+
+constexpr int kCacheLine = 64;
+
+// Fetches [from, from + bytes), which need not start on a cache line.
+[[gnu::always_inline]] inline void Prefetch(const void* from, int64_t bytes) {
+  const char* first = static_cast<const char*>(from);
+#pragma GCC unroll 16
+  for (int64_t offset = 0; offset < bytes; offset += kCacheLine) __builtin_prefetch(first + offset);
+  __builtin_prefetch(first + bytes - 1);
+}
+
+}  // namespace mxdgl::cpu::MXDGL_ISA

@@ -1,0 +1,205 @@
+// Reduces messages group by group. A tile of the result stays in registers while the group's edges
+// stream by, and rows are prefetched a fixed number of edges ahead, across the ends of groups.
+//
+// Any width is covered without masks: the last vector of a run is moved back to end with the run,
+// and the lanes that it shares with its neighbour get the same result twice.
+#include "kernel/cpu/vector/entry_points.h"
+#include "kernel/cpu/vector/lanes.h"
+
+namespace mxdgl::cpu::MXDGL_ISA {
+namespace {
+
+enum class Fold { kSum, kGatedSum, kMax, kMin, kArgMax, kArgMin };
+
+// Where a tile lies, in elements: within a row of each array, and its last vector within itself.
+struct Tile {
+  int64_t lhs;
+  int64_t rhs;
+  int64_t out;
+  int64_t last;
+};
+
+struct Results {
+  void* values;
+  uint32_t* winners;
+};
+
+// One operand's part of a tile.
+template <class T, int kLanes, int kVectors>
+class TileReader {
+ public:
+  using V = Vector<Accumulator<T>, kLanes>;
+
+  TileReader(const RowSource& source, int64_t start, int64_t last)
+      : data_(static_cast<const T*>(source.data) + start),
+        rows_(source.rows),
+        width_(source.width),
+        last_(last) {}
+
+  int64_t RowOffset(uint32_t edge) const { return rows_[edge] * width_; }
+  int64_t Place(int vector) const { return vector == kVectors - 1 ? last_ : vector * kLanes; }
+
+  [[gnu::always_inline]] void Read(uint32_t edge, bool steps, V* out) const {
+    const T* row = data_ + RowOffset(edge);
+    const T* ahead = data_ + RowOffset(edge + kLookahead);
+    if (steps) {
+      Prefetch(ahead, kVectors * kLanes * sizeof(T));
+      Unrolled<kVectors>([&](int i) { out[i] = Load<kLanes>(row + Place(i)); });
+    } else {
+      __builtin_prefetch(ahead);
+      const V value = Splat<kLanes>(Load<1>(row));
+      Unrolled<kVectors>([&](int i) { out[i] = value; });
+    }
+  }
+
+ private:
+  const T* data_;
+  const uint32_t* rows_;
+  int64_t width_;
+  int64_t last_;
+};
+
+// The operation is chosen per edge. The branch is always predicted, it costs little beside reading
+// two rows, and it saves compiling every kernel a dozen times over.
+template <int kVectors, class V>
+[[gnu::always_inline]] inline void Combine(BinaryOp op, V* lhs, const V* rhs) {
+  if (op == BinaryOp::kMul) {
+    Unrolled<kVectors>([&](int i) { lhs[i] *= rhs[i]; });
+  } else if (op == BinaryOp::kAdd) {
+    Unrolled<kVectors>([&](int i) { lhs[i] += rhs[i]; });
+  } else if (op == BinaryOp::kSub) {
+    Unrolled<kVectors>([&](int i) { lhs[i] -= rhs[i]; });
+  } else {
+    Unrolled<kVectors>([&](int i) { lhs[i] /= rhs[i]; });
+  }
+}
+
+template <class T, Fold kFold, bool kBinary, int kLanes, int kVectors>
+[[gnu::noinline, gnu::flatten]] void ReduceTile(const EdgeBatch& shared_batch, Tile tile,
+                                                Results results) {
+  using Acc = Accumulator<T>;
+  using V = Vector<Acc, kLanes>;
+  using Position = std::conditional_t<sizeof(Acc) == 8, int64_t, int32_t>;
+  using Positions = Vector<Position, kLanes>;
+  constexpr bool kIsSum = kFold == Fold::kSum || kFold == Fold::kGatedSum;
+  constexpr bool kIsMax = kFold == Fold::kMax || kFold == Fold::kArgMax;
+  constexpr bool kIsArg = kFold == Fold::kArgMax || kFold == Fold::kArgMin;
+  constexpr Acc kInfinity = __builtin_inff();
+
+  const EdgeBatch batch = shared_batch;  // A copy, which stores to the results cannot alias.
+  const TileReader<T, kLanes, kVectors> lhs(batch.lhs, tile.lhs, tile.last);
+  const TileReader<T, kLanes, kVectors> rhs(batch.rhs, tile.rhs, tile.last);
+  const auto* factors = static_cast<const Acc*>(batch.factors);
+  const auto* divisors = static_cast<const Acc*>(batch.divisors);
+  const auto position_of = [&](uint32_t edge) {
+    return Splat<kLanes>(static_cast<Position>(batch.positions[edge]));
+  };
+
+  for (int group = 0; group < batch.num_groups; ++group) {
+    const uint32_t begin = batch.offsets[group], end = batch.offsets[group + 1];
+    const Acc start = kIsSum || begin == end ? 0 : kIsMax ? -kInfinity : kInfinity;
+    V totals[kVectors];
+    Positions winners[kVectors];
+    Unrolled<kVectors>([&](int i) { totals[i] = Splat<kLanes>(start); });
+    if constexpr (kIsArg) Unrolled<kVectors>([&](int i) { winners[i] = position_of(begin); });
+
+    for (uint32_t edge = begin; edge < end; ++edge) {
+      V message[kVectors];
+      lhs.Read(edge, !kBinary || batch.lhs.steps, message);
+      if constexpr (kBinary) {
+        V other[kVectors];
+        rhs.Read(edge, batch.rhs.steps, other);
+        Combine<kVectors>(batch.op, message, other);
+      }
+      if (kIsSum || factors) Unrolled<kVectors>([&](int i) { message[i] *= factors[edge]; });
+
+      if constexpr (kFold == Fold::kGatedSum) {
+        const uint32_t* gate = batch.gate + tile.lhs;
+        Prefetch(gate + lhs.RowOffset(edge + kLookahead), kVectors * kLanes * sizeof(uint32_t));
+        gate += lhs.RowOffset(edge);
+        Unrolled<kVectors>([&](int i) {
+          const Positions winner = Convert<Position, kLanes>(Load<kLanes>(gate + lhs.Place(i)));
+          message[i] = winner == position_of(edge) ? message[i] : V{};
+        });
+      }
+
+      Unrolled<kVectors>([&](int i) {
+        const V x = message[i], total = totals[i];
+        if constexpr (kIsSum) {
+          totals[i] = total + x;
+        } else if constexpr (kIsArg) {
+          // The first NaN wins, and after it nothing does.
+          const auto wins = ((kIsMax ? x <= total : x >= total) == 0) & (total == total);
+          totals[i] = wins ? x : total;
+          winners[i] = wins ? position_of(edge) : winners[i];
+        } else {
+          const V better = (kIsMax ? x > total : x < total) ? x : total;
+          totals[i] = x != x ? x : better;
+        }
+      });
+    }
+
+    if (kIsSum && divisors) Unrolled<kVectors>([&](int i) { totals[i] /= divisors[group]; });
+    const int64_t offset = group * batch.run_length * batch.num_runs + tile.out;
+    Unrolled<kVectors>([&](int i) {
+      Store(totals[i], static_cast<Acc*>(results.values) + offset + lhs.Place(i));
+      if constexpr (kIsArg) {
+        Store(Convert<uint32_t, kLanes>(winners[i]), results.winners + offset + lhs.Place(i));
+      }
+    });
+  }
+}
+
+// The widest tile worth compiling. Copies are the hot case and need few spare registers.
+template <class T, Fold kFold, bool kBinary, int kLanes>
+constexpr int MaxVectors() {
+  if (kLanes == 1) return kFewestLanes<Accumulator<T>> - 1;
+  if (kLanes < kNativeLanes<Accumulator<T>>) return 2;
+  if (kBinary || (kFold != Fold::kSum && kFold != Fold::kMax && kFold != Fold::kMin)) return 4;
+  return std::is_same_v<T, float> && kFold == Fold::kSum ? 16 : 8;
+}
+
+// Covers each run with equal tiles of the widest vectors that fit in it.
+template <class T, Fold kFold, bool kBinary, int kLanes = kNativeLanes<Accumulator<T>>>
+void ReduceRuns(const EdgeBatch& batch, Results results) {
+  if constexpr (kLanes > 1) {
+    constexpr int kNarrower = kLanes > kFewestLanes<Accumulator<T>> ? kLanes / 2 : 1;
+    if (batch.run_length < kLanes) return ReduceRuns<T, kFold, kBinary, kNarrower>(batch, results);
+  }
+  constexpr int kMaxVectors = MaxVectors<T, kFold, kBinary, kLanes>();
+  const int64_t vectors = (batch.run_length + kLanes - 1) / kLanes;
+  const int64_t tiles = (vectors + kMaxVectors - 1) / kMaxVectors;
+  for (int64_t run = 0; run < batch.num_runs; ++run) {
+    for (int64_t i = 0; i < tiles; ++i) {
+      const int64_t begin = vectors * i / tiles * kLanes, end = vectors * (i + 1) / tiles * kLanes;
+      const Tile tile = {batch.lhs.run_starts[run] + (batch.lhs.steps ? begin : 0),
+                         batch.rhs.run_starts[run] + (batch.rhs.steps ? begin : 0),
+                         run * batch.run_length + begin,
+                         (i + 1 == tiles ? batch.run_length : end) - kLanes - begin};
+      WithConstant<kMaxVectors>((end - begin) / kLanes, [&](auto count) {
+        ReduceTile<T, kFold, kBinary, kLanes, count>(batch, tile, results);
+      });
+    }
+  }
+}
+
+template <Fold kFold>
+void Reduce(const EdgeBatch& batch, Results results) {
+  DispatchFloat(batch.dtype, [&](auto type) {
+    if (batch.op == BinaryOp::kCopy) return ReduceRuns<decltype(type), kFold, false>(batch, results);
+    ReduceRuns<decltype(type), kFold, true>(batch, results);
+  });
+}
+
+}  // namespace
+
+void ReduceGroups(const EdgeBatch& batch, Reducer reducer, void* out, uint32_t* winners) {
+  const auto reduce = reducer == Reducer::kSum
+                          ? (batch.gate ? Reduce<Fold::kGatedSum> : Reduce<Fold::kSum>)
+                      : reducer == Reducer::kMax
+                          ? (winners ? Reduce<Fold::kArgMax> : Reduce<Fold::kMax>)
+                          : (winners ? Reduce<Fold::kArgMin> : Reduce<Fold::kMin>);
+  reduce(batch, {out, winners});
+}
+
+}  // namespace mxdgl::cpu::MXDGL_ISA

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "kernel/array.h"
+#include "kernel/message.h"
+
+namespace mxdgl {
+
+// The number of edges at each source or each destination, as int64.
+void Degrees(const Csr& graph, Target target, const Array& out);
+
+}  // namespace mxdgl

@@ -1,0 +1,85 @@
+// spmm is the aggregation primitive with destinations as its target.
+#include "kernel/aggregate.h"
+#include "operator/operator.h"
+#include "operator/rules.h"
+
+namespace mxdgl {
+namespace {
+
+class SpmmOp final : public Operator {
+ public:
+  explicit SpmmOp(Attributes& attributes) {
+    using Form = std::pair<BinaryOp, Target>;  // The operation, and where its first operand lives.
+    std::tie(message_.op, message_.lhs.target) = attributes.Choice<Form>(
+        "op", {{"copy_lhs", {BinaryOp::kCopy, Target::kSource}},
+               {"copy_rhs", {BinaryOp::kCopy, Target::kEdge}},
+               {"add", {BinaryOp::kAdd, Target::kSource}},
+               {"sub", {BinaryOp::kSub, Target::kSource}},
+               {"mul", {BinaryOp::kMul, Target::kSource}},
+               {"div", {BinaryOp::kDiv, Target::kSource}}});
+    message_.rhs.target = Target::kEdge;
+    is_matrix_product_ = !attributes.Has("op");
+    ReadReducer(attributes);
+
+    inputs = {{"graph", Input::kGraph},
+              {message_.lhs.target == Target::kSource ? "lhs" : "rhs", Input::kFeatures}};
+    if (is_binary()) inputs.push_back({"rhs", Input::kFeatures});
+    outputs = {Output::TypedLike(Output::kDense, 1)};
+  }
+
+  std::vector<Shape> InferShapes(const std::vector<Shape>& shapes) const override {
+    const Shape& graph = shapes[0];
+    if (message_.lhs.target == Target::kSource) CheckRows(inputs[1], shapes[1], graph[1], "sources");
+    return {BroadcastOperands(*this, shapes, 1, shapes.size() - 1, graph[0])};
+  }
+
+  void Forward(const Call& call) const override {
+    const Csr graph = call.Graph(0);
+    Aggregate(graph, MessageOf(call, graph), reducer_, {call.DenseOutput(0), Target::kDestination});
+  }
+
+  void Backward(const Call& call) const override {
+    const Csr graph = call.Graph(0);
+    AggregateGradient(graph, MessageOf(call, graph), reducer_,
+                      {call.OutputGradient(0), Target::kDestination}, call.InputGradient(1),
+                      is_binary() ? call.InputGradient(2) : nullptr);
+  }
+
+ private:
+  bool is_binary() const { return message_.op != BinaryOp::kCopy; }
+
+  // `norm` is GraphConv's. Here it saves a pass over the features on each side of the sum.
+  void ReadReducer(Attributes& attributes) {
+    using Norms = std::pair<DegreeNorm, DegreeNorm>;
+    const Norms none = {DegreeNorm::kNone, DegreeNorm::kNone};
+    const Norms norms = attributes.Choice<Norms>(
+        "norm", {{"none", none},
+                 {"left", {DegreeNorm::kFull, DegreeNorm::kNone}},
+                 {"right", {DegreeNorm::kNone, DegreeNorm::kFull}},
+                 {"both", {DegreeNorm::kSqrt, DegreeNorm::kSqrt}}});
+    const Reduction reduction = ReadReduction(attributes, "reduce");
+    if (norms != none && (reduction.reducer != Reducer::kSum || reduction.is_mean)) {
+      Fail("norm must be 'none' unless reduce is 'sum'");
+    }
+    reducer_ = reduction.reducer;
+    message_.source_norm = norms.first;
+    message_.destination_norm = reduction.is_mean ? DegreeNorm::kFull : norms.second;
+  }
+
+  Message MessageOf(const Call& call, const Csr& graph) const {
+    Message message = message_;
+    message.lhs.array = call.Dense(1);
+    if (is_binary()) message.rhs.array = call.Dense(2);
+    message.use_stored_weights = is_matrix_product_ && graph.has_weights();
+    return message;
+  }
+
+  Message message_;
+  Reducer reducer_;
+  bool is_matrix_product_;
+};
+
+const Register<SpmmOp> kSpmm("spmm", "_contrib_spmm");
+
+}  // namespace
+}  // namespace mxdgl

@@ -1,0 +1,156 @@
+#include "operator/mxnet/call.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "kernel/cpu/buffer.h"
+
+namespace mxdgl {
+namespace {
+
+namespace ext = mxnet::ext;
+
+Array View(const ext::MXTensor& tensor, const std::string& name) {
+  // Outside np_shape mode, the gradient of an empty array has an unknown rank or unknown lengths.
+  Shape shape = tensor.shape.empty() ? Shape{0} : tensor.shape;
+  for (int64_t& length : shape) length = std::max<int64_t>(length, 0);
+  return {name, tensor.data_ptr, static_cast<DType>(tensor.dtype), shape};
+}
+
+ext::MXSparse& SparsePart(const ext::MXTensor& tensor) {
+  return *static_cast<ext::MXSparse*>(tensor.data_ptr);
+}
+
+class TensorCall final : public Call {
+ public:
+  TensorCall(const Operator& op, const ext::MXTensor* inputs, const ext::MXTensor* outputs,
+             const ext::OpResource& resource)
+      : op_(op), inputs_(inputs), outputs_(outputs), resource_(resource) {}
+
+  Csr Graph(int input) const override {
+    const Array array = Dense(input);
+    const ext::MXSparse& sparse = SparsePart(inputs_[input]);
+    Csr graph = {array.name,    array.shape[0], array.shape[1], sparse.indices_len,
+                 sparse.indptr, sparse.indices, sparse.data,    array.dtype};
+    const int64_t indptr_length = sparse.indptr ? sparse.indptr_len : 0;
+    if (indptr_length == 0 && graph.num_edges == 0) {
+      // MXNet leaves an all-zero matrix without storage.
+      graph.indptr = static_cast<const int64_t*>(Zeros((graph.num_rows + 1) * sizeof(int64_t)));
+    } else if (indptr_length != graph.num_rows + 1) {
+      Fail("indptr of ", graph.name, " must have one more entry than its ", graph.num_rows,
+           " rows, got ", indptr_length);
+    }
+    return graph;
+  }
+
+  Array Dense(int input) const override { return View(inputs_[input], op_.inputs[input].name); }
+
+  Array DenseOutput(int output) const override { return View(outputs_[output], "the result"); }
+
+  CsrAllocator GraphOutput(int output) const override {
+    return [this, output](int64_t num_edges) {
+      if (num_edges > kMaxLength) {
+        Fail("the result must have at most ", kMaxLength, " edges, got ", num_edges);
+      }
+      const Array array = DenseOutput(output);
+      ext::MXSparse& sparse = SparsePart(outputs_[output]);
+      resource_.alloc_sparse(&sparse, output, num_edges, array.rows() + 1);
+      cpu::AdviseHugePages(sparse.indices, num_edges * sizeof(int64_t));
+      cpu::AdviseHugePages(sparse.data, num_edges * SizeOf(array.dtype));
+      return CsrBuffers{sparse.indptr, sparse.indices, sparse.data};
+    };
+  }
+
+  uint64_t DrawKey() const override {
+    ext::mx_cpu_rand_t& generator = *resource_.get_cpu_rand_states();
+    const uint64_t high = generator();
+    return high << 32 | generator();
+  }
+
+  Array OutputGradient(int output) const override {
+    const ext::MXTensor& tensor = output_gradients[output];
+    Array gradient = View(tensor, "the result's gradient");
+    if (tensor.stype == ext::kCSRStorage) Fail(gradient.name, " must not have csr storage");
+    if (tensor.stype == ext::kRowSparseStorage) {
+      // As from sparse.dot. MXNet converts storage for its own operators, but not for ours.
+      const ext::MXSparse& sparse = SparsePart(tensor);
+      const int64_t row_bytes = gradient.width() * SizeOf(gradient.dtype);
+      gradient.data = Zeros(gradient.bytes());
+      for (int64_t i = 0; i < sparse.indices_len; ++i) {
+        const int64_t row = sparse.indices[i];
+        if (row < 0 || row >= gradient.rows()) Fail(gradient.name, " has no row ", row);
+        std::memcpy(gradient.As<char>() + row * row_bytes,
+                    static_cast<const char*>(sparse.data) + i * row_bytes, row_bytes);
+      }
+    }
+    return gradient;
+  }
+
+  const Array* InputGradient(int input) const override {
+    return input_gradients[input] ? &*input_gradients[input] : nullptr;
+  }
+
+  const ext::MXTensor* output_gradients = nullptr;
+  std::vector<std::optional<Array>> input_gradients;
+
+ private:
+  // Lives as long as the call.
+  void* Zeros(int64_t bytes) const {
+    void* data = temporaries_.emplace_back(bytes).data();
+    cpu::ZeroFill(data, bytes);
+    return data;
+  }
+
+  const Operator& op_;
+  const ext::MXTensor* inputs_;
+  const ext::MXTensor* outputs_;
+  const ext::OpResource& resource_;
+  mutable std::vector<cpu::Buffer<char>> temporaries_;
+};
+
+// The address of a tensor's values, or null if it has none.
+const void* Values(const ext::MXTensor& tensor) {
+  return tensor.stype == ext::kDefaultStorage ? tensor.data_ptr : SparsePart(tensor).data;
+}
+
+}  // namespace
+
+void RunForward(const Operator& op, Tensors& inputs, Tensors& outputs,
+                const ext::OpResource& resource) {
+  const TensorCall call(op, inputs.data(), outputs.data(), resource);
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    for (size_t j = 0; j < inputs.size() && Values(outputs[i]); ++j) {
+      if (Values(outputs[i]) == Values(inputs[j])) Fail("out must not be ", op.inputs[j].name);
+    }
+    if (outputs[i].stype == ext::kDefaultStorage) {
+      cpu::AdviseHugePages(outputs[i].data_ptr, call.DenseOutput(i).bytes());
+    }
+  }
+  op.Forward(call);
+}
+
+void RunBackward(const Operator& op, Tensors& inputs, Tensors& gradients,
+                 const ext::OpResource& resource) {
+  const ext::MXTensor* forward_inputs = inputs.data() + op.outputs.size();
+  TensorCall call(op, forward_inputs, forward_inputs + op.inputs.size(), resource);
+  call.output_gradients = inputs.data();
+  call.input_gradients.resize(gradients.size());
+  const bool has_result = call.DenseOutput(0).size() > 0;
+  for (size_t i = 0; i < gradients.size(); ++i) {
+    const Input& input = op.inputs[i];
+    if (gradients[i].stype != ext::kDefaultStorage) {
+      resource.alloc_sparse(&SparsePart(gradients[i]), i, 0);
+      continue;
+    }
+    const Array gradient = View(gradients[i], input.name);
+    cpu::AdviseHugePages(gradient.data, gradient.bytes());
+    if (input.kind == Input::kFeatures && input.wants_gradient && has_result && gradient.size() > 0) {
+      call.input_gradients[i] = gradient;
+    } else {
+      cpu::ZeroFill(gradient.data, gradient.bytes());
+    }
+  }
+  if (has_result) op.Backward(call);
+}
+
+}  // namespace mxdgl

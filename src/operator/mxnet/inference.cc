@@ -1,0 +1,106 @@
+#include "operator/mxnet/inference.h"
+
+#include <mxnet/lib_api.h>
+
+#include <climits>
+
+namespace mxdgl {
+namespace {
+
+namespace ext = mxnet::ext;
+
+constexpr int kUnknown = -1;
+
+void CheckRank(const Input& input, const Shape& shape) {
+  // An unknown rank arrives as no axes, and there is no way to answer "unknown".
+  if (shape.empty()) Fail(input.name, " must have a known shape with at least one axis");
+  const size_t rank = input.kind == Input::kGraph ? 2 : 1;
+  if (input.kind != Input::kFeatures && shape.size() != rank) {
+    Fail(input.name, " must be ", rank, "-D, got shape ", ToString(shape));
+  }
+}
+
+void CheckLengths(const std::string& name, const Shape& shape) {
+  for (const int64_t length : shape) {
+    if (length > kMaxLength) {
+      Fail("axes of ", name, " must be at most ", kMaxLength, " long, got ", ToString(shape));
+    }
+  }
+}
+
+const char* StorageName(int storage) {
+  return storage == ext::kCSRStorage ? "csr" : storage == ext::kDefaultStorage ? "dense" : "row_sparse";
+}
+
+}  // namespace
+
+void InferShapes(const Operator& op, MxnetShapes& inputs, MxnetShapes& outputs) {
+  std::vector<Shape> shapes;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    // Outside np_shape mode an empty axis arrives as "unknown". Answering 0 settles it as empty;
+    // left alone, it would be taken for a length of 2^32 - 1.
+    for (unsigned int& length : inputs[i]) length = length == UINT_MAX ? 0 : length;
+    shapes.emplace_back(inputs[i].begin(), inputs[i].end());
+    CheckRank(op.inputs[i], shapes[i]);
+    CheckLengths(op.inputs[i].name, shapes[i]);
+  }
+  shapes = op.InferShapes(shapes);
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    CheckLengths("the result", shapes[i]);
+    outputs[i].assign(shapes[i].begin(), shapes[i].end());
+  }
+}
+
+// Types may be unknown, as under SymbolBlock.imports. They then pass through.
+void InferTypes(const Operator& op, std::vector<int>& inputs, std::vector<int>& outputs) {
+  int features = kUnknown;  // The first feature input whose type is known.
+  for (int i = 0; i < static_cast<int>(inputs.size()); ++i) {
+    if (inputs[i] == kUnknown) continue;
+    const Input& input = op.inputs[i];
+    if (inputs[i] > ext::kInt64) {
+      Fail(input.name, " must have an integer or float type, got bool or bfloat16");
+    }
+    const auto dtype = static_cast<DType>(inputs[i]);
+    op.CheckType(i, dtype);
+    if (input.kind != Input::kFeatures) continue;
+    if (!IsFloat(dtype)) {
+      Fail(input.name, " must be float32, float64 or float16, got ", NameOf(dtype));
+    }
+    if (features == kUnknown) features = i;
+    if (inputs[i] != inputs[features]) {
+      Fail(input.name, " must have the type of ", op.inputs[features].name, ", ",
+           NameOf(static_cast<DType>(inputs[features])), ", got ", NameOf(dtype));
+    }
+  }
+  for (size_t i = 0; i < inputs.size() && features != kUnknown; ++i) {
+    if (op.inputs[i].kind == Input::kFeatures) inputs[i] = inputs[features];
+  }
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    const Output& output = op.outputs[i];
+    outputs[i] = output.dtype ? static_cast<int>(*output.dtype) : inputs[output.type_source];
+  }
+}
+
+void InferStorage(const Operator& op, std::vector<int>& inputs, std::vector<int>& outputs) {
+  // One function serves both directions, and only the count of inputs tells them apart.
+  if (inputs.size() != op.inputs.size()) {
+    // A graph's gradient is an empty row_sparse array. Adding two CSRs would make them dense.
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      outputs[i] = op.inputs[i].kind == Input::kGraph ? ext::kRowSparseStorage : ext::kDefaultStorage;
+    }
+    return;
+  }
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const int wanted = op.inputs[i].kind == Input::kGraph ? ext::kCSRStorage : ext::kDefaultStorage;
+    if (inputs[i] != kUnknown && inputs[i] != wanted) {
+      Fail(op.inputs[i].name, " must have ", StorageName(wanted), " storage, got ",
+           StorageName(inputs[i]));
+    }
+    inputs[i] = wanted;
+  }
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    outputs[i] = op.outputs[i].storage == Output::kCsr ? ext::kCSRStorage : ext::kDefaultStorage;
+  }
+}
+
+}  // namespace mxdgl

@@ -1,0 +1,16 @@
+// Shape, type and storage inference, in the form that MXNet asks for, for any Operator.
+#pragma once
+
+#include <vector>
+
+#include "operator/operator.h"
+
+namespace mxdgl {
+
+using MxnetShapes = std::vector<std::vector<unsigned int>>;
+
+void InferShapes(const Operator& op, MxnetShapes& inputs, MxnetShapes& outputs);
+void InferTypes(const Operator& op, std::vector<int>& inputs, std::vector<int>& outputs);
+void InferStorage(const Operator& op, std::vector<int>& inputs, std::vector<int>& outputs);
+
+}  // namespace mxdgl

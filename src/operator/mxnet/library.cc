@@ -1,0 +1,43 @@
+// What the library exports beside its operators: MXNet's load hook, and the C functions behind
+// mxdgl.runtime. Those that return an int give 0 on failure, with the reason in _msgGet.
+#include <cstdlib>
+
+#include "kernel/cpu/isa.h"
+#include "kernel/cpu/threads.h"
+#include "kernel/error.h"
+#include "operator/mxnet/errors.h"
+
+using namespace mxdgl;
+
+extern "C" {
+
+mxnet::ext::MXReturnValue initialize(int version) {
+  return Guard("mxdgl", [&] {
+    if (version / 100 != 109) Fail("needs MXNet 1.9, got version number ", version);
+    const char* isa = std::getenv("MXDGL_ISA");
+    if (isa && *isa) cpu::SelectIsa(isa);
+  });
+}
+
+const char* mxdgl_version() { return MXDGL_VERSION; }
+
+int mxdgl_has_cuda() { return 0; }
+
+int mxdgl_num_threads() { return cpu::NumThreads(); }
+
+int mxdgl_set_num_threads(int64_t count) {
+  return Guard("set_num_threads", [&] { cpu::SetNumThreads(count); });
+}
+
+const char* mxdgl_isa() { return cpu::CurrentIsa().name; }
+
+// Null past the last.
+const char* mxdgl_supported_isa(size_t index) {
+  return index < cpu::SupportedIsas().size() ? cpu::SupportedIsas()[index].name : nullptr;
+}
+
+int mxdgl_set_isa(const char* name) {
+  return Guard("set_isa", [&] { cpu::SelectIsa(name); });
+}
+
+}  // extern "C"

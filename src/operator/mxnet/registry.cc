@@ -1,0 +1,73 @@
+// Enters operators in MXNet's registry.
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "operator/mxnet/call.h"
+#include "operator/mxnet/errors.h"
+#include "operator/mxnet/inference.h"
+#include "operator/operator.h"
+
+namespace mxdgl {
+namespace {
+
+namespace ext = mxnet::ext;
+
+constexpr int kMaxOperators = 32;
+Registration registrations[kMaxOperators];
+int num_registrations = 0;
+
+std::unique_ptr<Operator> Create(const Registration& registration, const Attributes::Map& map) {
+  Attributes attributes(map);
+  std::unique_ptr<Operator> op = registration.create(attributes);
+  // Backward cannot see that nobody reads one of its outputs, so the caller says so.
+  for (const std::string& name : attributes.Words("no_grad")) {
+    const auto input = std::find_if(op->inputs.begin(), op->inputs.end(),
+                                    [&](const Input& input) { return input.name == name; });
+    if (input == op->inputs.end()) Fail("no_grad must name inputs, got '", name, "'");
+    input->wants_gradient = false;
+  }
+  attributes.RefuseUnknown();
+  return op;
+}
+
+// MXNet's callbacks carry no user data, so each slot of `registrations` has its own.
+template <int kSlot, auto kStep, class Inputs, class Outputs, class... Rest>
+ext::MXReturnValue Callback(const Attributes::Map& map, Inputs* inputs, Outputs* outputs,
+                            const Rest&... rest) {
+  const Registration& registration = registrations[kSlot];
+  return Guard(registration.name,
+               [&] { kStep(*Create(registration, map), *inputs, *outputs, rest...); });
+}
+
+void CountArrays(const Operator& op, int& num_inputs, int& num_outputs) {
+  num_inputs = static_cast<int>(op.inputs.size());
+  num_outputs = static_cast<int>(op.outputs.size());
+}
+
+// Even an operator without gradients needs a backward pass, or it cannot be hybridized.
+template <int kSlot>
+void Connect(ext::CustomOp& op) {
+  op.setParseAttrs(Callback<kSlot, CountArrays>)
+      .setInferShape(Callback<kSlot, InferShapes>)
+      .setInferType(Callback<kSlot, InferTypes>)
+      .setInferSType(Callback<kSlot, InferStorage>)
+      .setForward(Callback<kSlot, RunForward>, "cpu")
+      .setBackward(Callback<kSlot, RunBackward>, "cpu");
+}
+
+template <int... kSlots>
+constexpr auto Connectors(std::integer_sequence<int, kSlots...>) {
+  return std::array{Connect<kSlots>...};
+}
+
+}  // namespace
+
+void AddRegistration(const Registration& registration) {
+  constexpr auto kConnectors = Connectors(std::make_integer_sequence<int, kMaxOperators>());
+  const auto connect = kConnectors.at(num_registrations);
+  registrations[num_registrations++] = registration;
+  connect(ext::Registry<ext::CustomOp>::get()->add(registration.registry_name));
+}
+
+}  // namespace mxdgl

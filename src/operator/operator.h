@@ -1,0 +1,99 @@
+// What an operator has to say about itself. The files in mxnet/ do the rest.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kernel/array.h"
+#include "kernel/error.h"
+#include "operator/attributes.h"
+
+namespace mxdgl {
+
+// The most arrays that one call may take.
+constexpr int64_t kMaxInputs = 4096;
+
+struct Input {
+  enum Kind {
+    kGraph,     // CSR, of any numeric type.
+    kVector,    // Dense with one axis, of any numeric type: ids, or constant weights.
+    kFeatures,  // Dense, of the float type that all features share. Only these have gradients.
+  };
+
+  std::string name;
+  Kind kind;
+  bool wants_gradient = true;  // False if the attribute no_grad names it.
+};
+
+struct Output {
+  enum Storage { kDense, kCsr };
+
+  static Output Of(Storage storage, DType dtype) { return {storage, dtype, 0}; }
+  static Output TypedLike(Storage storage, int input) { return {storage, std::nullopt, input}; }
+
+  Storage storage;
+  std::optional<DType> dtype;
+  int type_source;  // The input that gives the type, if `dtype` does not.
+};
+
+// The arrays of one call, forward or backward, indexed as the operator lists them.
+class Call {
+ public:
+  virtual Csr Graph(int input) const = 0;
+  virtual Array Dense(int input) const = 0;
+  virtual Array DenseOutput(int output) const = 0;
+
+  // Forward only.
+  virtual CsrAllocator GraphOutput(int output) const = 0;
+  virtual uint64_t DrawKey() const = 0;  // Follows mx.random.seed.
+
+  // Backward only. The gradient of an input is null if nobody wants it.
+  virtual Array OutputGradient(int output) const = 0;
+  virtual const Array* InputGradient(int input) const = 0;
+
+ protected:
+  ~Call() = default;
+};
+
+// The constructor of a subclass takes Attributes&, and fills in `inputs` and `outputs`.
+class Operator {
+ public:
+  virtual ~Operator() = default;
+
+  // Checks the input shapes, whose ranks already suit their kinds, and returns the output shapes.
+  virtual std::vector<Shape> InferShapes(const std::vector<Shape>& shapes) const = 0;
+
+  // For rules beyond those of the input's kind.
+  virtual void CheckType(int /*input*/, DType) const {}
+
+  virtual void Forward(const Call& call) const = 0;
+
+  // Writes the gradients of the features. Those of other inputs are zero.
+  virtual void Backward(const Call&) const {}
+
+  std::vector<Input> inputs;
+  std::vector<Output> outputs;
+};
+
+struct Registration {
+  const char* name;           // In errors.
+  const char* registry_name;  // In MXNet's registry and in saved symbols. Never a built-in's.
+  std::unique_ptr<Operator> (*create)(Attributes&);
+};
+
+void AddRegistration(const Registration& registration);
+
+// A static instance enters Op in the registry when the library loads.
+template <class Op>
+struct Register {
+  Register(const char* name, const char* registry_name) {
+    AddRegistration({name, registry_name, [](Attributes& attributes) -> std::unique_ptr<Operator> {
+                       return std::make_unique<Op>(attributes);
+                     }});
+  }
+};
+
+}  // namespace mxdgl

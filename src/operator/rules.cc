@@ -1,0 +1,35 @@
+#include "operator/rules.h"
+
+namespace mxdgl {
+
+void CheckRows(const Input& input, const Shape& shape, int64_t count, const char* of_what) {
+  if (shape[0] != count) {
+    Fail(input.name, " must have one row for each of the graph's ", count, " ", of_what,
+         ", got shape ", ToString(shape));
+  }
+}
+
+Shape BroadcastOperands(const Operator& op, const std::vector<Shape>& shapes, size_t lhs,
+                        size_t rhs, int64_t rows) {
+  const std::optional<Shape> shape = BroadcastRows(rows, shapes[lhs], shapes[rhs]);
+  if (!shape) {
+    Fail(op.inputs[lhs].name, " and ", op.inputs[rhs].name,
+         " must broadcast after their first axis, got shapes ", ToString(shapes[lhs]), " and ",
+         ToString(shapes[rhs]));
+  }
+  return *shape;
+}
+
+Reduction ReadReduction(Attributes& attributes, const char* name) {
+  return attributes.Choice<Reduction>(name, {{"sum", {Reducer::kSum, false}},
+                                             {"mean", {Reducer::kSum, true}},
+                                             {"max", {Reducer::kMax, false}},
+                                             {"min", {Reducer::kMin, false}}});
+}
+
+int ReadNumRequests(Attributes& attributes, int num_fixed) {
+  const int64_t num_args = attributes.Int("num_args", num_fixed + 1, kMaxInputs, num_fixed + 1);
+  return static_cast<int>(num_args) - num_fixed;
+}
+
+}  // namespace mxdgl

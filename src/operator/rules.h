@@ -1,0 +1,30 @@
+// Shape rules and attributes that several operators have in common.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "kernel/message.h"
+#include "operator/operator.h"
+
+namespace mxdgl {
+
+// Fails unless `shape` has one row for each of the graph's `count` sources, say.
+void CheckRows(const Input& input, const Shape& shape, int64_t count, const char* of_what);
+
+// `rows` rows shaped like those of inputs `lhs` and `rhs` broadcast together.
+Shape BroadcastOperands(const Operator& op, const std::vector<Shape>& shapes, size_t lhs,
+                        size_t rhs, int64_t rows);
+
+struct Reduction {
+  Reducer reducer;
+  bool is_mean;
+};
+
+// "sum", which is the default, "mean", "max" or "min".
+Reduction ReadReduction(Attributes& attributes, const char* name);
+
+// The attribute num_args, of which the first `num_fixed` arrays are not requests.
+int ReadNumRequests(Attributes& attributes, int num_fixed);
+
+}  // namespace mxdgl
