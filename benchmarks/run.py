@@ -17,8 +17,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import graphs
 import numpy as np
+
+import graphs
 
 PEERS = {"dgl": "DGL", "torch": "torch.sparse", "torch_mm": "torch.sparse @"}
 JOBS = (

@@ -3,9 +3,9 @@ from typing import Any
 
 import mxdgl
 import mxnet as mx
-from graphs import Case
 from mxdgl import ops
 
+from graphs import Case
 from libraries import Timed
 
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 import torch
-from graphs import Case
 
+from graphs import Case
 from libraries import Timed
 from libraries._torch import forward, with_gradients
 

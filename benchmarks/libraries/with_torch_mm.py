@@ -1,7 +1,6 @@
 """torch.sparse through `@`, which has a kernel of its own."""
 
 from graphs import Case
-
 from libraries import Timed, with_torch
 from libraries._torch import forward
 

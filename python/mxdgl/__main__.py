@@ -2,10 +2,9 @@
 
 import platform
 
+import mxdgl
 import mxnet as mx
 import numpy as np
-
-import mxdgl
 from mxdgl import runtime
 
 

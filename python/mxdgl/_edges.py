@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import mxnet as mx
 import numpy as np
 import scipy.sparse
-from mxnet.ndarray.sparse import CSRNDArray
-
 from mxdgl._ids import MAX_LENGTH, as_ids
 from mxdgl._mxnet.arrays import NumpyArray, csr_parts, make_csr, shape_of
+from mxnet.ndarray.sparse import CSRNDArray
 
 
 @dataclass

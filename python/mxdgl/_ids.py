@@ -4,9 +4,8 @@ from typing import TypeAlias
 
 import mxnet as mx
 import numpy as np
-from numpy.typing import ArrayLike
-
 from mxdgl._mxnet.arrays import NumpyArray
+from numpy.typing import ArrayLike
 
 Ids: TypeAlias = ArrayLike | mx.nd.NDArray
 

@@ -6,7 +6,6 @@ from typing import Any
 import mxnet as mx
 import numpy as np
 import scipy.sparse
-
 from mxdgl._edges import Edges
 from mxdgl._ids import MAX_LENGTH, Ids, as_ids
 from mxdgl._mxnet.arrays import NumpyArray

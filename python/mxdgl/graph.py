@@ -6,13 +6,12 @@ from typing import Any
 import mxnet as mx
 import numpy as np
 import scipy.sparse
-from mxnet.base import NDArrayHandle
-from mxnet.ndarray.sparse import CSRNDArray
-
 from mxdgl._edges import Edges
 from mxdgl._ids import Ids, as_ids
 from mxdgl._mxnet.arrays import count_entries, csr_parts, from_numpy, make_csr, shape_of, share
 from mxdgl._native import DEGREES, EDGE_ID
+from mxnet.base import NDArrayHandle
+from mxnet.ndarray.sparse import CSRNDArray
 
 _PICKLE_VERSION = 1
 

@@ -3,10 +3,9 @@
 from dataclasses import replace
 
 import numpy as np
-from mxnet.ndarray.sparse import CSRNDArray
-
 from mxdgl._edges import Edges
 from mxdgl.graph import Graph
+from mxnet.ndarray.sparse import CSRNDArray
 
 
 def add_self_loops(graph: CSRNDArray) -> Graph:

@@ -8,9 +8,8 @@ import ctypes
 import itertools
 
 import mxnet as mx
-from mxnet.base import _LIB, SymbolHandle
-
 from mxdgl._mxnet.arrays import Tensor
+from mxnet.base import _LIB, SymbolHandle
 
 _uses = itertools.count()
 

@@ -11,11 +11,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import mxnet as mx
-from mxnet.base import _LIB, MXNetError, OpHandle, check_call
-from mxnet.symbol.register import _make_symbol_function
-
 from mxdgl._mxnet import gradients, plugin  # noqa: F401  (importing plugin loads it)
 from mxdgl._mxnet.arrays import Tensor, shape_of
+from mxnet.base import _LIB, MXNetError, OpHandle, check_call
+from mxnet.symbol.register import _make_symbol_function
 
 Attributes = Mapping[str, object]
 
@@ -86,10 +85,13 @@ class Operator:
         results = result if isinstance(result, list) else [result]
         wanted, given = ([_describe(array) for array in arrays] for arrays in (results, targets))
         if wanted != given:
-            raise ValueError(f"{self.name}: out must be {', '.join(wanted)}, got {', '.join(given)}")
+            raise ValueError(
+                f"{self.name}: out must be {', '.join(wanted)}, got {', '.join(given)}"
+            )
         results[0].wait_to_read()
         for source, target in zip(results, targets, strict=True):
-            _run("_copy", [source], {}, out=target)
+            if all(shape_of(source)):  # Outside np_shape mode, MXNet cannot copy an empty array.
+                _run("_copy", [source], {}, out=target)
         return out
 
 

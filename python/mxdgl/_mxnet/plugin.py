@@ -5,9 +5,8 @@ import os
 from importlib.util import find_spec
 from pathlib import Path
 
-from mxnet.base import _LIB, MXNetError, OpHandle, check_call
-
 from mxdgl._version import __version__
+from mxnet.base import _LIB, MXNetError, OpHandle, check_call
 
 _REBUILD = (
     "Build it again with `pip install --force-reinstall --no-deps .` in mxdgl's source folder, "

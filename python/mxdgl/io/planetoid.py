@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse
-
 from mxdgl._ids import as_ids
 from mxdgl._mxnet.arrays import NumpyArray
 from mxdgl.convert import from_edges

@@ -5,12 +5,11 @@ from collections.abc import Callable, Collection
 from typing import Any, TypeAlias
 
 import mxnet as mx
-from mxnet.ndarray.sparse import CSRNDArray
-
 from mxdgl._mxnet.arrays import Tensor
 from mxdgl._native import DEGREES, SPMM
 from mxdgl.graph import Graph
 from mxdgl.ops._spmm import choose_operands
+from mxnet.ndarray.sparse import CSRNDArray
 
 Features: TypeAlias = Tensor | tuple[Tensor, Tensor]
 Activation: TypeAlias = str | Callable[[Tensor], Tensor] | None
@@ -79,7 +78,7 @@ def aggregate(
     reduce: str = "sum",
     norm: str | None = None,
 ) -> Tensor:
-    """`spmm`, weighted by `edge_weight` or else by the graph's own weights, and degree-normalised."""
+    """`spmm` with GraphConv's `norm`, weighted by `edge_weight` or else by the graph's weights."""
     inputs, op = choose_operands(graph, feat, edge_weight, None)
     return SPMM(inputs, {"op": op, "reduce": reduce, "norm": norm})
 

@@ -1,13 +1,12 @@
 from typing import Any
 
 import mxnet as mx
-
 from mxdgl._mxnet.arrays import Tensor
 from mxdgl.nn._base import Activation, Features, GraphLayer, activate, aggregate, source_features
 
 
 class GraphConv(GraphLayer):
-    """The graph convolution of Kipf and Welling: `activation(normalised(A) @ feat @ weight + bias)`.
+    """Kipf and Welling's convolution: `activation(normalised(A) @ feat @ weight + bias)`.
 
     It adds no loops (see `mxdgl.add_self_loops`), so a node without incoming edges gets the bias.
 

@@ -78,8 +78,12 @@ class SAGEConv(GraphLayer):
             pooled = aggregate(graph, F.relu(self.fc_pool(sources)), edge_weight, "max")
             hidden = self.fc_self(own) + self.fc_neigh(pooled)
         elif self._projects_first:
-            hidden = self.fc_self(own) + aggregate(graph, self.fc_neigh(sources), edge_weight, "mean")
+            hidden = self.fc_self(own) + aggregate(
+                graph, self.fc_neigh(sources), edge_weight, "mean"
+            )
         else:
-            hidden = self.fc_self(own) + self.fc_neigh(aggregate(graph, sources, edge_weight, "mean"))
+            hidden = self.fc_self(own) + self.fc_neigh(
+                aggregate(graph, sources, edge_weight, "mean")
+            )
         hidden = activate(F, self.activation, hidden)
         return hidden if self.norm is None else self.norm(hidden)

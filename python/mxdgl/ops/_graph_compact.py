@@ -3,7 +3,6 @@ from typing import Any
 
 import mxnet as mx
 import numpy as np
-
 from mxdgl._ids import Ids, as_ids
 from mxdgl._mxnet.arrays import Tensor
 from mxdgl._native import GRAPH_COMPACT

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import mxnet as mx
-
 from mxdgl._mxnet.arrays import Tensor
 from mxdgl._mxnet.invoke import NEW_VARIABLE, Attributes, Operator
 from mxdgl.graph import Graph
@@ -41,7 +40,9 @@ def call(
     makes_variables: bool = True,
 ) -> Any:
     """Calls an operator whose inputs are `names`, given by position, by name, or not at all."""
-    inputs = {key: array for key, array in zip(names, positional, strict=False) if array is not None}
+    inputs = {
+        key: array for key, array in zip(names, positional, strict=False) if array is not None
+    }
     for key in named:
         if key not in names or key in inputs:
             raise TypeError(f"{operator.name}: got an unexpected or repeated argument '{key}'")
@@ -55,7 +56,9 @@ def call(
             f"num_args, the number of inputs, is {len(names)}"
         )
 
-    result = operator({key: inputs.get(key, NEW_VARIABLE) for key in names}, attributes, name, attr, out)
+    result = operator(
+        {key: inputs.get(key, NEW_VARIABLE) for key in names}, attributes, name, attr, out
+    )
     if is_symbolic or out is not None:
         return result
     # A bad id then raises here. Left pending, its error would also fail the calls that follow.

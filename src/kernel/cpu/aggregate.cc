@@ -67,8 +67,8 @@ class Aggregation {
       RowWriter<T> writer = MakeWriter(is_dot ? 1 : broadcast.run_length);
       for (int64_t count; begin < end; begin += count) {
         count = writer.MaxRows(std::min<int64_t>(kBatchSize, end - begin));
-        const EdgeBatch batch =
-            Grouped(reader.Read(begin, begin + count), count, kOneEdgeEach.data());
+        EdgeBatch batch = Grouped(reader.Read(begin, begin + count), count, kOneEdgeEach.data());
+        batch.streams = writer.streams() && ids == EdgeIds::kPositions;
         const auto compute = [&](Acc* rows) {
           if (is_dot) return kernels_.dot_runs(batch, rows);
           kernels_.reduce_groups(batch, Reducer::kSum, rows, nullptr);
@@ -123,6 +123,7 @@ class Aggregation {
       }
       EdgeBatch batch = Grouped(reader.Read(offsets[0], offsets[count]), count, local_offsets);
       batch.divisors = divisors ? divisors + begin : nullptr;
+      batch.streams = writer.streams();
       writer.WriteConsecutive(begin, count, [&](Acc* rows) {
         kernels_.reduce_groups(batch, job_.reducer, rows, RowOrNull(job_.winners, begin));
       });
@@ -211,7 +212,8 @@ void Run(const Csr& graph, const Job& job) {
       return Typed(EdgeOrder::ByNode(graph, job.out.target), job).ReduceGroups();
     }
     const EdgeIds ids = ClassifyEdgeIds(graph, out);
-    if (ids == EdgeIds::kRepeated) return Typed(EdgeOrder::ByEdgeId(graph, out), job).ReduceGroups();
+    if (ids == EdgeIds::kRepeated)
+      return Typed(EdgeOrder::ByEdgeId(graph, out), job).ReduceGroups();
     if (out.rows() > graph.num_edges) ZeroFill(out.data, out.bytes());
     Typed(EdgeOrder::ByNode(graph, Target::kDestination), job).MapEdges(ids);
   });

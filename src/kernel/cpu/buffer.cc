@@ -7,12 +7,12 @@
 #include <cstring>
 
 #include "kernel/cpu/threads.h"
+#include "kernel/cpu/vector/kernels.h"
 #include "kernel/error.h"
 
 namespace mxdgl::cpu {
 namespace {
 
-constexpr int64_t kCacheLine = 64;
 constexpr int64_t kHugePage = 2 << 20;
 
 }  // namespace
@@ -33,7 +33,7 @@ void ZeroFill(void* data, int64_t bytes) {
 
 void* Allocate(int64_t bytes) {
   void* data = nullptr;
-  if (posix_memalign(&data, kCacheLine, std::max(bytes, kCacheLine)) != 0) {
+  if (posix_memalign(&data, kCacheLine, std::max<int64_t>(bytes, 1)) != 0) {
     Fail("cannot allocate ", bytes, " bytes of working memory");
   }
   AdviseHugePages(data, bytes);

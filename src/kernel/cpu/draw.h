@@ -56,7 +56,8 @@ class WeightedDraw {
       std::nth_element(race_.begin(), race_.begin() + count, race_.end());
       race_.resize(count);
     }
-    uint32_t* end = std::transform(race_.begin(), race_.end(), out, [](auto e) { return e.second; });
+    uint32_t* end =
+        std::transform(race_.begin(), race_.end(), out, [](auto e) { return e.second; });
     std::sort(out, end);
     return static_cast<uint32_t>(race_.size());
   }

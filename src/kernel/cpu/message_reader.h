@@ -109,12 +109,23 @@ class MessageReader {
       positions_[run.count] = 0;  // An empty last group looks here.
     }
     if (has_factors_) ReadFactors(run);
+    SetUpcoming(run);
     return batch_;
   }
 
  private:
   const Acc* DivisorsOf(Target end) const {
     return end == out_target_ ? nullptr : plan_.DivisorsOf(end);
+  }
+
+  void SetUpcoming(const EdgeRun& run) {
+    const Csr& graph = plan_.order.graph();
+    const bool reads_ids = graph.dtype == DType::kInt64 && plan_.message.op != BinaryOp::kCopy;
+    // A regrouped order does not walk these arrays, and so gets no new address.
+    const int64_t next = run.positions ? 0 : run.begin + run.count;
+    batch_.upcoming[0] = graph.indices + next;
+    batch_.upcoming[1] =
+        (reads_ids ? static_cast<const int64_t*>(graph.values) : graph.indices) + next;
   }
 
   void ReadRows(const Operand& operand, const EdgeRun& run, uint32_t* rows) const {

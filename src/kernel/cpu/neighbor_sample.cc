@@ -69,9 +69,11 @@ class Walk {
       const Vertex vertex = row < size() ? queue_[row] : Vertex{-1, -1};
       out.vertices[row] = vertex.id;
       if (out.layers) out.layers[row] = vertex.layer;
-      if (out.weights) out.weights[row] = row < size() ? CheckedWeight(*probability_, vertex.id) : 0;
+      if (out.weights)
+        out.weights[row] = row < size() ? CheckedWeight(*probability_, vertex.id) : 0;
       selection.indptr[row] = next - selection.edges.data();
-      next = std::copy(edges_.begin() + vertex.edges.begin, edges_.begin() + vertex.edges.end, next);
+      next =
+          std::copy(edges_.begin() + vertex.edges.begin, edges_.begin() + vertex.edges.end, next);
     }
     selection.indptr[num_rows] = selection.edges.size();
     WriteWithParentValues(selection, graph_, out.edges);

@@ -27,7 +27,9 @@ class RowWriter {
         out_(out.As<T>()),
         denominator_(denominator ? denominator->As<T>() : nullptr),
         kernels_(kernels),
-        is_direct_(std::is_same_v<T, Acc> && out_ && !denominator && width_ == plan.out.width) {}
+        is_direct_(std::is_same_v<T, Acc> && out_ && !denominator && width_ == plan.out.width),
+        streams_(is_direct_ && out.bytes() >= kStreamingBytes &&
+                 (reinterpret_cast<uintptr_t>(out_) | run_length * sizeof(T)) % kCacheLine == 0) {}
 
   // How many rows to reduce at a time, so that those which need more work are still in the cache.
   int64_t MaxRows(int64_t limit) const {
@@ -36,6 +38,9 @@ class RowWriter {
   }
 
   bool is_direct() const { return is_direct_; }
+
+  // Whether WriteConsecutive's rows may bypass the cache.
+  bool streams() const { return streams_; }
 
   // Has reduce(Acc*) produce `count` rows, for output rows first, first + 1...
   template <class Reduce>
@@ -60,6 +65,9 @@ class RowWriter {
   }
 
  private:
+  // An output this large would only push the gathered rows out of the cache.
+  static constexpr int64_t kStreamingBytes = 8 << 20;
+
   template <class Reduce>
   Acc* ReduceAndFold(int64_t count, Reduce reduce) {
     reduced_.resize(std::max<size_t>(reduced_.size(), count * width_));
@@ -102,6 +110,7 @@ class RowWriter {
   const T* const denominator_;
   const VectorKernels& kernels_;
   const bool is_direct_;
+  const bool streams_;
   std::vector<Acc> reduced_;
   std::vector<Acc> folded_;
 };

@@ -17,7 +17,8 @@ class GraphCompactOp final : public Operator {
            " sizes for ", num_args, " arrays");
     }
     for (int i = 0; i < count_; ++i) inputs.push_back({"graph" + std::to_string(i), Input::kGraph});
-    for (int i = 0; i < count_; ++i) inputs.push_back({"varray" + std::to_string(i), Input::kVector});
+    for (int i = 0; i < count_; ++i)
+      inputs.push_back({"varray" + std::to_string(i), Input::kVector});
     outputs.resize(count_, Output::Of(Output::kCsr, DType::kInt64));
     for (int i = 0; i < count_ && has_mapping_; ++i) {
       outputs.push_back(Output::TypedLike(Output::kCsr, i));

@@ -10,13 +10,13 @@ class SpmmOp final : public Operator {
  public:
   explicit SpmmOp(Attributes& attributes) {
     using Form = std::pair<BinaryOp, Target>;  // The operation, and where its first operand lives.
-    std::tie(message_.op, message_.lhs.target) = attributes.Choice<Form>(
-        "op", {{"copy_lhs", {BinaryOp::kCopy, Target::kSource}},
-               {"copy_rhs", {BinaryOp::kCopy, Target::kEdge}},
-               {"add", {BinaryOp::kAdd, Target::kSource}},
-               {"sub", {BinaryOp::kSub, Target::kSource}},
-               {"mul", {BinaryOp::kMul, Target::kSource}},
-               {"div", {BinaryOp::kDiv, Target::kSource}}});
+    std::tie(message_.op, message_.lhs.target) =
+        attributes.Choice<Form>("op", {{"copy_lhs", {BinaryOp::kCopy, Target::kSource}},
+                                       {"copy_rhs", {BinaryOp::kCopy, Target::kEdge}},
+                                       {"add", {BinaryOp::kAdd, Target::kSource}},
+                                       {"sub", {BinaryOp::kSub, Target::kSource}},
+                                       {"mul", {BinaryOp::kMul, Target::kSource}},
+                                       {"div", {BinaryOp::kDiv, Target::kSource}}});
     message_.rhs.target = Target::kEdge;
     is_matrix_product_ = !attributes.Has("op");
     ReadReducer(attributes);
@@ -29,7 +29,8 @@ class SpmmOp final : public Operator {
 
   std::vector<Shape> InferShapes(const std::vector<Shape>& shapes) const override {
     const Shape& graph = shapes[0];
-    if (message_.lhs.target == Target::kSource) CheckRows(inputs[1], shapes[1], graph[1], "sources");
+    if (message_.lhs.target == Target::kSource)
+      CheckRows(inputs[1], shapes[1], graph[1], "sources");
     return {BroadcastOperands(*this, shapes, 1, shapes.size() - 1, graph[0])};
   }
 
@@ -52,11 +53,11 @@ class SpmmOp final : public Operator {
   void ReadReducer(Attributes& attributes) {
     using Norms = std::pair<DegreeNorm, DegreeNorm>;
     const Norms none = {DegreeNorm::kNone, DegreeNorm::kNone};
-    const Norms norms = attributes.Choice<Norms>(
-        "norm", {{"none", none},
-                 {"left", {DegreeNorm::kFull, DegreeNorm::kNone}},
-                 {"right", {DegreeNorm::kNone, DegreeNorm::kFull}},
-                 {"both", {DegreeNorm::kSqrt, DegreeNorm::kSqrt}}});
+    const Norms norms =
+        attributes.Choice<Norms>("norm", {{"none", none},
+                                          {"left", {DegreeNorm::kFull, DegreeNorm::kNone}},
+                                          {"right", {DegreeNorm::kNone, DegreeNorm::kFull}},
+                                          {"both", {DegreeNorm::kSqrt, DegreeNorm::kSqrt}}});
     const Reduction reduction = ReadReduction(attributes, "reduce");
     if (norms != none && (reduction.reducer != Reducer::kSum || reduction.is_mean)) {
       Fail("norm must be 'none' unless reduce is 'sum'");

@@ -12,14 +12,16 @@ class SubgraphOp final : public Operator {
       : count_(ReadNumRequests(attributes, 1)),
         has_mapping_(attributes.Bool("return_mapping", false)) {
     inputs = {{"graph", Input::kGraph}};
-    for (int i = 0; i < count_; ++i) inputs.push_back({"varray" + std::to_string(i), Input::kVector});
+    for (int i = 0; i < count_; ++i)
+      inputs.push_back({"varray" + std::to_string(i), Input::kVector});
     outputs.resize(count_, Output::Of(Output::kCsr, DType::kInt64));
     if (has_mapping_) outputs.resize(2 * count_, Output::TypedLike(Output::kCsr, 0));
   }
 
   std::vector<Shape> InferShapes(const std::vector<Shape>& shapes) const override {
     std::vector<Shape> result;
-    for (size_t i = 0; i < outputs.size(); ++i) result.push_back(Shape(2, shapes[1 + i % count_][0]));
+    for (size_t i = 0; i < outputs.size(); ++i)
+      result.push_back(Shape(2, shapes[1 + i % count_][0]));
     return result;
   }
 

@@ -144,7 +144,8 @@ void RunBackward(const Operator& op, Tensors& inputs, Tensors& gradients,
     }
     const Array gradient = View(gradients[i], input.name);
     cpu::AdviseHugePages(gradient.data, gradient.bytes());
-    if (input.kind == Input::kFeatures && input.wants_gradient && has_result && gradient.size() > 0) {
+    if (input.kind == Input::kFeatures && input.wants_gradient && has_result &&
+        gradient.size() > 0) {
       call.input_gradients[i] = gradient;
     } else {
       cpu::ZeroFill(gradient.data, gradient.bytes());

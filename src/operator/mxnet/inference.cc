@@ -29,7 +29,9 @@ void CheckLengths(const std::string& name, const Shape& shape) {
 }
 
 const char* StorageName(int storage) {
-  return storage == ext::kCSRStorage ? "csr" : storage == ext::kDefaultStorage ? "dense" : "row_sparse";
+  return storage == ext::kCSRStorage       ? "csr"
+         : storage == ext::kDefaultStorage ? "dense"
+                                           : "row_sparse";
 }
 
 }  // namespace
@@ -86,7 +88,8 @@ void InferStorage(const Operator& op, std::vector<int>& inputs, std::vector<int>
   if (inputs.size() != op.inputs.size()) {
     // A graph's gradient is an empty row_sparse array. Adding two CSRs would make them dense.
     for (size_t i = 0; i < outputs.size(); ++i) {
-      outputs[i] = op.inputs[i].kind == Input::kGraph ? ext::kRowSparseStorage : ext::kDefaultStorage;
+      outputs[i] =
+          op.inputs[i].kind == Input::kGraph ? ext::kRowSparseStorage : ext::kDefaultStorage;
     }
     return;
   }

@@ -23,6 +23,7 @@ template <class T>
 [[gnu::flatten]] void DotRunsOf(const EdgeBatch batch, Accumulator<T>* out) {
   const auto* factors = static_cast<const Accumulator<T>*>(batch.factors);
   for (int edge = 0; edge < batch.num_groups; ++edge) {
+    PrefetchUpcoming(batch, edge);
     const T* lhs = RowOf<T>(batch.lhs, edge);
     const T* rhs = RowOf<T>(batch.rhs, edge);
     for (int64_t run = 0; run < batch.num_runs; ++run) {

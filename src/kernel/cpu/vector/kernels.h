@@ -12,8 +12,10 @@
 
 namespace mxdgl::cpu {
 
+constexpr int kCacheLine = 64;
+
 // How many edges ahead rows are prefetched. Index arrays are readable this far past their end.
-constexpr int kLookahead = 16;
+constexpr int kLookahead = 32;
 
 // An operand as a batch of edges sees it. The last three fields are a BroadcastPlan's.
 struct RowSource {
@@ -40,6 +42,9 @@ struct EdgeBatch {
   const void* divisors;     // One for each group of a sum, or null.
   const uint32_t* positions;
   const uint32_t* gate;  // GradientTerms::winners, or null.
+  // What the next batch will be prepared from. Fetching it meanwhile hides its trip from memory.
+  const int64_t* upcoming[2];
+  bool streams;  // Results may bypass the cache. Their runs must be whole, aligned cache lines.
 };
 
 struct VectorKernels {

@@ -5,11 +5,11 @@
 #include <cstdint>
 #include <type_traits>
 
-#ifdef __F16C__
+#ifdef __SSE2__
 #include <immintrin.h>
 #endif
 
-#include "kernel/dtype.h"
+#include "kernel/cpu/vector/kernels.h"
 
 namespace mxdgl::cpu::MXDGL_ISA {
 
@@ -89,6 +89,48 @@ inline void Store(V vector, Half* to) {
   for (int i = 0; i < kLanes; ++i) to[i] = ToHalf(values[i]);
 }
 
+// Stores past the cache where the instruction set can. `to` must be aligned like the vector, and
+// FinishStreaming must follow before another thread reads it.
+template <class V, class T>
+inline void Stream(V vector, T* to) {
+#ifdef __SSE2__
+  if constexpr (sizeof(V) == 16) return _mm_stream_ps((float*)to, (__m128)vector);
+#endif
+#ifdef __AVX__
+  if constexpr (sizeof(V) == 32) return _mm256_stream_ps((float*)to, (__m256)vector);
+#endif
+#ifdef __AVX512F__
+  if constexpr (sizeof(V) == 64) return _mm512_stream_ps((float*)to, (__m512)vector);
+#endif
+  Store(vector, to);
+}
+
+inline void FinishStreaming() {
+#ifdef __SSE2__
+  _mm_sfence();
+#endif
+}
+
+// The larger or the smaller of each pair of lanes, and NaN if either is.
+template <bool kLarger, class V>
+inline V Extreme(V x, V best) {
+  // Given a NaN, x86's instructions return their second operand. A lane of ones is also a NaN.
+  [[maybe_unused]] const auto keep_nan = [&](auto v) {
+    return (V)((decltype(v != v))v | (x != x));
+  };
+#ifdef __SSE2__
+  if constexpr (std::is_same_v<V, Vector<float, 4>>) {
+    return keep_nan(kLarger ? _mm_max_ps(x, best) : _mm_min_ps(x, best));
+  }
+#endif
+#ifdef __AVX__
+  if constexpr (std::is_same_v<V, Vector<float, 8>>) {
+    return keep_nan(kLarger ? _mm256_max_ps(x, best) : _mm256_min_ps(x, best));
+  }
+#endif
+  return (kLarger ? x > best : x < best) | (x != x) ? x : best;
+}
+
 // Adds the lanes pairwise.
 template <class T, int kLanes>
 inline T SumLanes(Vector<T, kLanes> vector) {
@@ -117,14 +159,16 @@ inline void WithConstant(int count, Body&& body) {
   body(std::integral_constant<int, kMax>{});
 }
 
-constexpr int kCacheLine = 64;
-
 // Fetches [from, from + bytes), which need not start on a cache line.
 [[gnu::always_inline]] inline void Prefetch(const void* from, int64_t bytes) {
   const char* first = static_cast<const char*>(from);
 #pragma GCC unroll 16
   for (int64_t offset = 0; offset < bytes; offset += kCacheLine) __builtin_prefetch(first + offset);
   __builtin_prefetch(first + bytes - 1);
+}
+
+[[gnu::always_inline]] inline void PrefetchUpcoming(const EdgeBatch& batch, uint32_t edge) {
+  __builtin_prefetch(batch.upcoming[edge & 1] + edge, 0, 2);
 }
 
 }  // namespace mxdgl::cpu::MXDGL_ISA

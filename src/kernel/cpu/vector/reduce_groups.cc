@@ -11,6 +11,8 @@ namespace {
 
 enum class Fold { kSum, kGatedSum, kMax, kMin, kArgMax, kArgMin };
 
+constexpr bool IsSum(Fold fold) { return fold == Fold::kSum || fold == Fold::kGatedSum; }
+
 // Where a tile lies, in elements: within a row of each array, and its last vector within itself.
 struct Tile {
   int64_t lhs;
@@ -74,14 +76,15 @@ template <int kVectors, class V>
   }
 }
 
-template <class T, Fold kFold, bool kBinary, int kLanes, int kVectors>
+// Unless kGeneral, the message is a copy of lhs, and only sums apply factors.
+template <class T, Fold kFold, bool kGeneral, int kLanes, int kVectors>
 [[gnu::noinline, gnu::flatten]] void ReduceTile(const EdgeBatch& shared_batch, Tile tile,
                                                 Results results) {
   using Acc = Accumulator<T>;
   using V = Vector<Acc, kLanes>;
   using Position = std::conditional_t<sizeof(Acc) == 8, int64_t, int32_t>;
   using Positions = Vector<Position, kLanes>;
-  constexpr bool kIsSum = kFold == Fold::kSum || kFold == Fold::kGatedSum;
+  constexpr bool kIsSum = IsSum(kFold);
   constexpr bool kIsMax = kFold == Fold::kMax || kFold == Fold::kArgMax;
   constexpr bool kIsArg = kFold == Fold::kArgMax || kFold == Fold::kArgMin;
   constexpr Acc kInfinity = __builtin_inff();
@@ -104,14 +107,17 @@ template <class T, Fold kFold, bool kBinary, int kLanes, int kVectors>
     if constexpr (kIsArg) Unrolled<kVectors>([&](int i) { winners[i] = position_of(begin); });
 
     for (uint32_t edge = begin; edge < end; ++edge) {
+      PrefetchUpcoming(batch, edge);
       V message[kVectors];
-      lhs.Read(edge, !kBinary || batch.lhs.steps, message);
-      if constexpr (kBinary) {
+      lhs.Read(edge, !kGeneral || batch.lhs.steps, message);
+      if (kGeneral && batch.op != BinaryOp::kCopy) {
         V other[kVectors];
         rhs.Read(edge, batch.rhs.steps, other);
         Combine<kVectors>(batch.op, message, other);
       }
-      if (kIsSum || factors) Unrolled<kVectors>([&](int i) { message[i] *= factors[edge]; });
+      if (kIsSum || (kGeneral && factors)) {
+        Unrolled<kVectors>([&](int i) { message[i] *= factors[edge]; });
+      }
 
       if constexpr (kFold == Fold::kGatedSum) {
         const uint32_t* gate = batch.gate + tile.lhs;
@@ -133,16 +139,20 @@ template <class T, Fold kFold, bool kBinary, int kLanes, int kVectors>
           totals[i] = wins ? x : total;
           winners[i] = wins ? position_of(edge) : winners[i];
         } else {
-          const V better = (kIsMax ? x > total : x < total) ? x : total;
-          totals[i] = x != x ? x : better;
+          totals[i] = Extreme<kIsMax>(x, total);
         }
       });
     }
 
     if (kIsSum && divisors) Unrolled<kVectors>([&](int i) { totals[i] /= divisors[group]; });
     const int64_t offset = group * batch.run_length * batch.num_runs + tile.out;
+    Acc* values = static_cast<Acc*>(results.values) + offset;
+    if (batch.streams) {
+      Unrolled<kVectors>([&](int i) { Stream(totals[i], values + i * kLanes); });
+      continue;
+    }
     Unrolled<kVectors>([&](int i) {
-      Store(totals[i], static_cast<Acc*>(results.values) + offset + lhs.Place(i));
+      Store(totals[i], values + lhs.Place(i));
       if constexpr (kIsArg) {
         Store(Convert<uint32_t, kLanes>(winners[i]), results.winners + offset + lhs.Place(i));
       }
@@ -151,22 +161,22 @@ template <class T, Fold kFold, bool kBinary, int kLanes, int kVectors>
 }
 
 // The widest tile worth compiling. Copies are the hot case and need few spare registers.
-template <class T, Fold kFold, bool kBinary, int kLanes>
+template <class T, Fold kFold, bool kGeneral, int kLanes>
 constexpr int MaxVectors() {
   if (kLanes == 1) return kFewestLanes<Accumulator<T>> - 1;
   if (kLanes < kNativeLanes<Accumulator<T>>) return 2;
-  if (kBinary || (kFold != Fold::kSum && kFold != Fold::kMax && kFold != Fold::kMin)) return 4;
+  if (kGeneral || (kFold != Fold::kSum && kFold != Fold::kMax && kFold != Fold::kMin)) return 4;
   return std::is_same_v<T, float> && kFold == Fold::kSum ? 16 : 8;
 }
 
 // Covers each run with equal tiles of the widest vectors that fit in it.
-template <class T, Fold kFold, bool kBinary, int kLanes = kNativeLanes<Accumulator<T>>>
+template <class T, Fold kFold, bool kGeneral, int kLanes = kNativeLanes<Accumulator<T>>>
 void ReduceRuns(const EdgeBatch& batch, Results results) {
   if constexpr (kLanes > 1) {
     constexpr int kNarrower = kLanes > kFewestLanes<Accumulator<T>> ? kLanes / 2 : 1;
-    if (batch.run_length < kLanes) return ReduceRuns<T, kFold, kBinary, kNarrower>(batch, results);
+    if (batch.run_length < kLanes) return ReduceRuns<T, kFold, kGeneral, kNarrower>(batch, results);
   }
-  constexpr int kMaxVectors = MaxVectors<T, kFold, kBinary, kLanes>();
+  constexpr int kMaxVectors = MaxVectors<T, kFold, kGeneral, kLanes>();
   const int64_t vectors = (batch.run_length + kLanes - 1) / kLanes;
   const int64_t tiles = (vectors + kMaxVectors - 1) / kMaxVectors;
   for (int64_t run = 0; run < batch.num_runs; ++run) {
@@ -177,7 +187,7 @@ void ReduceRuns(const EdgeBatch& batch, Results results) {
                          run * batch.run_length + begin,
                          (i + 1 == tiles ? batch.run_length : end) - kLanes - begin};
       WithConstant<kMaxVectors>((end - begin) / kLanes, [&](auto count) {
-        ReduceTile<T, kFold, kBinary, kLanes, count>(batch, tile, results);
+        ReduceTile<T, kFold, kGeneral, kLanes, count>(batch, tile, results);
       });
     }
   }
@@ -186,7 +196,8 @@ void ReduceRuns(const EdgeBatch& batch, Results results) {
 template <Fold kFold>
 void Reduce(const EdgeBatch& batch, Results results) {
   DispatchFloat(batch.dtype, [&](auto type) {
-    if (batch.op == BinaryOp::kCopy) return ReduceRuns<decltype(type), kFold, false>(batch, results);
+    const bool is_plain = batch.op == BinaryOp::kCopy && (IsSum(kFold) || !batch.factors);
+    if (is_plain) return ReduceRuns<decltype(type), kFold, false>(batch, results);
     ReduceRuns<decltype(type), kFold, true>(batch, results);
   });
 }
@@ -194,12 +205,12 @@ void Reduce(const EdgeBatch& batch, Results results) {
 }  // namespace
 
 void ReduceGroups(const EdgeBatch& batch, Reducer reducer, void* out, uint32_t* winners) {
-  const auto reduce = reducer == Reducer::kSum
-                          ? (batch.gate ? Reduce<Fold::kGatedSum> : Reduce<Fold::kSum>)
-                      : reducer == Reducer::kMax
-                          ? (winners ? Reduce<Fold::kArgMax> : Reduce<Fold::kMax>)
-                          : (winners ? Reduce<Fold::kArgMin> : Reduce<Fold::kMin>);
+  const auto reduce =
+      reducer == Reducer::kSum   ? (batch.gate ? Reduce<Fold::kGatedSum> : Reduce<Fold::kSum>)
+      : reducer == Reducer::kMax ? (winners ? Reduce<Fold::kArgMax> : Reduce<Fold::kMax>)
+                                 : (winners ? Reduce<Fold::kArgMin> : Reduce<Fold::kMin>);
   reduce(batch, {out, winners});
+  if (batch.streams) FinishStreaming();
 }
 
 }  // namespace mxdgl::cpu::MXDGL_ISA

@@ -1,0 +1,56 @@
+# Each target sets up what it needs, in .venv. PYTHON must be 3.10, 3.11 or 3.12.
+PYTHON ?= python3
+VENV := .venv
+PEERS := .venv-peers
+BIN := $(VENV)/bin
+CXX_SOURCES := $(shell find src examples -name '*.cc' -o -name '*.h')
+
+.PHONY: demo test test-nose test-package lint format bench clean
+
+demo: $(VENV)/.installed
+	$(BIN)/python examples/demo.py
+
+test: $(VENV)/.installed
+	$(BIN)/pytest
+
+test-nose: $(VENV)/.installed
+	$(BIN)/nosetests tests/python/operators
+
+test-package: $(VENV)/.installed
+	.ci/check-package $(BIN)/python
+
+lint: $(VENV)/.installed
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/clang-format --dry-run --Werror $(CXX_SOURCES)
+
+format: $(VENV)/.installed
+	$(BIN)/ruff check --fix-only
+	$(BIN)/ruff format
+	$(BIN)/clang-format -i $(CXX_SOURCES)
+
+bench: $(VENV)/.installed $(PEERS)/.installed
+	$(BIN)/python benchmarks/run.py --peers $(PEERS)/bin/python $(ARGS)
+
+clean:
+	rm -rf build $(VENV) $(PEERS)
+
+$(VENV)/.tools:
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet 'scikit-build-core>=0.11' cmake ninja
+	$(BIN)/pip install --quiet --no-deps mxnet==1.9.1
+	touch $@
+
+# Without build isolation, the build folder stays valid and only changed files are compiled again.
+$(VENV)/.installed: $(VENV)/.tools pyproject.toml CMakeLists.txt $(filter src/%,$(CXX_SOURCES))
+	@echo "Building mxdgl. The first build takes a few minutes."
+	PATH="$(abspath $(BIN)):$$PATH" SKBUILD_BUILD_DIR=build/plugin \
+	  $(BIN)/pip install --quiet --no-build-isolation --editable '.[dev]'
+	touch $@
+
+$(PEERS)/.installed: benchmarks/peers.txt
+	$(PYTHON) -m venv $(PEERS)
+	$(PEERS)/bin/pip install --quiet --requirement $<
+	$(PEERS)/bin/pip install --quiet --no-deps dgl==1.1.3
+	touch $@

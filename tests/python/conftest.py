@@ -1,0 +1,1 @@
+import support  # noqa: F401  (imports mxdgl before any test imports MXNet)

@@ -1,0 +1,1 @@
+import support  # noqa: F401  (nose reads no conftest.py)

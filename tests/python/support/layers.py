@@ -1,0 +1,82 @@
+"""The rules that every layer keeps."""
+
+import mxnet as mx
+import numpy as np
+
+from support.arrays import array, plain_graph, random_edges
+from support.checks import assert_close
+from support.modes import FLAGS
+
+
+class Sample:
+    """A small graph with parallel edges and isolated nodes, also as a dense matrix of counts."""
+
+    def __init__(self, num_dst=9, num_src=9, width=5, seed=0):
+        rng = np.random.default_rng(seed)
+        self.src, self.dst = random_edges(rng, num_dst, num_src, 30)
+        self.shape = (num_dst, num_src)
+        self.graph = plain_graph(self.src, self.dst, self.shape)
+        self.x = rng.normal(size=(num_src, width)).astype("float32")
+        self.weights = rng.uniform(0.5, 2, 30).astype("float32")
+        self.counts = self.matrix(1)
+
+    def matrix(self, values):
+        dense = np.zeros(self.shape)
+        np.add.at(dense, (self.dst, self.src), values)
+        return dense
+
+
+def whole_and_block():
+    return [Sample(), Sample(num_dst=4)]
+
+
+def value(parameter):
+    return parameter.data().asnumpy().astype(float)
+
+
+def dense(layer, x):
+    return x @ value(layer.weight).T + (0 if layer.bias is None else value(layer.bias))
+
+
+def randomize(layer, *inputs):
+    """Finishes deferred initialisation, then gives even the biases values that matter."""
+    layer.initialize()
+    layer(*inputs)
+    rng = np.random.default_rng(1)
+    for parameter in layer.collect_params().values():
+        parameter.set_data(array(rng.normal(size=parameter.shape) / 2, parameter.dtype))
+    return layer
+
+
+def leaves(inputs):
+    if isinstance(inputs, list | tuple):
+        return [leaf for item in inputs for leaf in leaves(item)]
+    return [inputs] if inputs is not None else []
+
+
+def run_with_gradients(layer, inputs):
+    """The outputs, then the gradients of the float inputs and of the parameters."""
+    floats = [x for x in leaves(inputs) if x.stype == "default" and np.dtype(x.dtype).kind == "f"]
+    for x in floats:
+        x.attach_grad()
+    with mx.autograd.record():
+        outputs = leaves(layer(*inputs))
+    rng = np.random.default_rng(2)
+    mx.autograd.backward(outputs, [array(rng.normal(size=y.shape), y.dtype) for y in outputs])
+    learned = [p.grad() for p in layer.collect_params().values() if p.grad_req != "null"]
+    return [x.asnumpy() for x in (*outputs, *(x.grad for x in floats), *learned)]
+
+
+def check_layer(make_layer, inputs, reference):
+    """Values match `reference(layer)`, and values and gradients are the same under every flag."""
+    layer = randomize(make_layer(), *inputs)
+    expected = run_with_gradients(layer, inputs)
+    for actual, wanted in zip(expected, leaves(reference(layer)), strict=False):
+        assert_close(actual, wanted)
+    for mode, flags in FLAGS.items():
+        hybrid = make_layer()
+        hybrid.hybridize(**flags)
+        results = run_with_gradients(randomize(hybrid, *inputs), inputs)
+        for actual, wanted in zip(results, expected, strict=True):
+            assert_close(actual, wanted, context=mode)
+    return layer

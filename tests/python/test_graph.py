@@ -1,0 +1,130 @@
+import copy
+import pickle
+
+import mxdgl
+import mxnet as mx
+import numpy as np
+import pytest
+import scipy.sparse
+
+from support.arrays import array, example, floats, hub_edges, ids, malformed_graphs, parts
+from support.checks import assert_close, raises
+
+
+def edge_lists(graph):
+    return [ends.asnumpy().tolist() for ends in graph.edges()]
+
+
+@pytest.mark.parametrize("np_shape", [False, True])
+@pytest.mark.parametrize("num_nodes, num_edges", [(5, 0), (5, 30), (3_000_000, 200_000)])
+def test_a_graph_of_any_size(num_nodes, num_edges, np_shape):
+    src, dst = hub_edges(np.random.default_rng(0), num_nodes, num_edges)
+    with mx.np_shape(np_shape):
+        graph = mxdgl.from_edges(src, dst, (num_nodes, num_nodes + 1))
+        assert isinstance(graph, mx.nd.sparse.CSRNDArray)
+        assert graph.shape == (graph.num_dst, graph.num_src) == (num_nodes + 1, num_nodes)
+        assert graph.num_edges == graph.asscipy().nnz == num_edges
+        assert f"{num_nodes + 1}x{num_nodes}, {num_edges} edges" in repr(graph)
+        assert np.array_equal(
+            graph.in_degrees().asnumpy(), np.bincount(dst, minlength=num_nodes + 1)
+        )
+        assert np.array_equal(graph.out_degrees().asnumpy(), np.bincount(src, minlength=num_nodes))
+        moved = graph.as_in_context(mx.cpu(1))
+        assert moved.ctx == mx.cpu(1)
+        copies = [graph.copy(), moved, pickle.loads(pickle.dumps(graph)), copy.deepcopy(graph)]
+        for same in (graph, *copies, graph.astype("int32"), graph.reverse().reverse()):
+            assert type(same) is mxdgl.Graph and same.shape == graph.shape
+            assert edge_lists(same) == [src.tolist(), dst.tolist()]
+        assert edge_lists(graph.reverse()) == [dst.tolist(), src.tolist()]
+
+
+def test_wrapping_shares_storage_and_copying_does_not(tmp_path):
+    plain = example()
+    wrapped, copied = mxdgl.Graph(plain), mxdgl.Graph(plain).copy()
+    mx.nd.sparse.zeros("csr", (4, 4), dtype="int64").copyto(plain)
+    assert (wrapped.num_edges, copied.num_edges) == (0, 7)
+    mx.nd.save(str(tmp_path / "graph"), [copied])
+    assert parts(mx.nd.load(str(tmp_path / "graph"))[0]) == parts(example())
+    with raises("Graph wraps a CSRNDArray, got NDArray"):
+        mxdgl.Graph(mx.nd.ones((2, 2)))
+
+
+def test_edge_ids():
+    graph = mxdgl.from_edges([2, 0, 2], [1, 0, 1])
+    assert graph.edge_ids([2, 0, 1], floats([1, 0, 2])).asnumpy().tolist() == [0, 1, -1]
+    assert graph.edge_ids(0, 0).asscalar() == 1
+    weighted = mxdgl.Graph(example("float32"))
+    assert weighted.edge_ids(*weighted.edges()).asnumpy().tolist() == list(range(7))
+    with raises(r"edge_ids: src must hold ids in \[0, 3\), got 3"):
+        graph.edge_ids([3], [0])
+
+
+def test_ids_past_2_to_the_24_stay_exact():
+    graph = mxdgl.from_edges([2**24 + 1], [0], (2**24 + 2, 1))
+    assert edge_lists(graph) == [[2**24 + 1], [0]]
+
+
+@pytest.mark.parametrize(
+    "pattern, arguments",
+    [
+        (r"src must hold ids in \[0, 4\), got 100000000", ([100_000_000], [0], 4)),
+        ("dst must hold ids .* got -1", ([0], ids([-1]))),
+        ("src must hold whole numbers.* got 0.5", ([0.5], [0])),
+        ("src must hold whole numbers.* got nan", ([np.nan], [0])),
+        (r"src must hold whole numbers, below 2\^24", (floats([2**24]), [0])),
+        ("src must hold integers", (["a"], [0])),
+        ("src must be 1-D", ([[0]], [0])),
+        ("src and dst must have the same length, got 2 and 1", ([0, 1], [0])),
+        ("num_nodes must be from 0 to 2147483646, got 1000000000000", ([0], [0], 10**12)),
+        ("num_nodes must be an integer or a pair", ([0], [0], 2.0)),
+        ("num_nodes must be an integer or a pair", ([0], [0], (1, 2, 3))),
+    ],
+)
+def test_from_edges_refuses(pattern, arguments):
+    with raises(f"from_edges: {pattern}"):
+        mxdgl.from_edges(*arguments)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "int64", "uint8", "bool"])
+@pytest.mark.parametrize(
+    "kind", [scipy.sparse.csr_matrix, scipy.sparse.coo_array, scipy.sparse.csc_matrix]
+)
+def test_from_scipy_multiplies_like_the_matrix(kind, dtype):
+    dense, x = np.array([[0, 2, 0], [3, 0, 1]]).astype(dtype), np.arange(1.0, 4)
+    assert_close(mxdgl.ops.spmm(mxdgl.from_scipy(kind(dense)), array(x)), dense @ x)
+    assert_close(
+        mxdgl.ops.spmm(mxdgl.from_scipy(kind(dense.T), transpose=True), array(x)), dense @ x
+    )
+
+
+def test_from_scipy_keeps_ids_duplicates_and_zeros():
+    graph = mxdgl.from_edges([1, 0, 1], [2, 0, 2])
+    assert parts(mxdgl.from_scipy(graph.asscipy())) == parts(graph)
+    matrix = scipy.sparse.coo_matrix(([0.0, 2.0], ([0, 0], [1, 1])), (1, 2))
+    assert parts(mxdgl.from_scipy(matrix)) == [[0, 2], [1, 1], [0, 2]]
+    with raises("from_scipy: matrix must be SciPy sparse, got ndarray"):
+        mxdgl.from_scipy(np.eye(2))
+
+
+def test_add_self_loops():
+    graph = mxdgl.add_self_loops(mxdgl.from_edges([1, 0], [0, 0], 3))
+    assert edge_lists(graph) == [[1, 0, 0, 1, 2], [0, 0, 0, 1, 2]]
+    weighted = mxdgl.add_self_loops(example("float32"))
+    assert_close(mxdgl.ops.spmm(weighted, mx.nd.ones(4)), [22, 26, 15, 32])
+    assert mxdgl.add_self_loops(mx.nd.sparse.zeros("csr", (2, 2))).num_edges == 2
+
+
+def test_to_bidirected():
+    graph = mxdgl.to_bidirected(mxdgl.from_edges([2, 2, 0, 1, 1], [0, 0, 1, 0, 1], 4))
+    assert parts(graph) == [[0, 2, 4, 5, 5], [1, 2, 0, 1, 0], [0, 1, 2, 3, 4]]
+    matrix = scipy.sparse.coo_matrix(([1.0, 2, 4, 8], ([0, 0, 0, 1], [2, 2, 1, 0])), (3, 3))
+    assert_close(mxdgl.to_bidirected(mxdgl.from_scipy(matrix)), [[0, 4, 3], [8, 0, 0], [3, 0, 0]])
+
+
+@pytest.mark.parametrize("transform", [mxdgl.add_self_loops, mxdgl.to_bidirected])
+def test_transforms_refuse_bad_graphs(transform):
+    with raises("must be square"):
+        transform(mxdgl.from_edges([0], [0], (1, 2)))
+    for graph, _ in malformed_graphs():
+        with raises(f"{transform.__name__}: the graph's (indptr|columns)"):
+            transform(graph)
