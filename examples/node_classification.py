@@ -29,13 +29,13 @@ class Stack(mx.gluon.HybridBlock):
 
 
 def gcn(in_feats: int, num_classes: int) -> mx.gluon.HybridBlock:
-    first = mxdgl.nn.GraphConv(in_feats, 16, activation="relu")
-    return Stack(first, mxdgl.nn.GraphConv(16, num_classes), 0.5)
+    first = mxdgl.nn.GraphConv(in_feats, 64, activation="relu")
+    return Stack(first, mxdgl.nn.GraphConv(64, num_classes), 0.8)
 
 
 def sage(in_feats: int, num_classes: int) -> mx.gluon.HybridBlock:
-    first = mxdgl.nn.SAGEConv(in_feats, 16, "mean", activation="relu")
-    return Stack(first, mxdgl.nn.SAGEConv(16, num_classes, "mean"), 0.5)
+    first = mxdgl.nn.SAGEConv(in_feats, 64, "mean", activation="relu")
+    return Stack(first, mxdgl.nn.SAGEConv(64, num_classes, "mean"), 0.8)
 
 
 @dataclass(frozen=True)
