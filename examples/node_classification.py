@@ -38,6 +38,32 @@ def sage(in_feats: int, num_classes: int) -> mx.gluon.HybridBlock:
     return Stack(first, mxdgl.nn.SAGEConv(64, num_classes, "mean"), 0.8)
 
 
+def gat(in_feats: int, num_classes: int) -> mx.gluon.HybridBlock:
+    join_heads = mx.gluon.nn.HybridSequential()
+    join_heads.add(mx.gluon.nn.ELU(), mx.gluon.nn.Flatten())
+    first = mxdgl.nn.GATConv(in_feats, 8, 8, attn_drop=0.6, activation=join_heads)
+    last = mxdgl.nn.GATConv(64, num_classes, 1, attn_drop=0.6, activation=mx.gluon.nn.Flatten())
+    return Stack(first, last, 0.6)
+
+
+class APPNP(mx.gluon.HybridBlock):
+    """A perceptron predicts, and its predictions spread over the graph."""
+
+    def __init__(self, in_feats: int, num_classes: int) -> None:
+        super().__init__()
+        self.predict = mx.gluon.nn.HybridSequential()
+        self.predict.add(
+            mx.gluon.nn.Dropout(0.5),
+            mx.gluon.nn.Dense(64, "relu", in_units=in_feats),
+            mx.gluon.nn.Dropout(0.5),
+            mx.gluon.nn.Dense(num_classes, in_units=64),
+        )
+        self.propagate = mxdgl.nn.APPNPConv(k=10, alpha=0.1, edge_drop=0.5)
+
+    def hybrid_forward(self, F: Any, graph: Any, features: Any) -> Any:
+        return self.propagate(graph, self.predict(features))
+
+
 @dataclass(frozen=True)
 class Recipe:
     build: Callable[[int, int], mx.gluon.HybridBlock]
@@ -46,7 +72,12 @@ class Recipe:
     weight_decay: float = 5e-4
 
 
-RECIPES = {"gcn": Recipe(gcn), "sage": Recipe(sage)}
+RECIPES = {
+    "gcn": Recipe(gcn),
+    "gat": Recipe(gat, epochs=300),
+    "sage": Recipe(sage),
+    "appnp": Recipe(APPNP, epochs=300),
+}
 
 
 def train(recipe: Recipe, data: NodeDataset, epochs: int, progress: tqdm) -> tuple[float, float]:

@@ -6,15 +6,17 @@ A graph is a CSRNDArray whose rows are destinations and whose columns are source
 
 from mxdgl import _mxnet, io, nn, ops, runtime  # noqa: F401  (_mxnet must import MXNet first)
 from mxdgl._version import __version__
-from mxdgl.convert import from_edges, from_scipy
+from mxdgl.convert import from_edges, from_networkx, from_scipy
 from mxdgl.graph import Graph
-from mxdgl.transform import add_self_loops, to_bidirected
+from mxdgl.transform import add_self_loops, batch, to_bidirected
 
 __all__ = [
     "Graph",
     "__version__",
     "add_self_loops",
+    "batch",
     "from_edges",
+    "from_networkx",
     "from_scipy",
     "io",
     "nn",

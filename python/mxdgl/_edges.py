@@ -19,6 +19,8 @@ class Edges:
     num_src: int
     num_dst: int
     ctx: mx.Context | None = None
+    batch_shapes: NumpyArray | None = None
+    """For a batch, the (num_dst, num_src) of each graph in it."""
 
     @classmethod
     def of(cls, graph: CSRNDArray, caller: str) -> "Edges":
@@ -35,11 +37,19 @@ class Edges:
                 f"to {len(indices)}, got {indptr}"
             )
         src = as_ids(indices, f"{caller}: the graph's columns", num_src)
-        return cls(src, np.repeat(np.arange(num_dst), degrees), values, num_src, num_dst, graph.ctx)
+        dst, batch_shapes = np.repeat(np.arange(num_dst), degrees), getattr(graph, "_shapes", None)
+        return cls(src, dst, values, num_src, num_dst, graph.ctx, batch_shapes)
 
     @property
     def has_weights(self) -> bool:
         return self.values.dtype.kind == "f"
+
+    @property
+    def num_ids(self) -> int:
+        """The rows that edge data needs."""
+        if self.has_weights or len(self.values) == 0:
+            return len(self.values)
+        return int(self.values.max()) + 1
 
     def require_square(self, caller: str) -> None:
         if self.num_src != self.num_dst:

@@ -5,11 +5,21 @@ from mxdgl._mxnet.invoke import Operator
 ADJACENCY = Operator("dgl_adjacency", "_contrib_mxdgl_adjacency")
 DEGREES = Operator("degrees", "_contrib_mxdgl_degrees")
 EDGE_ID = Operator("edge_id", "_contrib_mxdgl_edge_id")
+EDGE_SOFTMAX = Operator("edge_softmax", "_contrib_edge_softmax", features=("logits",))
+GATHER_MM = Operator("gather_mm", "_contrib_gather_mm", features=("a", "b"))
+GRAPH_ATTENTION = Operator(
+    "graph_attention", "_contrib_graph_attention", features=("feat", "src_score", "dst_score")
+)
 GRAPH_COMPACT = Operator("graph_compact", "_contrib_graph_compact")
+MERGE_RELATIONS = Operator("gspmm", "_contrib_mxdgl_merge_relations", features=("result",))
 NEIGHBOR_SAMPLE = Operator("neighbor_sample", "_contrib_neighbor_sample")
 NON_UNIFORM_SAMPLE = Operator(
     "dgl_csr_neighbor_non_uniform_sample", "_contrib_mxdgl_csr_neighbor_non_uniform_sample"
 )
+SDDMM = Operator("sddmm", "_contrib_sddmm", features=("lhs", "rhs"))
+SEGMENT_MM = Operator("segment_mm", "_contrib_segment_mm", features=("a", "b"))
+SEGMENT_REDUCE = Operator("segment_reduce", "_contrib_segment_reduce", features=("value",))
+SEGMENT_SOFTMAX = Operator("segment_softmax", "_contrib_segment_softmax", features=("value",))
 SPMM = Operator("spmm", "_contrib_spmm", features=("lhs", "rhs"))
 SUBGRAPH = Operator("dgl_subgraph", "_contrib_mxdgl_subgraph")
 UNIFORM_SAMPLE = Operator(

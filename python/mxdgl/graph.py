@@ -8,7 +8,15 @@ import numpy as np
 import scipy.sparse
 from mxdgl._edges import Edges
 from mxdgl._ids import Ids, as_ids
-from mxdgl._mxnet.arrays import count_entries, csr_parts, from_numpy, make_csr, shape_of, share
+from mxdgl._mxnet.arrays import (
+    NumpyArray,
+    count_entries,
+    csr_parts,
+    from_numpy,
+    make_csr,
+    shape_of,
+    share,
+)
 from mxdgl._native import DEGREES, EDGE_ID
 from mxnet.base import NDArrayHandle
 from mxnet.ndarray.sparse import CSRNDArray
@@ -26,9 +34,13 @@ class Graph(CSRNDArray):
     deferred initialisation past 46,340 nodes, where a plain CSRNDArray refuses them.
     """
 
+    _shapes: NumpyArray | None = None
+    """For a batch, the shape of each graph in it."""
+
     def __init__(self, handle: CSRNDArray | NDArrayHandle | None, writable: bool = True) -> None:
         super().__init__(None, writable)
         if isinstance(handle, CSRNDArray):
+            self._shapes = getattr(handle, "_shapes", None)
             handle = share(handle)
         elif handle is not None and not isinstance(handle, ctypes.c_void_p):
             raise TypeError(
@@ -53,6 +65,21 @@ class Graph(CSRNDArray):
     @property
     def num_edges(self) -> int:
         return count_entries(self)
+
+    @property
+    def batch_size(self) -> int:
+        """How many graphs `mxdgl.batch` joined into this one. It is 1 for any other graph."""
+        return 1 if self._shapes is None else len(self._shapes)
+
+    def batch_num_nodes(self) -> mx.nd.NDArray:
+        """The number of destinations of each graph in the batch, as int64."""
+        counts = [self.num_dst] if self._shapes is None else self._shapes[:, 0]
+        return from_numpy(np.array(counts, np.int64), self.ctx)
+
+    def batch_num_edges(self) -> mx.nd.NDArray:
+        """The number of edges of each graph in the batch, as int64."""
+        ends = csr_parts(self)[0][self.batch_num_nodes().asnumpy().cumsum()]
+        return from_numpy(np.diff(ends, prepend=0), self.ctx)
 
     def in_degrees(self) -> mx.nd.NDArray:
         """The number of edges into each destination, as int64."""
@@ -85,7 +112,8 @@ class Graph(CSRNDArray):
         edges = Edges.of(self, "reverse")
         edges.src, edges.dst = edges.dst, edges.src
         edges.num_src, edges.num_dst = edges.num_dst, edges.num_src
-        return Graph(edges.to_csr())
+        edges.batch_shapes = None if self._shapes is None else self._shapes[:, ::-1]
+        return graph_of(edges)
 
     def asscipy(self) -> scipy.sparse.csr_matrix:
         """The same matrix, parallel edges and stored zeros included. float16 becomes float32."""
@@ -98,20 +126,39 @@ class Graph(CSRNDArray):
         if not copy and np.dtype(dtype) == self.dtype:
             return self
         indptr, indices, values = csr_parts(self)
-        return Graph(make_csr(indptr, indices, values.astype(dtype), self.shape, self.ctx))
+        return _assemble(
+            (indptr, indices, values.astype(dtype)), self.shape, self._shapes, self.ctx
+        )
 
     def copyto(self, other: mx.Context | mx.nd.NDArray) -> Any:
         """Copies to a context, which is what `copy` and `as_in_context` do, or into an array."""
         if isinstance(other, mx.Context):
-            return Graph(make_csr(*csr_parts(self), self.shape, other))
+            return _assemble(csr_parts(self), self.shape, self._shapes, other)
         return super().copyto(other)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # MXNet's own pickling refuses sparse arrays in np_shape mode.
-        return _unpickle, (_PICKLE_VERSION, *csr_parts(self), self.shape)
+        return _unpickle, (_PICKLE_VERSION, csr_parts(self), self.shape, self._shapes)
 
     def __repr__(self) -> str:
         return f"\n<Graph {self.num_dst}x{self.num_src}, {self.num_edges} edges @{self.ctx}>"
+
+
+def graph_of(edges: Edges) -> Graph:
+    graph = Graph(edges.to_csr())
+    graph._shapes = edges.batch_shapes
+    return graph
+
+
+def _assemble(
+    parts: tuple[NumpyArray, NumpyArray, NumpyArray],
+    shape: tuple[int, ...],
+    batch_shapes: NumpyArray | None,
+    ctx: mx.Context | None = None,
+) -> Graph:
+    graph = Graph(make_csr(*parts, shape, ctx))
+    graph._shapes = batch_shapes
+    return graph
 
 
 def _at_least_1d(ids: Ids) -> Ids:
@@ -122,4 +169,4 @@ def _at_least_1d(ids: Ids) -> Ids:
 def _unpickle(version: int, *parts: Any) -> Graph:
     if version > _PICKLE_VERSION:
         raise ValueError(f"this Graph was pickled in format {version}; upgrade mxdgl to read it")
-    return Graph(make_csr(*parts))
+    return _assemble(*parts)

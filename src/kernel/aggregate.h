@@ -8,6 +8,7 @@
 #include <cstdint>
 
 #include "kernel/array.h"
+#include "kernel/dropout.h"
 #include "kernel/message.h"
 
 namespace mxdgl {
@@ -28,6 +29,7 @@ struct Message {
   bool negate = false;
   DegreeNorm source_norm = DegreeNorm::kNone;
   DegreeNorm destination_norm = DegreeNorm::kNone;
+  Dropout dropout = {};
 };
 
 // What the gradients of max, min and division add to a sum.
@@ -43,6 +45,9 @@ struct GradientTerms {
 // The bits of the result do not depend on the thread count.
 void Aggregate(const Csr& graph, const Message& message, Reducer reducer, const Operand& out,
                const GradientTerms& terms = {});
+
+// Aggregate with edges as the target, where two edges that share an id are an error.
+void MapEdges(const Csr& graph, const Message& message, const Array& out);
 
 // For each element of the max or min that Aggregate would write to `out`, the position of the
 // first edge that attains it. Only the shape and target of `out` are used.

@@ -32,6 +32,7 @@ struct Array {
 // values are weights, and an edge's id is then its position, which is its index in `indices`.
 //
 // `indptr` has num_rows + 1 entries. Nothing else is trusted: kernels check what they read.
+// `indices` and `values` are null if there are no edges, or if the graph stands for segments.
 struct Csr {
   std::string name;
   int64_t num_rows = 0;

@@ -38,4 +38,13 @@ BroadcastPlan::BroadcastPlan(const Shape& lhs_shape, const Shape& rhs_shape,
   }
 }
 
+void BroadcastPlan::SplitRun(int64_t count) {
+  run_length /= count;
+  for (; num_runs < count; ++num_runs) {
+    for (Access* access : {&lhs, &rhs, &out}) {
+      access->run_starts.push_back(access->steps ? num_runs * run_length : 0);
+    }
+  }
+}
+
 }  // namespace mxdgl

@@ -20,6 +20,9 @@ struct BroadcastPlan {
   // The three shapes must broadcast together. Their first axes are ignored.
   BroadcastPlan(const Shape& lhs_shape, const Shape& rhs_shape, const Shape& out_shape);
 
+  // Cuts the only run of a plan into `count` equal ones.
+  void SplitRun(int64_t count);
+
   int64_t run_length = 1;
   int64_t num_runs = 1;
   Access lhs, rhs, out;

@@ -15,6 +15,10 @@ enum class DType { kFloat32, kFloat64, kFloat16, kUint8, kInt32, kInt8, kInt64 }
 template <class T>
 using Accumulator = std::conditional_t<std::is_same_v<T, double>, double, float>;
 
+static inline DType AccumulatorOf(DType dtype) {
+  return dtype == DType::kFloat64 ? dtype : DType::kFloat32;
+}
+
 // `value` as a type that has arithmetic: Half becomes float, and the others stay.
 template <class T>
 static inline auto Widen(T value) {

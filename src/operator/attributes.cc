@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <charconv>
+#include <locale>
+#include <sstream>
 #include <string_view>
 
 #include "kernel/error.h"
@@ -52,8 +54,8 @@ const std::string* Attributes::Find(const char* name, bool is_required) {
 bool Attributes::Bool(const char* name, bool fallback) {
   const std::string* text = Find(name, false);
   if (!text) return fallback;
-  if (*text == "True" || *text == "true" || *text == "1") return true;
-  if (*text == "False" || *text == "false" || *text == "0") return false;
+  if (*text == "True" || *text == "true" || *text == "TRUE" || *text == "1") return true;
+  if (*text == "False" || *text == "false" || *text == "FALSE" || *text == "0") return false;
   Fail(name, " must be True or False, got ", *text);
 }
 
@@ -61,6 +63,16 @@ int64_t Attributes::Int(const char* name, int64_t min, int64_t max,
                         std::optional<int64_t> fallback) {
   const std::string* text = Find(name, !fallback);
   return text ? ParseInt(name, *text, min, max) : *fallback;
+}
+
+double Attributes::Float(const char* name, double fallback) {
+  const std::string* text = Find(name, false);
+  if (!text) return fallback;
+  std::istringstream stream(*text);
+  stream.imbue(std::locale::classic());
+  double value;
+  if (!(stream >> value) || !stream.eof()) Fail(name, " must be a finite number, got ", *text);
+  return value;
 }
 
 std::vector<int64_t> Attributes::Ints(const char* name, int64_t min, int64_t max) {
@@ -85,6 +97,7 @@ size_t Attributes::IndexOfChoice(const char* name, const std::vector<const char*
 }
 
 void Attributes::RefuseUnknown() const {
+  if (allows_unknown_) return;
   for (const auto& [name, value] : map_) {
     if (name.rfind("__", 0) != 0 && std::find(known_.begin(), known_.end(), name) == known_.end()) {
       Fail("has no attribute '", name, "'; its attributes are ", Join(known_));

@@ -22,6 +22,7 @@ class Attributes {
   // A getter without a fallback requires its attribute.
   bool Bool(const char* name, bool fallback);
   int64_t Int(const char* name, int64_t min, int64_t max, std::optional<int64_t> fallback = {});
+  double Float(const char* name, double fallback);  // Finite.
   std::vector<int64_t> Ints(const char* name, int64_t min, int64_t max);
   std::vector<std::string> Words(const char* name);
 
@@ -36,12 +37,16 @@ class Attributes {
   // Refuses attributes that no getter asked for, except MXNet's own, which look like __this__.
   void RefuseUnknown() const;
 
+  // For operators that replace a built-in without parameters, on which users may set anything.
+  void AllowUnknown() { allows_unknown_ = true; }
+
  private:
   const std::string* Find(const char* name, bool is_required);
   size_t IndexOfChoice(const char* name, const std::vector<const char*>& words);
 
   const Map& map_;
   std::vector<const char*> known_;
+  bool allows_unknown_ = false;
 };
 
 }  // namespace mxdgl

@@ -33,10 +33,12 @@ struct Output {
 
   static Output Of(Storage storage, DType dtype) { return {storage, dtype, 0}; }
   static Output TypedLike(Storage storage, int input) { return {storage, std::nullopt, input}; }
+  static Output AccumulatorOf(int input) { return {kDense, std::nullopt, input, true}; }
 
   Storage storage;
   std::optional<DType> dtype;
   int type_source;  // The input that gives the type, if `dtype` does not.
+  bool is_accumulator = false;
 };
 
 // The arrays of one call, forward or backward, indexed as the operator lists them.
@@ -71,7 +73,7 @@ class Operator {
 
   virtual void Forward(const Call& call) const = 0;
 
-  // Writes the gradients of the features. Those of other inputs are zero.
+  // Writes the gradients of the features, at least one of which is wanted. The rest are zero.
   virtual void Backward(const Call&) const {}
 
   std::vector<Input> inputs;

@@ -9,6 +9,10 @@ void CheckRows(const Input& input, const Shape& shape, int64_t count, const char
   }
 }
 
+void CheckRank(const Input& input, const Shape& shape, size_t rank, const char* form) {
+  if (shape.size() != rank) Fail(input.name, " must have shape ", form, ", got ", ToString(shape));
+}
+
 Shape BroadcastOperands(const Operator& op, const std::vector<Shape>& shapes, size_t lhs,
                         size_t rhs, int64_t rows) {
   const std::optional<Shape> shape = BroadcastRows(rows, shapes[lhs], shapes[rhs]);

@@ -12,14 +12,12 @@ namespace mxdgl {
 // Fails unless `shape` has one row for each of the graph's `count` sources, say.
 void CheckRows(const Input& input, const Shape& shape, int64_t count, const char* of_what);
 
+// Fails unless `shape` has `rank` axes, which `form` describes.
+void CheckRank(const Input& input, const Shape& shape, size_t rank, const char* form);
+
 // `rows` rows shaped like those of inputs `lhs` and `rhs` broadcast together.
 Shape BroadcastOperands(const Operator& op, const std::vector<Shape>& shapes, size_t lhs,
                         size_t rhs, int64_t rows);
-
-struct Reduction {
-  Reducer reducer;
-  bool is_mean;
-};
 
 // "sum", which is the default, "mean", "max" or "min".
 Reduction ReadReduction(Attributes& attributes, const char* name);

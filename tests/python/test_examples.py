@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from support.checks import ROOT, data_folder, run_python
 
 
@@ -24,3 +26,15 @@ def test_a_failed_download_is_explained(tmp_path):
     environment = {"XDG_CACHE_HOME": str(tmp_path), "MXDGL_PLANETOID_URL": tmp_path.as_uri()}
     done = run_python(ROOT / "examples/node_classification.py", succeeds=False, **environment)
     assert "cannot download cora" in done.stderr and "Traceback" not in done.stderr
+
+
+@pytest.mark.parametrize("model", ["gat", "sage", "appnp"])
+def test_other_models_learn_cora(model):
+    arguments = ("--data", data_folder("planetoid"), "--model", model, "--runs", 1, "--epochs", 100)
+    assert metrics("node_classification.py", *arguments)["test_accuracy"] > 0.77
+
+
+@pytest.mark.parametrize("model", ["gin", "rgcn"])
+def test_graph_classification(model):
+    result = metrics("graph_classification.py", "--data", data_folder("tu/MUTAG"), "--model", model)
+    assert result["test_accuracy"] >= 0.80

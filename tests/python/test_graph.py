@@ -3,6 +3,7 @@ import pickle
 
 import mxdgl
 import mxnet as mx
+import networkx as nx
 import numpy as np
 import pytest
 import scipy.sparse
@@ -102,6 +103,9 @@ def test_from_scipy_keeps_ids_duplicates_and_zeros():
     assert parts(mxdgl.from_scipy(graph.asscipy())) == parts(graph)
     matrix = scipy.sparse.coo_matrix(([0.0, 2.0], ([0, 0], [1, 1])), (1, 2))
     assert parts(mxdgl.from_scipy(matrix)) == [[0, 2], [1, 1], [0, 2]]
+    integers = scipy.sparse.csr_matrix(([1, 0], [1, 0], [0, 1, 2]))
+    assert mxdgl.from_scipy(integers, edge_ids=False).dtype == np.float32
+    assert mxdgl.from_scipy(3 * integers, edge_ids=True).dtype == np.int64
     with raises("from_scipy: matrix must be SciPy sparse, got ndarray"):
         mxdgl.from_scipy(np.eye(2))
 
@@ -128,3 +132,49 @@ def test_transforms_refuse_bad_graphs(transform):
     for graph, _ in malformed_graphs():
         with raises(f"{transform.__name__}: the graph's (indptr|columns)"):
             transform(graph)
+
+
+def test_from_networkx():
+    directed = nx.MultiDiGraph([("b", "a"), ("b", "a"), ("a", "c")])
+    directed.add_node("d")
+    graph = mxdgl.from_networkx(directed)
+    assert (graph.shape, edge_lists(graph)) == ((4, 4), [[1, 1, 0], [0, 0, 2]])
+    assert edge_lists(mxdgl.from_networkx(nx.Graph([(5, "x"), (5, 5)]))) == [[0, 0, 1], [1, 0, 0]]
+    assert mxdgl.from_networkx(nx.Graph()).shape == (0, 0)
+    club = nx.karate_club_graph()
+    assert_close(mxdgl.from_networkx(club, weight="weight"), nx.to_numpy_array(club))
+    with raises(r"from_networkx: the edge \('b', 'a'\) has no 'cost'"):
+        mxdgl.from_networkx(directed, weight="cost")
+
+
+def test_batch():
+    parts = [
+        mxdgl.from_edges([1, 0], [1, 1]),
+        mxdgl.from_edges([], [], 1),
+        mxdgl.from_edges([2], [0]),
+    ]
+    joined = mxdgl.batch(parts)
+    assert edge_lists(joined) == [[1, 0, 5], [1, 1, 3]]
+    assert joined.batch_num_edges().asnumpy().tolist() == [2, 0, 1]
+    assert (joined.batch_size, parts[0].batch_size) == (3, 1)
+    for same in (
+        joined.copy(),
+        joined.reverse(),
+        mxdgl.Graph(joined),
+        pickle.loads(pickle.dumps(joined)),
+        mxdgl.add_self_loops(joined),
+        mxdgl.to_bidirected(joined),
+        mxdgl.batch([mxdgl.batch(parts[:2]), parts[2]]),
+    ):
+        assert same.batch_num_nodes().asnumpy().tolist() == [2, 1, 3]
+
+
+def test_batch_of_blocks_and_of_weights():
+    blocks = mxdgl.batch([mxdgl.from_edges([2], [0], (3, 1))] * 2)
+    assert (blocks.shape, edge_lists(blocks)) == ((2, 6), [[2, 5], [0, 1]])
+    assert blocks.reverse().batch_num_nodes().asnumpy().tolist() == [3, 3]
+    assert parts(mxdgl.batch([example("float32")] * 2))[2] == [*range(10, 17)] * 2
+    with raises("batch: graphs must all hold edge ids or all hold weights"):
+        mxdgl.batch([example(), example("float32")])
+    with raises("batch: graphs must not be empty"):
+        mxdgl.batch([])

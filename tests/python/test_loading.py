@@ -23,6 +23,13 @@ CONTRIB = (
     "graph_compact",
     "neighbor_sample",
     "spmm",
+    "sddmm",
+    "edge_softmax",
+    "graph_attention",
+    "segment_reduce",
+    "segment_softmax",
+    "segment_mm",
+    "gather_mm",
 )
 IMPORT_MXNET_ALONE = "import numpy; vars(numpy).setdefault('bool', bool); import mxnet as mx"
 

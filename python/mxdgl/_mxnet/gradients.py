@@ -24,6 +24,15 @@ def shield(data: Tensor) -> Tensor:
     return data.reshape(data.shape) if is_leaf and data.size else data
 
 
+def needs_blocking(data: Tensor, is_graph: bool) -> bool:
+    """Whether the zero gradient of a graph or of ids has to come from the built-in BlockGrad.
+
+    Ours would overwrite a sum, and a graph's is not of the storage that `attach_grad` gives it. In
+    a symbol there is no telling, and blocking a graph would copy it at every call.
+    """
+    return not is_graph if isinstance(data, mx.sym.Symbol) else data.grad is not None
+
+
 def is_constant(data: Tensor) -> bool:
     """Whether no gradient can be wanted for `data`. When in doubt, False."""
     if isinstance(data, mx.sym.Symbol):

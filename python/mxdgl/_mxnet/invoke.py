@@ -4,22 +4,20 @@ An imperative call goes through a kept CachedOp, because MXNet's usual path refu
 2^31 elements and counts a graph as rows x columns.
 """
 
-import ctypes
 import functools
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import mxnet as mx
-from mxdgl._mxnet import gradients, plugin  # noqa: F401  (importing plugin loads it)
+from mxdgl._mxnet import gradients, plugin, symbols  # noqa: F401  (importing plugin loads it)
 from mxdgl._mxnet.arrays import Tensor, shape_of
-from mxnet.base import _LIB, MXNetError, OpHandle, check_call
-from mxnet.symbol.register import _make_symbol_function
+from mxnet.base import MXNetError
 
 Attributes = Mapping[str, object]
 
 NEW_VARIABLE = object()
-_NO_SCOPE = mx.name.NameManager()
+_GRAPHS = ("graph", "data", "csr_matrix")
 
 
 @dataclass(frozen=True)
@@ -30,7 +28,7 @@ class Operator:
     """What users call it."""
     registry_name: str
     features: Collection[str] = ()
-    """The inputs that have gradients."""
+    """The inputs that have gradients, without their numbers."""
 
     def __call__(
         self,
@@ -39,14 +37,16 @@ class Operator:
         name: str | None = None,
         attr: Mapping[str, str] | None = None,
         out: Any = None,
+        *,
+        first_only: bool = False,
     ) -> Any:
-        """Returns one output bare, and several as a list.
+        """Returns one output bare, and several as a list unless `first_only`.
 
         Attributes that are None are left out. Among symbols, an input may be `NEW_VARIABLE`.
         """
         is_symbolic = not any(isinstance(value, mx.nd.NDArray) for value in inputs.values())
         if is_symbolic:
-            name = getattr(mx.name.NameManager._current, "value", _NO_SCOPE).get(name, self.name)
+            name = symbols.scoped_name(name, self.name)
             inputs = {
                 key: mx.sym.var(f"{name}_{key}") if value is NEW_VARIABLE else value
                 for key, value in inputs.items()
@@ -56,9 +56,12 @@ class Operator:
         if is_symbolic or mx.autograd.is_recording():
             inputs = self._prepare_gradients(inputs, texts)
         if is_symbolic:
-            return _symbol(self.registry_name, inputs.values(), texts, name, attr)
-        result = _run(self.registry_name, list(inputs.values()), texts)
-        return result if out is None else self._copy_to(out, result)
+            texts |= symbols.scoped_attributes(attr)
+            result = symbols.create(self.registry_name, list(inputs.values()), texts, name)
+        else:
+            result = _run(self.registry_name, list(inputs.values()), texts)
+        result = result[0] if first_only else result
+        return result if is_symbolic or out is None else self._copy_to(out, result)
 
     def _check_kinds(self, inputs: Mapping[str, Tensor], kind: type) -> None:
         for key, value in inputs.items():
@@ -71,13 +74,19 @@ class Operator:
     def _prepare_gradients(
         self, inputs: Mapping[str, Tensor], texts: dict[str, str]
     ) -> Mapping[str, Tensor]:
-        features = [key for key in inputs if key in self.features]
+        prepared = dict(inputs)
+        stems = {key: key.rstrip("[0123456789]") for key in inputs}
+        features = [key for key in inputs if stems[key] in self.features]
         # With a single feature input, MXNet drops an unwanted backward pass by itself.
         constants = [key for key in features if features[1:] and gradients.is_constant(inputs[key])]
         if constants:
             texts["no_grad"] = ",".join(constants)
-        shielded = {key: gradients.shield(inputs[key]) for key in features if key not in constants}
-        return {**inputs, **shielded}
+        for key, value in inputs.items():
+            if key in features and key not in constants:
+                prepared[key] = gradients.shield(value)
+            elif key not in features and gradients.needs_blocking(value, stems[key] in _GRAPHS):
+                prepared[key] = _block_gradient(value)
+        return prepared
 
     def _copy_to(self, out: Any, result: Any) -> Any:
         """Copying afterwards lets `out` be an input, and leaves it whole if the call fails."""
@@ -95,35 +104,23 @@ class Operator:
         return out
 
 
+def _block_gradient(data: Tensor) -> Tensor:
+    if isinstance(data, mx.sym.Symbol):
+        return mx.sym.BlockGrad(data)
+    return _run("BlockGrad", [data], {})
+
+
 def _describe(array: object) -> str:
     if not isinstance(array, mx.nd.NDArray):
         return type(array).__name__
     return f"{array.stype} {array.dtype.__name__} {shape_of(array)}"
 
 
-@functools.cache
-def _generated_function(registry_name: str) -> Callable[..., mx.sym.Symbol]:
-    handle = OpHandle()
-    check_call(_LIB.NNGetOpHandle(registry_name.encode(), ctypes.byref(handle)))
-    return _make_symbol_function(handle, registry_name, registry_name)
-
-
-def _symbol(
-    registry_name: str,
-    inputs: Iterable[mx.sym.Symbol],
-    texts: Mapping[str, str],
-    name: str | None,
-    attr: Mapping[str, str] | None = None,
-) -> mx.sym.Symbol:
-    with mx.name.NameManager():  # The name is final: no Gluon scope may prefix it again.
-        return _generated_function(registry_name)(*inputs, name=name, attr=attr, **texts)
-
-
 @functools.lru_cache(maxsize=256)
 def _cached_op(registry_name: str, num_inputs: int, *texts: tuple[str, str]) -> mx.nd.CachedOp:
     inputs = [mx.sym.var(f"input{i}") for i in range(num_inputs)]
     name = registry_name.removeprefix("_contrib_")
-    return mx.nd.CachedOp(_symbol(registry_name, inputs, dict(texts), name))
+    return mx.nd.CachedOp(symbols.create(registry_name, inputs, dict(texts), name))
 
 
 def _run(

@@ -1,13 +1,15 @@
 """Puts functions in mx.nd.contrib and mx.sym.contrib, and keeps them there."""
 
 import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 import mxnet as mx
 
 
-def publish(functions: Mapping[str, Callable[..., Any]]) -> None:
+def publish(*operators: Callable[..., Any]) -> None:
+    functions = {operator.__name__: operator for operator in operators}
+
     def assign() -> None:
         for module in (mx.nd.contrib, mx.sym.contrib, mx.contrib.ndarray, mx.contrib.symbol):
             vars(module).update(functions)

@@ -2,5 +2,6 @@
 
 from mxdgl.io.planetoid import NodeDataset, read_planetoid
 from mxdgl.io.planetoid_download import download_planetoid
+from mxdgl.io.tu import GraphDataset, read_tu
 
-__all__ = ["NodeDataset", "download_planetoid", "read_planetoid"]
+__all__ = ["GraphDataset", "NodeDataset", "download_planetoid", "read_planetoid", "read_tu"]

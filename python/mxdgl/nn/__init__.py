@@ -4,7 +4,25 @@ On a rectangular graph, `features` has a row for each source, and the destinatio
 sources. Where they are not, pass a pair of source and destination features.
 """
 
+from mxdgl.nn.appnp_conv import APPNPConv
+from mxdgl.nn.gat_conv import GATConv
+from mxdgl.nn.gin_conv import GINConv
 from mxdgl.nn.graph_conv import GraphConv
+from mxdgl.nn.hetero_graph_conv import HeteroGraphConv
+from mxdgl.nn.pooling import AvgPooling, MaxPooling, MeanPooling, SumPooling
+from mxdgl.nn.rel_graph_conv import RelGraphConv
 from mxdgl.nn.sage_conv import SAGEConv
 
-__all__ = ["GraphConv", "SAGEConv"]
+__all__ = [
+    "APPNPConv",
+    "AvgPooling",
+    "GATConv",
+    "GINConv",
+    "GraphConv",
+    "HeteroGraphConv",
+    "MaxPooling",
+    "MeanPooling",
+    "RelGraphConv",
+    "SAGEConv",
+    "SumPooling",
+]

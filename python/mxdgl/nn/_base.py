@@ -5,11 +5,10 @@ from collections.abc import Callable, Collection
 from typing import Any, TypeAlias
 
 import mxnet as mx
-from mxdgl._mxnet.arrays import Tensor
+from mxdgl._mxnet.arrays import Tensor, shape_of
+from mxdgl._mxnet.coins import coins_for
 from mxdgl._native import DEGREES, SPMM
-from mxdgl.graph import Graph
 from mxdgl.ops._spmm import choose_operands
-from mxnet.ndarray.sparse import CSRNDArray
 
 Features: TypeAlias = Tensor | tuple[Tensor, Tensor]
 Activation: TypeAlias = str | Callable[[Tensor], Tensor] | None
@@ -18,9 +17,26 @@ Activation: TypeAlias = str | Callable[[Tensor], Tensor] | None
 class GraphLayer(mx.gluon.HybridBlock):
     """A layer whose first argument is a graph."""
 
+    _variant: Any = None
+
     def infer_shape(self, *args: Any) -> None:
-        # Gluon asks each argument for its shape, which a large plain CSRNDArray refuses.
-        super().infer_shape(*_wrap_graphs(args))
+        # Gluon's own asks each argument for its shape, which a large plain CSRNDArray refuses. It
+        # also gives up if any shape stays unknown, as those of results for each edge do.
+        inputs, outputs = self._get_graph(*args)
+        arrays, used = zip(inputs, _leaves(args), strict=True), outputs.list_inputs()
+        shapes = {symbol.name: shape_of(x) for symbol, x in arrays if symbol.name in used}
+        argument_shapes, _, auxiliary_shapes = outputs.infer_shape_partial(**shapes)
+        shapes.update(zip(outputs.list_arguments(), argument_shapes, strict=True))
+        shapes.update(zip(outputs.list_auxiliary_states(), auxiliary_shapes, strict=True))
+        for name, parameter in self.collect_params().items():
+            if shapes.get(name):
+                parameter.shape = shapes[name]
+
+    def _trace_as(self, variant: object) -> None:
+        """Records what a call asks for beyond its arrays, which Gluon cannot pass to a graph."""
+        if variant != self._variant:
+            self._variant = variant
+            self._clear_cached_op()
 
     def _check_choice(self, argument: str, value: object, choices: Collection[str]) -> None:
         if value not in choices:
@@ -65,10 +81,10 @@ class GraphLayer(mx.gluon.HybridBlock):
             )
 
 
-def _wrap_graphs(value: Any) -> Any:
+def _leaves(value: Any) -> list[Any]:
     if isinstance(value, list | tuple):
-        return [_wrap_graphs(item) for item in value]
-    return Graph(value) if isinstance(value, CSRNDArray) else value
+        return [leaf for item in value for leaf in _leaves(item)]
+    return [] if value is None else [value]
 
 
 def aggregate(
@@ -77,10 +93,12 @@ def aggregate(
     edge_weight: Tensor | None,
     reduce: str = "sum",
     norm: str | None = None,
+    edge_drop: float = 0,
 ) -> Tensor:
     """`spmm` with GraphConv's `norm`, weighted by `edge_weight` or else by the graph's weights."""
     inputs, op = choose_operands(graph, feat, edge_weight, None)
-    return SPMM(inputs, {"op": op, "reduce": reduce, "norm": norm})
+    inputs |= coins_for(graph, edge_drop)
+    return SPMM(inputs, {"op": op, "reduce": reduce, "norm": norm, "dropout": edge_drop or None})
 
 
 def in_degrees(graph: Tensor) -> Tensor:
@@ -94,7 +112,7 @@ def source_features(feat: Features) -> Tensor:
 def destination_features(F: Any, graph: Tensor, feat: Features) -> Tensor:
     if isinstance(feat, list | tuple):
         return feat[1]
-    if F is mx.nd and len(feat) == Graph(graph).num_dst:
+    if F is mx.nd and len(feat) == shape_of(graph)[0]:
         return feat
     # slice_like would make the graph itself dense; its degrees have the same length.
     return F.slice_like(feat, in_degrees(graph), axes=(0,))

@@ -35,6 +35,10 @@ class GraphConv(GraphLayer):
         self._check_choice("norm", norm, ("both", "right", "left", "none"))
         self._in_feats = self._check_size("in_feats", in_feats, may_defer=True)
         self._out_feats = self._check_size("out_feats", out_feats)
+        if not weight and self._in_feats not in (0, out_feats):
+            raise ValueError(
+                f"GraphConv: without a weight, in_feats must be {out_feats}, got {in_feats}"
+            )
         self._norm = norm
         self.activation = activation
         if weight:

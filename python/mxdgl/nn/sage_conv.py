@@ -72,18 +72,18 @@ class SAGEConv(GraphLayer):
         sources, own = source_features(feat), destination_features(F, graph, feat)
         if self._aggregator == "gcn":
             count = F.cast(in_degrees(graph) + 1, dtype=self.fc_neigh.weight.dtype)
-            total = own + aggregate(graph, sources, edge_weight)
-            hidden = self.fc_neigh(F.broadcast_div(total, F.expand_dims(count, axis=1)))
-        elif self._aggregator == "pool":
+            total = F.elemwise_add(own, aggregate(graph, sources, edge_weight))
+            mean = F.broadcast_div(F.flatten(total), F.expand_dims(count, axis=1))
+            return self._finish(F, self.fc_neigh(F.reshape_like(mean, total)))
+        if self._aggregator == "pool":
             pooled = aggregate(graph, F.relu(self.fc_pool(sources)), edge_weight, "max")
-            hidden = self.fc_self(own) + self.fc_neigh(pooled)
+            neighbors = self.fc_neigh(pooled)
         elif self._projects_first:
-            hidden = self.fc_self(own) + aggregate(
-                graph, self.fc_neigh(sources), edge_weight, "mean"
-            )
+            neighbors = aggregate(graph, self.fc_neigh(sources), edge_weight, "mean")
         else:
-            hidden = self.fc_self(own) + self.fc_neigh(
-                aggregate(graph, sources, edge_weight, "mean")
-            )
+            neighbors = self.fc_neigh(aggregate(graph, sources, edge_weight, "mean"))
+        return self._finish(F, F.elemwise_add(self.fc_self(own), neighbors))
+
+    def _finish(self, F: Any, hidden: Tensor) -> Tensor:
         hidden = activate(F, self.activation, hidden)
         return hidden if self.norm is None else self.norm(hidden)

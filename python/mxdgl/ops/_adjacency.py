@@ -13,7 +13,8 @@ def dgl_adjacency(
     attr: Mapping[str, str] | None = None,
     *,
     num_args: int | None = None,
+    **named: Any,
 ) -> Tensor:
     """The graph `data` with float32 ones as its values."""
     _structure.require_count(ADJACENCY, num_args, 1)
-    return _structure.call(ADJACENCY, ("data",), (data,), {}, {}, name, attr, out)
+    return _structure.call(ADJACENCY, ("data",), (data,), named, {}, name, attr, out)

@@ -15,6 +15,7 @@ def edge_id(
     attr: Mapping[str, str] | None = None,
     *,
     num_args: int | None = None,
+    **named: Any,
 ) -> Tensor:
     """The first value that the graph `data` stores at row `u[i]` and column `v[i]`, or -1.
 
@@ -22,4 +23,4 @@ def edge_id(
     error. Rows are destinations: `Graph.edge_ids` takes sources first.
     """
     _structure.require_count(EDGE_ID, num_args, 3)
-    return _structure.call(EDGE_ID, ("data", "u", "v"), (data, u, v), {}, {}, name, attr, out)
+    return _structure.call(EDGE_ID, ("data", "u", "v"), (data, u, v), named, {}, name, attr, out)

@@ -18,7 +18,7 @@ def neighbor_sample(
     name: str | None = None,
     attr: Mapping[str, str] | None = None,
     out: Any = None,
-    **named_inputs: Tensor,
+    **named: Any,
 ) -> Any:
     """Samples a neighbourhood of `seeds`, breadth first along the rows of a square graph.
 
@@ -34,7 +34,7 @@ def neighbor_sample(
     """
     inputs = {"csr_matrix": graph, "seed_array": seeds}
     walk = (num_hops, num_neighbor, max_num_vertices)
-    return _sample(NEIGHBOR_SAMPLE, inputs, named_inputs, walk, num_args, name, attr, out)
+    return _sample(NEIGHBOR_SAMPLE, inputs, named, walk, num_args, name, attr, out)
 
 
 def dgl_csr_neighbor_uniform_sample(
@@ -48,7 +48,7 @@ def dgl_csr_neighbor_uniform_sample(
     name: str | None = None,
     attr: Mapping[str, str] | None = None,
     out: Any = None,
-    **named_inputs: Tensor,
+    **named: Any,
 ) -> Any:
     """`neighbor_sample` for each array of seeds, with draws of its own. Returns, for all in turn,
 
@@ -60,7 +60,7 @@ def dgl_csr_neighbor_uniform_sample(
     """
     inputs = {"csr_matrix": graph, **_name_seeds(seeds, seed_arrays)}
     walk = (num_hops, num_neighbor, max_num_vertices)
-    return _sample(UNIFORM_SAMPLE, inputs, named_inputs, walk, num_args, name, attr, out)
+    return _sample(UNIFORM_SAMPLE, inputs, named, walk, num_args, name, attr, out)
 
 
 def dgl_csr_neighbor_non_uniform_sample(
@@ -75,7 +75,7 @@ def dgl_csr_neighbor_non_uniform_sample(
     name: str | None = None,
     attr: Mapping[str, str] | None = None,
     out: Any = None,
-    **named_inputs: Tensor,
+    **named: Any,
 ) -> Any:
     """`dgl_csr_neighbor_uniform_sample`, with a finite, non-negative weight for each vertex.
 
@@ -85,7 +85,7 @@ def dgl_csr_neighbor_non_uniform_sample(
     """
     inputs = {"csr_matrix": graph, "probability": probability, **_name_seeds(seeds, seed_arrays)}
     walk = (num_hops, num_neighbor, max_num_vertices)
-    return _sample(NON_UNIFORM_SAMPLE, inputs, named_inputs, walk, num_args, name, attr, out)
+    return _sample(NON_UNIFORM_SAMPLE, inputs, named, walk, num_args, name, attr, out)
 
 
 def _name_seeds(seeds: Sequence[Tensor], named: Tensor | Sequence[Tensor]) -> dict[str, Any]:
@@ -96,7 +96,7 @@ def _name_seeds(seeds: Sequence[Tensor], named: Tensor | Sequence[Tensor]) -> di
 def _sample(
     operator: Operator,
     inputs: Mapping[str, Tensor | None],
-    named_inputs: Mapping[str, Tensor],
+    named: Mapping[str, Any],
     walk: tuple[int, int, int],
     num_args: int | None,
     *options: Any,
@@ -106,5 +106,5 @@ def _sample(
     attributes["num_args"] = len(inputs)
     names, arrays = list(inputs), list(inputs.values())
     return _structure.call(
-        operator, names, arrays, named_inputs, attributes, *options, makes_variables=False
+        operator, names, arrays, named, attributes, *options, makes_variables=False
     )

@@ -4,7 +4,7 @@ from typing import Any
 from mxdgl._mxnet.arrays import Tensor
 from mxdgl._native import SPMM
 
-_OPERANDS = {
+OPERANDS: dict[str, tuple[str, ...]] = {
     "add": ("lhs", "rhs"),
     "sub": ("lhs", "rhs"),
     "mul": ("lhs", "rhs"),
@@ -43,18 +43,22 @@ def choose_operands(
     """The native operator's inputs and `op`, which stays None only for a lone `lhs`."""
     if op is None and rhs is not None:
         op = "copy_rhs" if lhs is None else "mul"
-    if op is not None and op not in _OPERANDS:
-        raise ValueError(f"spmm: op must be one of {', '.join(_OPERANDS)}, got {op!r}")
+    return pick_operands("spmm", OPERANDS, "copy_lhs" if op is None else op, graph, lhs, rhs), op
+
+
+def pick_operands(
+    caller: str,
+    operands: Mapping[str, tuple[str, ...]],
+    op: str,
+    graph: Tensor,
+    lhs: Tensor | None,
+    rhs: Tensor | None,
+) -> dict[str, Tensor]:
+    if op not in operands:
+        raise ValueError(f"{caller}: op must be one of {', '.join(operands)}, got {op!r}")
     inputs = {"graph": graph}
-    for key in _OPERANDS[op or "copy_lhs"]:
+    for key in operands[op]:
         inputs[key] = lhs if key == "lhs" else rhs
         if inputs[key] is None:
-            raise ValueError(f"spmm: {key} is required{f' by op {op!r}' if op else ''}, got None")
-    return inputs, op
-
-
-def gspmm(
-    g: Tensor, op: str, reduce_op: str, lhs_data: Tensor | None, rhs_data: Tensor | None
-) -> Tensor:
-    """`spmm` with DGL's argument order. `lhs_data` belongs to sources, and `rhs_data` to edges."""
-    return spmm(g, lhs_data, rhs_data, op, reduce_op)
+            raise ValueError(f"{caller}: {key} is required by op {op!r}, got None")
+    return inputs

@@ -27,11 +27,15 @@ def count_inputs(operator: Operator, num_args: object, given: int, least: int) -
     return count
 
 
+def count_arrays(named: Mapping[str, object]) -> int:
+    return sum(isinstance(value, Tensor) for value in named.values())
+
+
 def call(
     operator: Operator,
     names: Sequence[str],
     positional: Sequence[Tensor | None],
-    named: Mapping[str, Tensor],
+    named: Mapping[str, Any],
     attributes: Attributes,
     name: str | None,
     attr: Mapping[str, str] | None,
@@ -43,10 +47,14 @@ def call(
     inputs = {
         key: array for key, array in zip(names, positional, strict=False) if array is not None
     }
-    for key in named:
-        if key not in names or key in inputs:
+    attributes = dict(attributes)
+    for key, value in named.items():
+        if not isinstance(value, Tensor) and key not in names:
+            attributes[key] = value  # Such as ctx_group.
+        elif key in names and key not in inputs:
+            inputs[key] = value
+        else:
             raise TypeError(f"{operator.name}: got an unexpected or repeated argument '{key}'")
-    inputs.update(named)
 
     missing = [key for key in names if key not in inputs]
     is_symbolic = all(isinstance(array, mx.sym.Symbol) for array in inputs.values())

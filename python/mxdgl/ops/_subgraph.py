@@ -14,7 +14,7 @@ def dgl_subgraph(
     name: str | None = None,
     attr: Mapping[str, str] | None = None,
     out: Any = None,
-    **named_inputs: Tensor,
+    **named: Any,
 ) -> Any:
     """The subgraph induced by each list of distinct vertices, in which vertex i is `list[i]`.
 
@@ -24,10 +24,10 @@ def dgl_subgraph(
 
     The lists can also be passed as `varray0`, `varray1` and so on.
     """
-    given = 1 + len(vertex_lists) + len(named_inputs)
+    given = 1 + len(vertex_lists) + _structure.count_arrays(named)
     count = _structure.count_inputs(SUBGRAPH, num_args, given, least=2)
     names = ["graph", *(f"varray{i}" for i in range(count - 1))]
     attributes = {"num_args": count, "return_mapping": return_mapping}
     return _structure.call(
-        SUBGRAPH, names, (graph, *vertex_lists), named_inputs, attributes, name, attr, out
+        SUBGRAPH, names, (graph, *vertex_lists), named, attributes, name, attr, out
     )

@@ -5,6 +5,8 @@
 #include <cstdlib>
 #include <memory>
 
+#include "kernel/array.h"
+
 namespace mxdgl::cpu {
 
 // Asks for huge pages under a large block that is about to be written. Large blocks are freshly
@@ -36,6 +38,18 @@ class Buffer {
 
   std::unique_ptr<T, Free> data_;
   int64_t size_ = 0;
+};
+
+// An uninitialised Array that owns its memory.
+class Temporary : public Array {
+ public:
+  Temporary(DType dtype, const Shape& shape)
+      : Array{"a temporary", nullptr, dtype, shape}, memory_(bytes()) {
+    data = memory_.data();
+  }
+
+ private:
+  Buffer<char> memory_;
 };
 
 }  // namespace mxdgl::cpu

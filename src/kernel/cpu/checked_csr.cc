@@ -12,6 +12,7 @@ void CheckFrame(const Csr& graph) {
   }
   if (graph.num_rows + graph.num_edges > kAlwaysCheckedSize) return;
   for (int64_t row = 0; row < graph.num_rows; ++row) CheckedRow(graph, row);
+  if (!graph.indices) return;
   for (int64_t position = 0; position < graph.num_edges; ++position) CheckedColumn(graph, position);
 }
 

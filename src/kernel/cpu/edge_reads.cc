@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <vector>
 
 #include "kernel/cpu/buffer.h"
 #include "kernel/cpu/checked_csr.h"
@@ -103,6 +104,18 @@ EdgeIds ClassifyEdgeIds(const Csr& graph, const Array& edge_data) {
     num_used += std::count(&is_used[begin], &is_used[end], 1);
   });
   return num_used == graph.num_edges ? EdgeIds::kDistinct : EdgeIds::kRepeated;
+}
+
+EdgeIds DistinctEdgeIds(const Csr& graph, const Array& edge_data) {
+  const EdgeIds ids = ClassifyEdgeIds(graph, edge_data);
+  if (ids != EdgeIds::kRepeated) return ids;
+  std::vector<bool> is_used(edge_data.rows());
+  for (int64_t position = 0;; ++position) {
+    uint32_t id;
+    ReadEdgeIds(graph, edge_data, {position, 1}, &id);
+    if (is_used[id]) Fail("edge ids of ", graph.name, " must be distinct, got ", id, " twice");
+    is_used[id] = true;
+  }
 }
 
 }  // namespace mxdgl::cpu

@@ -43,4 +43,7 @@ enum class EdgeIds { kPositions, kDistinct, kRepeated };
 // Checks that every edge id is a row of `edge_data`, and tells how the ids are laid out.
 EdgeIds ClassifyEdgeIds(const Csr& graph, const Array& edge_data);
 
+// The same, for a result that has one row for each edge: kRepeated is an error.
+EdgeIds DistinctEdgeIds(const Csr& graph, const Array& edge_data);
+
 }  // namespace mxdgl::cpu

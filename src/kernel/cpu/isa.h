@@ -1,6 +1,7 @@
 // Which instruction set's vector code runs.
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -20,5 +21,17 @@ const std::vector<Isa>& SupportedIsas();
 const Isa& CurrentIsa();
 
 void SelectIsa(const std::string& name);
+
+// Copies between a feature type and its accumulator's, either way.
+template <class From, class To>
+void CopyConverted(const From* from, int64_t count, To* to) {
+  if constexpr (std::is_same_v<From, To>) {
+    std::copy_n(from, count, to);
+  } else if constexpr (std::is_same_v<To, Half>) {
+    CurrentIsa().kernels->narrow(from, count, to);
+  } else {
+    CurrentIsa().kernels->widen(from, count, to);
+  }
+}
 
 }  // namespace mxdgl::cpu

@@ -1,55 +1,80 @@
-// Prepares batches of edges for the vector code: the row that each operand contributes, and one
-// factor that holds everything scalar about the message.
+// Prepares batches of edges for the vector code: the row that each operand contributes, and factors
+// that hold everything about the message that is constant along a run.
 #pragma once
 
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <vector>
 
 #include "kernel/aggregate.h"
 #include "kernel/broadcast.h"
+#include "kernel/cpu/batches.h"
 #include "kernel/cpu/buffer.h"
-#include "kernel/cpu/edge_order.h"
-#include "kernel/cpu/threads.h"
-#include "kernel/cpu/vector/kernels.h"
+#include "kernel/cpu/weighted_sum.h"
 
 namespace mxdgl::cpu {
 
-// The most edges, and the most groups, in a batch. Longer groups are summed in pieces of this
-// length, so changing it changes the rounding of their results.
-constexpr int kBatchSize = 1024;
+// One call of the aggregation primitive.
+struct Job {
+  const Message& message;
+  Reducer reducer;
+  const Operand& out;
+  GradientTerms terms = {};
+  uint32_t* winners = nullptr;
+  std::function<WeightFunction()> make_weights = nullptr;
+};
 
-// What all threads share about a message: how to read it, and the divisors of its nodes.
+// What all threads share about a job's message: how to read it, and the divisors of its nodes.
 template <class T>
-struct MessagePlan {
+class MessagePlan {
+ public:
   using Acc = Accumulator<T>;
 
-  MessagePlan(const EdgeOrder& order, const Message& message, const Shape& out_shape)
+  MessagePlan(const EdgeOrder& order, const Job& job)
       : order(order),
-        message(message),
-        has_scalar_rhs(message.op == BinaryOp::kMul && message.rhs.array.width() == 1),
-        op(has_scalar_rhs ? BinaryOp::kCopy : message.op),
-        broadcast(message.lhs.array.shape,
-                  (op == BinaryOp::kCopy ? message.lhs : message.rhs).array.shape, out_shape),
-        source_divisors(Divisors(Target::kSource, message.source_norm)),
-        destination_divisors(Divisors(Target::kDestination, message.destination_norm)) {}
+        job(job),
+        op(job.message.op),
+        broadcast(job.message.lhs.array.shape,
+                  (op == BinaryOp::kCopy ? job.message.lhs : job.message.rhs).array.shape,
+                  job.out.array.shape),
+        source_divisors_(Divisors(Target::kSource, job.message.source_norm)),
+        destination_divisors_(Divisors(Target::kDestination, job.message.destination_norm)) {
+    if (job.make_weights) {
+      broadcast.SplitRun(job.out.array.shape[1]);
+      factors_per_edge = broadcast.num_runs;
+    } else if (op == BinaryOp::kMul && broadcast.rhs.width == 1) {
+      op = BinaryOp::kCopy;
+    } else if (op == BinaryOp::kMul && HasWeightPerHead()) {
+      op = BinaryOp::kCopy;
+      factors_per_edge = broadcast.num_runs;
+    }
+  }
+
+  bool rhs_joins_factors() const { return op != job.message.op; }
 
   // Null where that end is not normalised.
   const Acc* DivisorsOf(Target target) const {
-    return target == Target::kSource        ? source_divisors.data()
-           : target == Target::kDestination ? destination_divisors.data()
+    return target == Target::kSource        ? source_divisors_.data()
+           : target == Target::kDestination ? destination_divisors_.data()
                                             : nullptr;
   }
 
   const EdgeOrder& order;
-  const Message& message;
-  const bool has_scalar_rhs;  // It then joins the factor, and the vector code sees a copy.
-  const BinaryOp op;
-  const BroadcastPlan broadcast;
-  const Buffer<Acc> source_divisors;
-  const Buffer<Acc> destination_divisors;
+  const Job& job;
+  BinaryOp op;  // As the vector code sees it.
+  BroadcastPlan broadcast;
+  int64_t factors_per_edge = 1;
 
  private:
+  // As in (N,H,D) times (E,H,1).
+  bool HasWeightPerHead() const {
+    constexpr int64_t kMaxHeads = 64;  // A batch's factors should stay in the cache.
+    return job.reducer == Reducer::kSum && !job.terms.winners && !broadcast.rhs.steps &&
+           broadcast.lhs.width == broadcast.run_length * broadcast.num_runs &&
+           broadcast.num_runs <= kMaxHeads;
+  }
+
   Buffer<Acc> Divisors(Target end, DegreeNorm norm) const {
     if (norm == DegreeNorm::kNone) return {};
     const EdgeOrder by_end =
@@ -63,6 +88,9 @@ struct MessagePlan {
     });
     return divisors;
   }
+
+  Buffer<Acc> source_divisors_;
+  Buffer<Acc> destination_divisors_;
 };
 
 // One thread's batch.
@@ -71,56 +99,63 @@ class MessageReader {
  public:
   using Acc = Accumulator<T>;
 
-  // The degrees of `out_target` are left out of the factors: they divide whole groups instead.
-  MessageReader(const MessagePlan<T>& plan, Target out_target, bool needs_factors,
-                bool needs_positions)
-      : plan_(plan), out_target_(out_target), needs_positions_(needs_positions) {
-    const Message& message = plan.message;
-    const BroadcastPlan& broadcast = plan.broadcast;
-    has_factors_ = plan.has_scalar_rhs || message.use_stored_weights || message.negate ||
-                   DivisorsOf(Target::kSource) || DivisorsOf(Target::kDestination);
-    if (needs_factors) std::fill_n(factors_, kBatchSize, Acc{1});
-
-    const auto source = [](const Operand& operand, const uint32_t* rows, const auto& access) {
-      return RowSource{operand.array.data, rows, access.width, access.steps,
+  explicit MessageReader(const MessagePlan<T>& plan)
+      : plan_(plan),
+        job_(plan.job),
+        message_(job_.message),
+        weights_(job_.make_weights ? job_.make_weights() : nullptr),
+        has_factors_(plan.rhs_joins_factors() || message_.use_stored_weights || message_.negate ||
+                     message_.dropout.is_active() || DivisorsOf(Target::kSource) ||
+                     DivisorsOf(Target::kDestination)) {
+    if (has_factors_ || job_.reducer == Reducer::kSum) {
+      factors_.assign(kBatchSize * plan.factors_per_edge, 1);
+      batch_.factors = factors_.data();
+    }
+    const auto source = [](const Operand& operand, const BatchRows& rows, const auto& access) {
+      return RowSource{operand.array.data, rows.data(), access.width, access.steps,
                        access.run_starts.data()};
     };
-    batch_.dtype = message.lhs.array.dtype;
+    batch_.dtype = message_.lhs.array.dtype;
     batch_.op = plan.op;
-    batch_.lhs = source(message.lhs, lhs_rows_, broadcast.lhs);
-    batch_.rhs = source(message.rhs, rhs_rows_, broadcast.rhs);
-    batch_.run_length = broadcast.run_length;
-    batch_.num_runs = broadcast.num_runs;
-    batch_.factors = needs_factors || has_factors_ ? factors_ : nullptr;
-    batch_.positions = positions_;
+    batch_.lhs = source(message_.lhs, lhs_rows_, plan.broadcast.lhs);
+    batch_.rhs = source(message_.rhs, rhs_rows_, plan.broadcast.rhs);
+    batch_.run_length = plan.broadcast.run_length;
+    batch_.num_runs = plan.broadcast.num_runs;
+    batch_.factors_per_edge = plan.factors_per_edge;
+    batch_.positions = positions_.data();
+    batch_.gate = job_.terms.winners;
   }
 
-  // Entries [begin, end) of the order. The caller says how they are grouped.
-  EdgeBatch Read(int64_t begin, int64_t end) {
-    const Message& message = plan_.message;
-    const int64_t stop = std::min(end + kLookahead, plan_.order.graph().num_edges);
-    const EdgeRun run = plan_.order.Run(begin, end - begin);
-    const EdgeRun with_lookahead = plan_.order.Run(begin, stop - begin);
-
-    ReadRows(message.lhs, with_lookahead, lhs_rows_);
-    if (message.op != BinaryOp::kCopy) ReadRows(message.rhs, with_lookahead, rhs_rows_);
-    if (needs_positions_) {
-      ReadPositions(run, positions_);
+  // The given entries of the order, in groups that start at `offsets` from the first.
+  EdgeBatch Read(RowSpan edges, int64_t num_groups, const uint32_t* offsets) {
+    const EdgeRun run = plan_.order.Run(edges.begin, edges.size());
+    ReadBatchRows(plan_.order, message_.lhs, edges, lhs_rows_);
+    if (message_.op != BinaryOp::kCopy) ReadBatchRows(plan_.order, message_.rhs, edges, rhs_rows_);
+    if (job_.winners || job_.terms.winners) {
+      ReadPositions(run, positions_.data());
       positions_[run.count] = 0;  // An empty last group looks here.
     }
+    if (weights_) weights_(edges, lhs_rows_, factors_.data());
     if (has_factors_) ReadFactors(run);
     SetUpcoming(run);
+    batch_.num_groups = static_cast<int>(num_groups);
+    batch_.offsets = offsets;
     return batch_;
   }
 
  private:
+  // The degrees of the output's own nodes divide whole groups instead.
   const Acc* DivisorsOf(Target end) const {
-    return end == out_target_ ? nullptr : plan_.DivisorsOf(end);
+    return end == job_.out.target ? nullptr : plan_.DivisorsOf(end);
   }
 
   void SetUpcoming(const EdgeRun& run) {
     const Csr& graph = plan_.order.graph();
-    const bool reads_ids = graph.dtype == DType::kInt64 && plan_.message.op != BinaryOp::kCopy;
+    if (!graph.indices) {
+      batch_.upcoming[0] = batch_.upcoming[1] = graph.indptr;
+      return;
+    }
+    const bool reads_ids = graph.dtype == DType::kInt64 && message_.op != BinaryOp::kCopy;
     // A regrouped order does not walk these arrays, and so gets no new address.
     const int64_t next = run.positions ? 0 : run.begin + run.count;
     batch_.upcoming[0] = graph.indices + next;
@@ -128,52 +163,61 @@ class MessageReader {
         (reads_ids ? static_cast<const int64_t*>(graph.values) : graph.indices) + next;
   }
 
-  void ReadRows(const Operand& operand, const EdgeRun& run, uint32_t* rows) const {
-    if (operand.target == Target::kEdge) {
-      ReadEdgeIds(plan_.order.graph(), operand.array, run, rows);
-    } else {
-      plan_.order.ReadNodes(operand.target, run, rows);
-    }
-    std::fill_n(rows + run.count, kLookahead, 0);
-  }
-
   void ReadFactors(const EdgeRun& run) {
-    const Message& message = plan_.message;
     const Csr& graph = plan_.order.graph();
-    const Acc sign = message.negate ? -1 : 1;
-    if (plan_.has_scalar_rhs) {
-      const T* scalars = message.rhs.array.As<T>();
-      for (int64_t i = 0; i < run.count; ++i) factors_[i] = sign * Widen(scalars[rhs_rows_[i]]);
-    } else {
-      std::fill_n(factors_, run.count, sign);
-    }
-    if (message.use_stored_weights) {
+    Acc scales[kBatchSize];
+    std::fill_n(scales, run.count, message_.negate ? -1 : 1);
+    if (message_.use_stored_weights) {
       DispatchFloat(graph.dtype, [&](auto type) {
         const auto* weights = static_cast<const decltype(type)*>(graph.values);
         run.ForEach([&](int64_t i, int64_t position) {
-          factors_[i] *= static_cast<Acc>(Widen(weights[position]));
+          scales[i] *= static_cast<Acc>(Widen(weights[position]));
         });
       });
+    }
+    if (message_.dropout.is_active()) {
+      run.ForEach([&](int64_t i, int64_t at) { message_.dropout.Apply(at, 1, scales + i); });
     }
     for (const Target end : {Target::kSource, Target::kDestination}) {
       const Acc* divisors = DivisorsOf(end);
       if (!divisors) continue;
       uint32_t other_nodes[kBatchSize];
-      if (message.lhs.target != end) plan_.order.ReadNodes(end, run, other_nodes);
-      const uint32_t* nodes = message.lhs.target == end ? lhs_rows_ : other_nodes;
-      for (int64_t i = 0; i < run.count; ++i) factors_[i] /= divisors[nodes[i]];
+      if (message_.lhs.target != end) plan_.order.ReadNodes(end, run, other_nodes);
+      const uint32_t* nodes = message_.lhs.target == end ? lhs_rows_.data() : other_nodes;
+      for (int64_t i = 0; i < run.count; ++i) scales[i] /= divisors[nodes[i]];
+    }
+    if (plan_.rhs_joins_factors()) {
+      MultiplyByRhs(scales, run.count);
+    } else {
+      std::copy_n(scales, run.count, factors_.data());
+    }
+  }
+
+  void MultiplyByRhs(const Acc* scales, int64_t count) {
+    const T* rhs = message_.rhs.array.As<T>();
+    const BroadcastPlan::Access& access = plan_.broadcast.rhs;
+    Acc* factor = factors_.data();
+    if (access.width == 1) {
+      for (int64_t i = 0; i < count; ++i) factor[i] = scales[i] * Widen(rhs[rhs_rows_[i]]);
+      return;
+    }
+    for (int64_t i = 0; i < count; ++i) {
+      __builtin_prefetch(rhs + rhs_rows_[i + kLookahead] * access.width);
+      const T* row = rhs + rhs_rows_[i] * access.width;
+      for (const int64_t start : access.run_starts) *factor++ = scales[i] * Widen(row[start]);
     }
   }
 
   const MessagePlan<T>& plan_;
-  const Target out_target_;
-  const bool needs_positions_;
-  bool has_factors_;
+  const Job& job_;
+  const Message& message_;
+  const WeightFunction weights_;
+  const bool has_factors_;
   EdgeBatch batch_ = {};
-  uint32_t lhs_rows_[kBatchSize + 2 * kLookahead];
-  uint32_t rhs_rows_[kBatchSize + 2 * kLookahead];
-  uint32_t positions_[kBatchSize + 1];
-  Acc factors_[kBatchSize];
+  BatchRows lhs_rows_;
+  BatchRows rhs_rows_;
+  BatchRows positions_;
+  std::vector<Acc> factors_;
 };
 
 }  // namespace mxdgl::cpu

@@ -9,7 +9,8 @@
 
 #include "kernel/aggregate.h"
 #include "kernel/broadcast.h"
-#include "kernel/cpu/vector/kernels.h"
+#include "kernel/cpu/batches.h"
+#include "kernel/cpu/isa.h"
 
 namespace mxdgl::cpu {
 
@@ -20,13 +21,13 @@ class RowWriter {
 
   // Reduced rows have plan.num_runs runs of `run_length`. With no `out.data` they are discarded.
   RowWriter(const BroadcastPlan& plan, int64_t run_length, const Array& out,
-            const Array* denominator, const VectorKernels& kernels)
+            const Array* denominator)
       : plan_(plan),
         run_length_(run_length),
         width_(run_length * plan.num_runs),
+        array_(out),
         out_(out.As<T>()),
         denominator_(denominator ? denominator->As<T>() : nullptr),
-        kernels_(kernels),
         is_direct_(std::is_same_v<T, Acc> && out_ && !denominator && width_ == plan.out.width),
         streams_(is_direct_ && out.bytes() >= kStreamingBytes &&
                  (reinterpret_cast<uintptr_t>(out_) | run_length * sizeof(T)) % kCacheLine == 0) {}
@@ -52,15 +53,22 @@ class RowWriter {
     if (out_) Finish(rows, first * plan_.out.width, count * plan_.out.width);
   }
 
-  // The same for output rows ids[0], ids[1]...
+  // The same for the output rows that belong to a run of edges.
   template <class Reduce>
-  void WriteScattered(const uint32_t* ids, int64_t count, Reduce reduce) {
+  void WriteEdges(const Csr& graph, EdgeIds layout, const EdgeRun& run, Reduce reduce) {
+    const int64_t count = run.count;
+    if (layout == EdgeIds::kPositions) return WriteConsecutive(run.begin, count, reduce);
+    BatchRows ids;
+    ReadEdgeIds(graph, array_, run, ids.data());
     Acc* rows = ReduceAndFold(count, reduce);
     const int64_t width = plan_.out.width;
     if (width == 1 && !denominator_) {
       for (int64_t i = 0; i < count; ++i) out_[ids[i]] = Narrow<T>(rows[i]);
     } else {
-      for (int64_t i = 0; i < count; ++i) Finish(rows + i * width, ids[i] * width, width);
+      for (int64_t i = 0; i < count; ++i) {
+        if (i + kLookahead < count) __builtin_prefetch(out_ + ids[i + kLookahead] * width, 1);
+        Finish(rows + i * width, ids[i] * width, width);
+      }
     }
   }
 
@@ -96,19 +104,15 @@ class RowWriter {
       const Acc denominator = Widen(denominator_[offset + i]);
       if (values[i] != 0) values[i] = values[i] / denominator / denominator;
     }
-    if constexpr (std::is_same_v<T, Half>) {
-      kernels_.narrow(values, count, out_ + offset);
-    } else {
-      std::copy_n(values, count, out_ + offset);
-    }
+    CopyConverted(values, count, out_ + offset);
   }
 
   const BroadcastPlan& plan_;
   const int64_t run_length_;
   const int64_t width_;
+  const Array& array_;
   T* const out_;
   const T* const denominator_;
-  const VectorKernels& kernels_;
   const bool is_direct_;
   const bool streams_;
   std::vector<Acc> reduced_;

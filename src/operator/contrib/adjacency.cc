@@ -7,7 +7,8 @@ namespace {
 
 class AdjacencyOp final : public Operator {
  public:
-  explicit AdjacencyOp(Attributes&) {
+  explicit AdjacencyOp(Attributes& attributes) {
+    attributes.AllowUnknown();
     inputs = {{"data", Input::kGraph}};
     outputs = {Output::Of(Output::kCsr, DType::kFloat32)};
   }

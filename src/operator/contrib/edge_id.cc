@@ -8,6 +8,7 @@ namespace {
 class EdgeIdOp final : public Operator {
  public:
   explicit EdgeIdOp(Attributes& attributes) : as_ids_(attributes.Bool("as_ids", false)) {
+    attributes.AllowUnknown();
     inputs = {{"data", Input::kGraph}, {"u", Input::kVector}, {"v", Input::kVector}};
     outputs = {as_ids_ ? Output::Of(Output::kDense, DType::kInt64)
                        : Output::TypedLike(Output::kDense, 0)};

@@ -1,5 +1,6 @@
 // spmm is the aggregation primitive with destinations as its target.
 #include "kernel/aggregate.h"
+#include "operator/dropout_option.h"
 #include "operator/operator.h"
 #include "operator/rules.h"
 
@@ -18,12 +19,13 @@ class SpmmOp final : public Operator {
                                        {"mul", {BinaryOp::kMul, Target::kSource}},
                                        {"div", {BinaryOp::kDiv, Target::kSource}}});
     message_.rhs.target = Target::kEdge;
-    is_matrix_product_ = !attributes.Has("op");
+    uses_stored_weights_ = attributes.Bool("stored_weights", !attributes.Has("op"));
     ReadReducer(attributes);
 
     inputs = {{"graph", Input::kGraph},
               {message_.lhs.target == Target::kSource ? "lhs" : "rhs", Input::kFeatures}};
     if (is_binary()) inputs.push_back({"rhs", Input::kFeatures});
+    dropout_ = DropoutOption(attributes, inputs);
     outputs = {Output::TypedLike(Output::kDense, 1)};
   }
 
@@ -31,7 +33,7 @@ class SpmmOp final : public Operator {
     const Shape& graph = shapes[0];
     if (message_.lhs.target == Target::kSource)
       CheckRows(inputs[1], shapes[1], graph[1], "sources");
-    return {BroadcastOperands(*this, shapes, 1, shapes.size() - 1, graph[0])};
+    return {BroadcastOperands(*this, shapes, 1, is_binary() ? 2 : 1, graph[0])};
   }
 
   void Forward(const Call& call) const override {
@@ -71,13 +73,15 @@ class SpmmOp final : public Operator {
     Message message = message_;
     message.lhs.array = call.Dense(1);
     if (is_binary()) message.rhs.array = call.Dense(2);
-    message.use_stored_weights = is_matrix_product_ && graph.has_weights();
+    message.use_stored_weights = uses_stored_weights_ && graph.has_weights();
+    message.dropout = dropout_.For(call);
     return message;
   }
 
   Message message_;
   Reducer reducer_;
-  bool is_matrix_product_;
+  DropoutOption dropout_;
+  bool uses_stored_weights_;
 };
 
 const Register<SpmmOp> kSpmm("spmm", "_contrib_spmm");

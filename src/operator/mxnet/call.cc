@@ -70,6 +70,12 @@ class TensorCall final : public Call {
   Array OutputGradient(int output) const override {
     const ext::MXTensor& tensor = output_gradients[output];
     Array gradient = View(tensor, "the result's gradient");
+    // MXNet passes on whatever array the user gave to backward().
+    const Array result = DenseOutput(output);
+    if (gradient.dtype != result.dtype || gradient.shape != result.shape) {
+      Fail(gradient.name, " must be ", NameOf(result.dtype), " of shape ", ToString(result.shape),
+           ", got ", NameOf(gradient.dtype), " of shape ", ToString(gradient.shape));
+    }
     if (tensor.stype == ext::kCSRStorage) Fail(gradient.name, " must not have csr storage");
     if (tensor.stype == ext::kRowSparseStorage) {
       // As from sparse.dot. MXNet converts storage for its own operators, but not for ours.
@@ -151,7 +157,9 @@ void RunBackward(const Operator& op, Tensors& inputs, Tensors& gradients,
       cpu::ZeroFill(gradient.data, gradient.bytes());
     }
   }
-  if (has_result) op.Backward(call);
+  const auto& wanted = call.input_gradients;
+  if (std::any_of(wanted.begin(), wanted.end(), [](auto& x) { return x.has_value(); }))
+    op.Backward(call);
 }
 
 }  // namespace mxdgl

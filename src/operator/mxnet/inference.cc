@@ -80,6 +80,9 @@ void InferTypes(const Operator& op, std::vector<int>& inputs, std::vector<int>& 
   for (size_t i = 0; i < outputs.size(); ++i) {
     const Output& output = op.outputs[i];
     outputs[i] = output.dtype ? static_cast<int>(*output.dtype) : inputs[output.type_source];
+    if (output.is_accumulator && outputs[i] != kUnknown) {
+      outputs[i] = static_cast<int>(AccumulatorOf(static_cast<DType>(outputs[i])));
+    }
   }
 }
 

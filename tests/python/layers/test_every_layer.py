@@ -16,7 +16,62 @@ def graph_and_features(num_nodes):
     return [graph, array(rng.normal(size=(num_nodes, 4)), "float32")]
 
 
+def with_edge_types(num_nodes):
+    return [*graph_and_features(num_nodes), array(np.arange(3 * num_nodes) % 3)]
+
+
+def with_sizes(num_nodes):
+    return [*graph_and_features(num_nodes), array([7, 0, num_nodes - 7])]
+
+
+def two_relations(num_nodes):
+    graph, users = graph_and_features(num_nodes)
+    return [graph, plain_graph([0, 5, 5], [1, 1, 0], (2, num_nodes)), users, users[:2].copy()]
+
+
+class Model(mx.gluon.HybridBlock):
+    """A user's own block around a layer."""
+
+    def __init__(self, layer, call):
+        super().__init__()
+        self.layer, self.call = layer, call
+
+    def hybrid_forward(self, F, *inputs):
+        return self.call(self.layer, *inputs)
+
+
+def hetero():
+    def call(layer, follows, plays, users, games):
+        graphs = {("user", "follows", "user"): follows, ("user", "plays", "game"): plays}
+        return list(layer(graphs, {"user": users, "game": games}).values())
+
+    return Model(
+        nn.HeteroGraphConv({"follows": nn.GraphConv(4, 3), "plays": nn.SAGEConv(4, 3)}), call
+    )
+
+
+def pooled(kind):
+    return lambda: Model(kind(), lambda layer, g, x, sizes: layer(g, nn.GINConv()(g, x), sizes))
+
+
+def gat_with_attention():
+    return Model(nn.GATConv(4, 3, 2), lambda layer, *inputs: layer(*inputs, get_attention=True))
+
+
 LAYERS = {
+    "gat": (lambda: nn.GATConv(0, 3, 2, residual=True), graph_and_features),
+    "gat_attention": (gat_with_attention, graph_and_features),
+    "gin": (
+        lambda: nn.GINConv(mx.gluon.nn.Dense(3, in_units=4), learn_eps=True),
+        graph_and_features,
+    ),
+    "appnp": (lambda: nn.APPNPConv(3, 0.2), graph_and_features),
+    "rel": (lambda: nn.RelGraphConv(0, 3, 3), with_edge_types),
+    "rel_basis": (lambda: nn.RelGraphConv(0, 3, 3, "basis", 2), with_edge_types),
+    "hetero": (hetero, two_relations),
+    "sum_pooling": (pooled(nn.SumPooling), with_sizes),
+    "avg_pooling": (pooled(nn.AvgPooling), with_sizes),
+    "max_pooling": (pooled(nn.MaxPooling), with_sizes),
     "graph_conv": (lambda: nn.GraphConv(0, 3), graph_and_features),
     "sage_mean": (lambda: nn.SAGEConv(0, 3, "mean"), graph_and_features),
     "sage_gcn": (lambda: nn.SAGEConv(0, 3, "gcn"), graph_and_features),

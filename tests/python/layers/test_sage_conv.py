@@ -4,8 +4,8 @@ from mxdgl.nn import SAGEConv
 
 from support import reference
 from support.arrays import array
-from support.checks import raises
-from support.layers import Sample, check_layer, dense, whole_and_block
+from support.checks import assert_close, raises
+from support.layers import Sample, check_layer, dense, randomize, whole_and_block
 
 
 def formula(layer, kind, sample, own, weights):
@@ -44,6 +44,15 @@ def test_destinations_with_features_of_their_own(kind):
         [sample.graph, (array(sample.x), array(own))],
         lambda layer: 2 * formula(layer, kind, sample, own, np.ones(30)).clip(0),
     )
+
+
+@pytest.mark.parametrize("kind", ["mean", "gcn", "pool"])
+def test_extra_axes_are_independent(kind):
+    sample = Sample()
+    layer = randomize(SAGEConv(5, 3, kind), sample.graph, array(sample.x))
+    copies = [sample.x * scale for scale in range(9)]
+    expected = np.stack([layer(sample.graph, array(x)).asnumpy() for x in copies], axis=1)
+    assert_close(layer(sample.graph, array(np.stack(copies, axis=1))), expected)
 
 
 def test_bad_arguments():

@@ -32,6 +32,7 @@ vertices, edges, layers = ops.dgl_csr_neighbor_uniform_sample(g, ids(2), num_arg
 count = vertices[-1].asnumpy()
 weighted = ops.dgl_csr_neighbor_non_uniform_sample(g, p, ids(2), num_args=3, **walk)
 symbol = mx.sym.contrib.dgl_subgraph(mx.sym.var("g"), num_args=3, return_mapping=True)
+compact = mx.sym.contrib.dgl_graph_compact(num_args=2, graph_sizes=(3,), return_mapping=False)
 print(json.dumps([
     [csr(x) for x in ops.dgl_subgraph(g, ids(0, 1, 2), ids(1, 3), return_mapping=True)],
     csr(ops.dgl_adjacency(g)),
@@ -39,7 +40,7 @@ print(json.dumps([
     [x[:3].asnumpy().tolist() for x in (vertices, layers, weighted[0], weighted[2], weighted[3])],
     [csr(edges), csr(weighted[1]), [x.shape for x in weighted]],
     csr(ops.dgl_graph_compact(edges, vertices, graph_sizes=count, return_mapping=False)),
-    [symbol.list_arguments(), symbol.list_outputs()],
+    [symbol.list_arguments(), symbol.list_outputs(), compact.list_arguments()],
 ]))
 """
 

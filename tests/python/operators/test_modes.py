@@ -122,6 +122,34 @@ def test_ids_and_probabilities_get_zero_gradients():
         assert [x.tolist() for x in gradients] == [[0, 0], [0] * 4, [2, 0]], mode
 
 
+def test_zero_gradients_leave_sums_alone():
+    def function(F, graph, seeds, probability):
+        sample = F.contrib.dgl_csr_neighbor_non_uniform_sample(graph, probability, seeds, **WALK)
+        return sample[2] + 2 * probability
+
+    check_gradient_requests(function, [example(), ids([3]), np.float32([1, 2, 3, 4])])
+
+
+def test_a_graph_may_have_a_gradient_attached():
+    graph, x = example("float32"), mx.nd.ones(4)
+    graph.attach_grad()
+    x.attach_grad()
+    with mx.autograd.record():
+        y = ops.copy_u_sum(graph, x)
+    y.backward()
+    assert_close(x.grad, [2, 2, 2, 1])
+    assert not graph.grad.asnumpy().any()
+
+
+def test_attributes_of_symbols_and_scopes():
+    g, v = mx.sym.var("g"), mx.sym.var("v")
+    assert ops.dgl_subgraph(g, v, num_args=2, ctx_group="a").attr("ctx_group") == "a"
+    assert ops.dgl_adjacency(g, attr={"mood": "calm"}).attr("mood") == "calm"
+    with mx.AttrScope(group="a"):
+        assert ops.edge_id(g, v, v).attr("group") == "a"
+        assert ops.neighbor_sample(example(), ids([3]), max_num_vertices=17)[0].shape == (17,)
+
+
 def test_spmm_gradient_requests():
     rng = np.random.default_rng(0)
     graph = plain_graph(*random_edges(rng, 5, 6, 14), (5, 6))

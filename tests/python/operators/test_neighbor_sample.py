@@ -172,7 +172,7 @@ def test_bad_input():
             {"max_num_vertices": 10**12},
         ),
         ("csr_matrix must be square", [plain_graph([0], [0], (2, 3)), seeds], {}),
-        ("unexpected .* 'fanout'", [graph, seeds], {"fanout": 3}),
+        ("no attribute 'fanout'", [graph, seeds], {"fanout": 3}),
         ("is missing", [graph], {}),
     ]:
         for function in (uniform, mx.nd.contrib.neighbor_sample):

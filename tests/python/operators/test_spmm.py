@@ -11,39 +11,41 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import mutually_broadcastable_shapes
 
 from support import reference
-from support.arrays import VALUE_TYPES, array, floats, hub_edges, plain_graph, random_edges
-from support.checks import assert_close, each_isa, each_thread_count, finite_differences, quick
+from support.arrays import (
+    FEATURE_TYPES,
+    VALUE_TYPES,
+    array,
+    floats,
+    hub_edges,
+    plain_graph,
+    random_edges,
+)
+from support.checks import assert_close, each_isa, quick
+from support.contract import check_against, check_finite_differences, check_thread_independence
 from support.modes import backward
 from support.reference import OPS, REDUCERS
 
-DTYPES = ("float32", "float64", "float16")
 
+def call(graph, op, reducer, lhs, rhs):
+    """A function, and its inputs."""
 
-def run(graph, op, reducer, lhs, rhs, upstream=None):
     def function(F, graph, *operands):
-        lhs, rhs = operands[0], operands[-1]
-        return F.contrib.spmm(graph, lhs, rhs, op, reducer)
+        return F.contrib.spmm(graph, operands[0], operands[-1], op, reducer)
 
-    operands = {"copy_lhs": [lhs], "copy_rhs": [rhs]}.get(op, [lhs, rhs])
-    return backward(function, [graph, *operands], upstream)
+    return function, [graph, *{"copy_lhs": [lhs], "copy_rhs": [rhs]}.get(op, [lhs, rhs])]
 
 
 def check(rng, edges, shape, op, reducer, shapes, dtype="float32", edge_ids=None, num_ids=None):
     # Few distinct values give many ties, and their messages are exact in every type.
     lhs = (rng.integers(-8, 9, (shape[1], *shapes[0])) / 4).astype(dtype)
     rhs = rng.choice([-2, -1, 0.5, 1, 2], (num_ids or len(edges[0]), *shapes[1])).astype(dtype)
-    arguments = (*edges, shape[0], op, reducer, lhs, rhs)
-    upstream = rng.normal(size=reference.spmm(*arguments, None, edge_ids).shape).astype(dtype)
-    expected, expected_gradients = reference.spmm(*arguments, upstream, edge_ids)
-    graph = plain_graph(*edges, shape, edge_ids)
-    for isa in each_isa():
-        context = (isa, op, reducer, shapes, dtype)
-        result, gradients = run(graph, op, reducer, lhs, rhs, upstream)
-        assert result.dtype == dtype
-        for actual, wanted in zip(
-            [result, *gradients], [expected, *expected_gradients], strict=True
-        ):
-            assert_close(actual, wanted, context=context)
+    check_against(
+        lambda upstream: reference.spmm(
+            *edges, shape[0], op, reducer, lhs, rhs, upstream, edge_ids
+        ),
+        *call(plain_graph(*edges, shape, edge_ids), op, reducer, lhs, rhs),
+        context=(op, reducer, shapes),
+    )
 
 
 def test_every_op_reducer_type_and_broadcast():
@@ -57,14 +59,14 @@ def test_every_op_reducer_type_and_broadcast():
         ((2, 9), (2, 1)),
         ((3, 1), (5, 3, 4)),
     ]
-    for case in itertools.product(OPS, REDUCERS, shapes, DTYPES):
+    for case in itertools.product(OPS, REDUCERS, shapes, FEATURE_TYPES):
         check(rng, edges, (7, 9), *case)
 
 
 def test_every_width():
     rng = np.random.default_rng(1)
     edges = random_edges(rng, 5, 6, 20)
-    for width, dtype in itertools.product([*range(1, 70), *range(72, 290, 8), 602], DTYPES):
+    for width, dtype in itertools.product([*range(1, 70), *range(72, 290, 8), 602], FEATURE_TYPES):
         check(rng, edges, (5, 6), "mul", "sum", ((width,), (1,)), dtype)
         check(rng, edges, (5, 6), "copy_lhs", REDUCERS[2 + width % 2], ((width,), ()), dtype)
         check(rng, edges, (5, 6), "sub", "mean", ((width,), (width,)), dtype)
@@ -118,26 +120,25 @@ def test_gradients_match_finite_differences():
     graph = plain_graph(*random_edges(rng, 4, 4, 8), (4, 4))
     lhs, rhs = rng.normal(size=(4, 2, 1)), rng.uniform(1, 2, (8, 1, 2))
     for op, reducer in itertools.product(("add", "sub", "mul", "div"), REDUCERS):
-
-        def function(lhs, rhs, op=op, reducer=reducer):
-            return mxdgl.ops.gspmm(graph, op, reducer, array(lhs), array(rhs)).asnumpy()
-
-        upstream = rng.normal(size=(4, 2, 2))
-        expected = finite_differences(function, [lhs, rhs], upstream)
-        for actual, wanted in zip(
-            run(graph, op, reducer, lhs, rhs, upstream)[1], expected, strict=True
-        ):
-            np.testing.assert_allclose(actual, wanted, atol=1e-7)
+        check_finite_differences(*call(graph, op, reducer, lhs, rhs))
 
 
 def test_bits_do_not_depend_on_threads():
     rng = np.random.default_rng(6)
     graph = plain_graph(*hub_edges(rng, 20_000, 300_000), (20_000, 20_000))
-    lhs, upstream = rng.normal(size=(2, 20_000, 24)).astype("float32")
+    lhs = rng.normal(size=(20_000, 24)).astype("float32")
     rhs = rng.normal(size=(300_000, 1)).astype("float32")
     for reducer in REDUCERS:
-        runs = [run(graph, "mul", reducer, lhs, rhs, upstream) for _ in each_thread_count()]
-        assert len({b"".join(x.tobytes() for x in [out, *grads]) for out, grads in runs}) == 1
+        check_thread_independence(*call(graph, "mul", reducer, lhs, rhs))
+
+
+def test_a_weight_for_each_head():
+    rng = np.random.default_rng(10)
+    edges = hub_edges(rng, 20, 2500)
+    for heads, width in ((8, 16), (3, 8), (5, 48), (2, 7), (70, 2)):
+        for reducer, dtype in itertools.product(("sum", "mean"), FEATURE_TYPES):
+            check(rng, edges, (20, 20), "mul", reducer, ((heads, width), (heads, 1)), dtype)
+    check(rng, edges, (20, 20), "mul", "sum", ((2, 3, 16), (3, 1)))
 
 
 def test_large_graph_matches_scipy():
@@ -149,7 +150,9 @@ def test_large_graph_matches_scipy():
         matrix = scipy.sparse.coo_matrix((np.float64(weights), (dst, src)), (num_nodes, num_nodes))
         graph = plain_graph(src, dst, matrix.shape)
         for _ in each_isa():
-            result, (x_grad, weight_grad) = run(graph, "mul", "sum", x, weights, upstream)
+            result, (x_grad, weight_grad) = backward(
+                *call(graph, "mul", "sum", x, weights), upstream
+            )
             assert_close(result, matrix @ x)
             assert_close(x_grad, matrix.T @ upstream)
             assert_close(weight_grad[::97], (x[src[::97]] * upstream[dst[::97]]).sum(axis=1))
@@ -164,7 +167,7 @@ def test_a_graph_that_changes_in_place_gets_a_new_transpose():
         src[position] = (src[position] + 1) % 50
         plain_graph(src, dst, (50, 50)).copyto(graph)
         for _ in range(3):
-            assert_close(run(graph, "copy_lhs", "sum", x, None)[1][0], np.bincount(src))
+            assert_close(backward(*call(graph, "copy_lhs", "sum", x, None))[1][0], np.bincount(src))
 
 
 def test_without_op():
@@ -174,7 +177,7 @@ def test_without_op():
     assert_close(mx.nd.contrib.spmm(by_id, x), [3, 5])
     assert_close(mx.nd.contrib.spmm(by_id, rhs=y), [10, 50])
     assert_close(mx.nd.contrib.spmm(by_id, x, y), [30, 130])
-    for dtype in DTYPES:
+    for dtype in FEATURE_TYPES:
         weighted = plain_graph(src, dst, (2, 2), weights.astype(dtype))
         assert_close(mx.nd.contrib.spmm(weighted, x, op="copy_lhs"), [3, 5])
         assert_close(mx.nd.contrib.spmm(weighted, x, y), [30, 130])

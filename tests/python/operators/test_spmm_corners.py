@@ -140,6 +140,16 @@ def test_bad_input_raises_and_the_next_call_works():
         assert_close(mx.nd.contrib.spmm(graph, x)[0], [2, 2])
 
 
+def test_a_head_gradient_of_the_wrong_type_or_shape():
+    x = mx.nd.ones((4, 2))
+    x.attach_grad()
+    for head in (mx.nd.ones((4, 2), dtype="float64"), mx.nd.ones((4, 3)), mx.nd.ones((2, 2))):
+        with mx.autograd.record():
+            y = ops.spmm(example(), x)
+        with raises(r"spmm: the result's gradient must be float32 of shape \(4, 2\)"):
+            y.backward(head)
+
+
 def test_faults_deep_in_a_large_graph_are_found():
     size = 100_000
     indptr, indices, x = np.arange(size + 1), np.arange(size), mx.nd.ones((size, 16))

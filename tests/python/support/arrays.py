@@ -3,6 +3,7 @@ import numpy as np
 from mxdgl._mxnet.arrays import csr_parts, from_numpy, make_csr
 
 VALUE_TYPES = ("int64", "int32", "int8", "uint8", "float32", "float64", "float16")
+FEATURE_TYPES = ("float32", "float64", "float16")
 ID_TYPES = ("int64", "int32", "float32", "float64")
 
 

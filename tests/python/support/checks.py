@@ -33,13 +33,13 @@ def raises(pattern, kinds=(mx.MXNetError, ValueError, TypeError)):
         mx.nd.waitall()
 
 
-def assert_close(actual, expected, dtype=None, context=""):
+def assert_close(actual, expected, dtype=None, context="", scale=0):
     """Within the rounding of `dtype`, by default the result's own, at the expected scale."""
     actual = actual.asnumpy() if isinstance(actual, mx.nd.NDArray) else np.asarray(actual)
     expected = np.asarray(expected)
     assert actual.shape == expected.shape, (actual.shape, expected.shape, context)
     tolerance = TOLERANCE[str(dtype or actual.dtype)]
-    scale = np.abs(expected[np.isfinite(expected)]).max(initial=0)
+    scale = np.abs(expected[np.isfinite(expected)]).max(initial=scale)
     np.testing.assert_allclose(actual, expected, tolerance, tolerance * scale, err_msg=str(context))
 
 

@@ -57,3 +57,41 @@ def spmm(src, dst, num_dst, op, reducer, lhs, rhs, upstream=None, edge_ids=None)
     flow = shares * upstream.astype(float)[dst]
     operands = zip(used, derivatives(x, y), (src, edge_ids), (lhs, rhs), strict=True)
     return result, [scatter(flow * d, rows, like) for use, d, rows, like in operands if use]
+
+
+def sddmm(src, dst, op, lhs, rhs, targets, upstream=None):
+    """The result, and with `upstream` also the gradients of the operands that `op` uses."""
+    rows = [{"u": src, "v": dst, "e": np.arange(len(src))}[target] for target in targets]
+    used = [op != "copy_rhs", op != "copy_lhs"]
+    x, y = align(
+        *(
+            z[at] if use else np.ones(len(src))
+            for z, at, use in zip((lhs, rhs), rows, used, strict=True)
+        )
+    )
+    function, derivatives = OPS["mul" if op == "dot" else op]
+    messages = function(x, y)
+    result = messages.sum(axis=-1, keepdims=True) if op == "dot" and messages.ndim > 1 else messages
+    if upstream is None:
+        return result
+    flow = np.broadcast_to(upstream.astype(float), messages.shape)
+    operands = zip(used, derivatives(x, y), rows, (lhs, rhs), strict=True)
+    return result, [scatter(flow * d, at, like) for use, d, at, like in operands if use]
+
+
+def softmax(logits, groups, upstream=None):
+    """The softmax of the rows in each group, and with `upstream` also the gradient."""
+    logits, count = logits.astype(float), groups.max(initial=0) + 1
+    powers = np.exp(logits - reduce_rows("max", logits, groups, count)[0][groups])
+    result = powers / reduce_rows("sum", powers, groups, count)[0][groups]
+    if upstream is None:
+        return result
+    mean = reduce_rows("sum", result * upstream, groups, count)[0][groups]
+    return result, [result * (upstream - mean)]
+
+
+def attention(src, dst, num_dst, feat, src_score, dst_score, slope=0.2, mask=1):
+    """The result and the weights."""
+    scores = src_score.astype(float)[src] + dst_score[dst]
+    weights = softmax(np.where(scores > 0, scores, slope * scores), dst) * mask
+    return reduce_rows("sum", weights * feat[src], dst, num_dst)[0], weights

@@ -22,8 +22,7 @@ template <class A, class B, int kLanes = kNativeLanes<Accumulator<A>>>
   for (; i + kLanes <= length; i += kLanes) total += product(i);
   const Acc sum = SumLanes<Acc, kLanes>(total);
   if constexpr (kLanes > 1) {
-    constexpr int kNarrower = kLanes > kFewestLanes<Acc> ? kLanes / 2 : 1;
-    if (i < length) return sum + Dot<A, B, kNarrower>(a + i, b + i, length - i);
+    if (i < length) return sum + Dot<A, B, kNarrowerLanes<Acc, kLanes>>(a + i, b + i, length - i);
   }
   return sum;
 }

@@ -5,15 +5,23 @@
 namespace mxdgl::cpu::MXDGL_ISA {
 namespace {
 
-void NarrowToHalf(const float* values, int64_t count, Half* out) {
+template <class From, class To>
+void ConvertAll(const From* values, int64_t count, To* out) {
   constexpr int kLanes = kNativeLanes<float>;
   int64_t i = 0;
   for (; i + kLanes <= count; i += kLanes) Store(Load<kLanes>(values + i), out + i);
-  for (; i < count; ++i) Store(values[i], out + i);
+  for (; i < count; ++i) Store(Load<1>(values + i), out + i);
 }
 
 }  // namespace
 
-const VectorKernels kKernels = {ReduceGroups, DotRuns, NarrowToHalf};
+const VectorKernels kKernels = {ReduceGroups,
+                                DotRuns,
+                                SoftmaxStatistics,
+                                SoftmaxWeights,
+                                Multiply,
+                                kPanelVectors * MXDGL_VECTOR_BYTES,
+                                ConvertAll<float, Half>,
+                                ConvertAll<Half, float>};
 
 }  // namespace mxdgl::cpu::MXDGL_ISA

@@ -19,6 +19,10 @@ constexpr int kNativeLanes = MXDGL_VECTOR_BYTES / sizeof(T);
 template <class T>
 constexpr int kFewestLanes = 16 / sizeof(T);
 
+// What to try when a row is too short for kLanes.
+template <class T, int kLanes>
+constexpr int kNarrowerLanes = kLanes > kFewestLanes<T> ? kLanes / 2 : 1;
+
 template <class T, int kLanes>
 struct VectorOf {
   typedef T Type __attribute__((vector_size(kLanes * sizeof(T))));

@@ -9,9 +9,10 @@
 namespace mxdgl::cpu::MXDGL_ISA {
 namespace {
 
-enum class Fold { kSum, kGatedSum, kMax, kMin, kArgMax, kArgMin };
+// kSumOfRuns is a sum whose tiles span several runs, each with a factor of its own.
+enum class Fold { kSum, kSumOfRuns, kGatedSum, kMax, kMin, kArgMax, kArgMin };
 
-constexpr bool IsSum(Fold fold) { return fold == Fold::kSum || fold == Fold::kGatedSum; }
+constexpr bool IsSum(Fold fold) { return fold <= Fold::kGatedSum; }
 
 // Where a tile lies, in elements: within a row of each array, and its last vector within itself.
 struct Tile {
@@ -94,6 +95,11 @@ template <class T, Fold kFold, bool kGeneral, int kLanes, int kVectors>
   const TileReader<T, kLanes, kVectors> rhs(batch.rhs, tile.rhs, tile.last);
   const auto* factors = static_cast<const Acc*>(batch.factors);
   const auto* divisors = static_cast<const Acc*>(batch.divisors);
+  int factor_of[kVectors];
+  Unrolled<kVectors>([&](int i) {
+    const int64_t place = tile.out + (kFold == Fold::kSumOfRuns ? i * kLanes : 0);
+    factor_of[i] = batch.factors_per_edge > 1 ? place / batch.run_length : 0;
+  });
   const auto position_of = [&](uint32_t edge) {
     return Splat<kLanes>(static_cast<Position>(batch.positions[edge]));
   };
@@ -116,7 +122,9 @@ template <class T, Fold kFold, bool kGeneral, int kLanes, int kVectors>
         Combine<kVectors>(batch.op, message, other);
       }
       if (kIsSum || (kGeneral && factors)) {
-        Unrolled<kVectors>([&](int i) { message[i] *= factors[edge]; });
+        const Acc* own = factors + edge * batch.factors_per_edge;
+        Unrolled<kVectors>(
+            [&](int i) { message[i] *= own[factor_of[kFold == Fold::kSumOfRuns ? i : 0]]; });
       }
 
       if constexpr (kFold == Fold::kGatedSum) {
@@ -165,27 +173,31 @@ template <class T, Fold kFold, bool kGeneral, int kLanes>
 constexpr int MaxVectors() {
   if (kLanes == 1) return kFewestLanes<Accumulator<T>> - 1;
   if (kLanes < kNativeLanes<Accumulator<T>>) return 2;
-  if (kGeneral || (kFold != Fold::kSum && kFold != Fold::kMax && kFold != Fold::kMin)) return 4;
-  return std::is_same_v<T, float> && kFold == Fold::kSum ? 16 : 8;
+  if (kGeneral || !std::is_same_v<T, float>) return !kGeneral && kFold == Fold::kSum ? 8 : 4;
+  if (kFold == Fold::kSum || kFold == Fold::kSumOfRuns) return 16;
+  return kFold == Fold::kMax || kFold == Fold::kMin ? 8 : 4;
 }
 
 // Covers each run with equal tiles of the widest vectors that fit in it.
 template <class T, Fold kFold, bool kGeneral, int kLanes = kNativeLanes<Accumulator<T>>>
 void ReduceRuns(const EdgeBatch& batch, Results results) {
-  if constexpr (kLanes > 1) {
-    constexpr int kNarrower = kLanes > kFewestLanes<Accumulator<T>> ? kLanes / 2 : 1;
+  constexpr bool kJoinsRuns = kFold == Fold::kSumOfRuns;
+  if constexpr (kLanes > 1 && !kJoinsRuns) {
+    constexpr int kNarrower = kNarrowerLanes<Accumulator<T>, kLanes>;
     if (batch.run_length < kLanes) return ReduceRuns<T, kFold, kGeneral, kNarrower>(batch, results);
   }
   constexpr int kMaxVectors = MaxVectors<T, kFold, kGeneral, kLanes>();
-  const int64_t vectors = (batch.run_length + kLanes - 1) / kLanes;
+  const int64_t num_runs = kJoinsRuns ? 1 : batch.num_runs;
+  const int64_t run_length = batch.run_length * batch.num_runs / num_runs;
+  const int64_t vectors = (run_length + kLanes - 1) / kLanes;
   const int64_t tiles = (vectors + kMaxVectors - 1) / kMaxVectors;
-  for (int64_t run = 0; run < batch.num_runs; ++run) {
+  for (int64_t run = 0; run < num_runs; ++run) {
     for (int64_t i = 0; i < tiles; ++i) {
       const int64_t begin = vectors * i / tiles * kLanes, end = vectors * (i + 1) / tiles * kLanes;
       const Tile tile = {batch.lhs.run_starts[run] + (batch.lhs.steps ? begin : 0),
                          batch.rhs.run_starts[run] + (batch.rhs.steps ? begin : 0),
-                         run * batch.run_length + begin,
-                         (i + 1 == tiles ? batch.run_length : end) - kLanes - begin};
+                         run * run_length + begin,
+                         (i + 1 == tiles ? run_length : end) - kLanes - begin};
       WithConstant<kMaxVectors>((end - begin) / kLanes, [&](auto count) {
         ReduceTile<T, kFold, kGeneral, kLanes, count>(batch, tile, results);
       });
@@ -196,9 +208,15 @@ void ReduceRuns(const EdgeBatch& batch, Results results) {
 template <Fold kFold>
 void Reduce(const EdgeBatch& batch, Results results) {
   DispatchFloat(batch.dtype, [&](auto type) {
-    const bool is_plain = batch.op == BinaryOp::kCopy && (IsSum(kFold) || !batch.factors);
-    if (is_plain) return ReduceRuns<decltype(type), kFold, false>(batch, results);
-    ReduceRuns<decltype(type), kFold, true>(batch, results);
+    using T = decltype(type);
+    if (kFold == Fold::kSum && batch.factors_per_edge > 1 &&
+        batch.run_length % kNativeLanes<Accumulator<T>> == 0) {
+      ReduceRuns<T, Fold::kSumOfRuns, false>(batch, results);
+    } else if (batch.op == BinaryOp::kCopy && (IsSum(kFold) || !batch.factors)) {
+      ReduceRuns<T, kFold, false>(batch, results);
+    } else {
+      ReduceRuns<T, kFold, true>(batch, results);
+    }
   });
 }
 

@@ -1,0 +1,132 @@
+"""Classifies the graphs of a data set in the TU format, by stratified cross-validation.
+
+In each round one fold is the test set and the next is the validation set, which picks the epoch.
+"""
+
+import argparse
+import json
+import sys
+from typing import Any
+
+import mxdgl
+import mxnet as mx
+import numpy as np
+from mxdgl.io import GraphDataset
+from mxnet.gluon import nn
+from numpy.typing import NDArray
+from tqdm import tqdm
+
+WIDTH = 32
+DEPTH = 3
+BATCH_SIZE = 32
+
+
+class Classifier(mx.gluon.HybridBlock):
+    """Graph layers, and a linear classifier on the sum over the nodes of every layer's output."""
+
+    def __init__(self, model: str, data: GraphDataset) -> None:
+        super().__init__()
+        self.uses_edge_types = model == "rgcn"
+        self.layers, self.norms = nn.HybridSequential(), nn.HybridSequential()
+        for _ in range(DEPTH):
+            if self.uses_edge_types:
+                self.layers.add(mxdgl.nn.RelGraphConv(None, WIDTH, data.num_edge_types))
+            else:
+                perceptron = nn.HybridSequential()
+                perceptron.add(
+                    nn.Dense(WIDTH), nn.BatchNorm(), nn.Activation("relu"), nn.Dense(WIDTH)
+                )
+                self.layers.add(mxdgl.nn.GINConv(perceptron))
+            self.norms.add(nn.BatchNorm())
+        self.pool = mxdgl.nn.SumPooling()
+        self.head = nn.HybridSequential()
+        self.head.add(nn.Dropout(0.5), nn.Dense(len(data.classes)))
+
+    def hybrid_forward(self, F: Any, graph: Any, sizes: Any, hidden: Any, *edge_types: Any) -> Any:
+        readouts = [self.pool(graph, hidden, sizes)]
+        for layer, norm in zip(self.layers, self.norms, strict=True):
+            hidden = F.relu(norm(layer(graph, hidden, *edge_types)))
+            readouts.append(self.pool(graph, hidden, sizes))
+        return self.head(F.concat(*readouts))
+
+
+def collate(data: GraphDataset, members: NDArray[Any], with_edge_types: bool) -> list[Any]:
+    graph = mxdgl.batch(data.graphs[i] for i in members)
+    columns = [data.node_features, data.edge_types] if with_edge_types else [data.node_features]
+    arrays = [mx.nd.array(np.concatenate([column[i] for i in members])) for column in columns]
+    return [graph, graph.batch_num_nodes(), *arrays]
+
+
+def run_fold(
+    args: argparse.Namespace,
+    data: GraphDataset,
+    splits: list[NDArray[Any]],
+    rng: np.random.Generator,
+    progress: tqdm,
+) -> tuple[float, float]:
+    """Returns the validation and test accuracies at the epoch of the lowest validation loss."""
+    train, val, test = splits
+    model = Classifier(args.model, data)
+    model.initialize(mx.init.Xavier())
+    model.hybridize()
+    trainer = mx.gluon.Trainer(model.collect_params(), "adam", {"learning_rate": 0.005})
+    cross_entropy = mx.gluon.loss.SoftmaxCrossEntropyLoss()
+    val_inputs, test_inputs = (collate(data, part, model.uses_edge_types) for part in (val, test))
+
+    lowest_loss, accuracies = np.inf, (0.0, 0.0)
+    for _ in range(args.epochs):
+        for members in np.array_split(rng.permutation(train), max(len(train) // BATCH_SIZE, 1)):
+            inputs = collate(data, members, model.uses_edge_types)
+            with mx.autograd.record():
+                loss = cross_entropy(model(*inputs), mx.nd.array(data.labels[members]))
+            loss.backward()
+            trainer.step(len(members))
+
+        scores = model(*val_inputs)
+        val_loss = cross_entropy(scores, mx.nd.array(data.labels[val])).mean().asscalar()
+        if val_loss < lowest_loss:
+            lowest_loss = val_loss
+            accuracies = (
+                accuracy(scores, data.labels[val]),
+                accuracy(model(*test_inputs), data.labels[test]),
+            )
+        progress.update()
+    return accuracies
+
+
+def accuracy(scores: Any, labels: NDArray[Any]) -> float:
+    return float((scores.asnumpy().argmax(axis=1) == labels).mean())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", required=True, help="the folder of NAME_A.txt and its kin")
+    parser.add_argument("--model", choices=["gin", "rgcn"], default="gin")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--folds", type=int, default=10)
+    parser.add_argument("--epochs", type=int, default=60)
+    args = parser.parse_args()
+    try:
+        data = mxdgl.io.read_tu(args.data)
+    except (OSError, ValueError) as error:
+        sys.exit(f"error: {error}")
+    if not 3 <= args.folds <= len(data.graphs) or args.epochs < 1:
+        parser.error(f"--folds must be from 3 to {len(data.graphs)}, and --epochs positive")
+
+    mx.random.seed(args.seed)
+    rng = np.random.default_rng(args.seed)
+    by_class = np.lexsort((rng.random(len(data.labels)), data.labels))
+    folds = [by_class[i :: args.folds] for i in range(args.folds)]
+    results = []
+    with tqdm(total=args.folds * args.epochs, unit="epoch") as progress:
+        for i in range(args.folds):
+            test, val, *rest = folds[i:] + folds[:i]
+            results.append(run_fold(args, data, [np.concatenate(rest), val, test], rng, progress))
+    val, test = np.transpose(results)
+    metrics = {"val_accuracy": val.mean(), "test_accuracy": test.mean(), "test_std": test.std()}
+    run = {"model": args.model, "folds": args.folds}
+    print(json.dumps(run | {key: round(value, 4) for key, value in metrics.items()}))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,36 @@
+"""Creates symbols without MXNet's generated functions, which always apply the current scopes."""
+
+import ctypes
+from collections.abc import Mapping, Sequence
+
+import mxnet as mx
+from mxnet.base import _LIB, OpHandle, check_call
+from mxnet.symbol._internal import _symbol_creator
+
+_NO_NAME_SCOPE = mx.name.NameManager()
+
+
+def scoped_name(name: str | None, hint: str) -> str:
+    """The name that MXNet would give a new symbol. A new thread has no scopes yet."""
+    return getattr(mx.name.NameManager._current, "value", _NO_NAME_SCOPE).get(name, hint)
+
+
+def scoped_attributes(attr: Mapping[str, str] | None) -> dict[str, str]:
+    return getattr(mx.AttrScope._current, "value", mx.AttrScope()).get(dict(attr or {}))
+
+
+def create(
+    registry_name: str, inputs: Sequence[mx.sym.Symbol], texts: Mapping[str, str], name: str | None
+) -> mx.sym.Symbol:
+    handle = OpHandle()
+    check_call(_LIB.NNGetOpHandle(registry_name.encode(), ctypes.byref(handle)))
+    return _symbol_creator(handle.value, inputs, None, list(texts), texts.values(), name, False)
+
+
+def ruler(count: mx.sym.Symbol) -> mx.sym.Symbol:
+    """A vector one longer than the value of `count`, which is known only at run time.
+
+    An extension cannot give an output such a shape, but this built-in can. MXNet then runs the
+    whole graph node by node, without static memory.
+    """
+    return create("_npi_bincount", [count], {"has_weights": "False"}, scoped_name(None, "ruler"))

@@ -1,0 +1,122 @@
+"""The text format of the TU Dortmund collection of graph classification data sets."""
+
+import os
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from mxdgl._ids import as_ids
+from mxdgl._mxnet.arrays import NumpyArray
+from mxdgl.convert import from_edges
+from mxdgl.graph import Graph
+
+
+@dataclass(frozen=True)
+class GraphDataset:
+    """Labelled graphs. Each list has an entry for each graph."""
+
+    graphs: list[Graph]
+    node_features: list[NumpyArray]
+    """float32: one-hot node labels and then node attributes, or ones if there are neither."""
+    edge_types: list[NumpyArray]
+    """By edge id, from 0. All are 0 if the edges have no labels."""
+    num_edge_types: int
+    labels: NumpyArray
+    """Indices into `classes`."""
+    classes: NumpyArray
+    """The distinct labels in the file, ascending."""
+
+
+def read_tu(folder: str | os.PathLike[str]) -> GraphDataset:
+    """Reads the files `NAME_A.txt`, `NAME_graph_indicator.txt` and so on in `folder`.
+
+    A line `i, j` is an edge from i to j. The files list both directions of an undirected link.
+    """
+    found = sorted(Path(folder).glob("*_graph_indicator.txt"))
+    if len(found) != 1:
+        raise ValueError(f"{folder} must hold one NAME_graph_indicator.txt, but has {len(found)}")
+    files = _Files(str(found[0]).removesuffix("graph_indicator.txt"))
+
+    classes, labels = np.unique(files.table("graph_labels", columns=1), return_inverse=True)
+    node_graphs = files.ids("graph_indicator", len(labels), columns=1)[:, 0]
+    src, dst = files.ids("A", len(node_graphs), columns=2).T
+    crossing = np.flatnonzero(node_graphs[src] != node_graphs[dst])
+    if len(crossing):
+        raise ValueError(f"{files.path('A')}: edge {crossing[0] + 1} joins two graphs")
+    features = _node_features(files, len(node_graphs))
+    edge_types = np.zeros(len(src), np.int64)
+    if files.path("edge_labels").exists():
+        edge_labels = files.table("edge_labels", rows=len(src))
+        edge_types = np.unique(edge_labels, axis=0, return_inverse=True)[1]
+
+    nodes, edges = _group(node_graphs, len(labels)), _group(node_graphs[src], len(labels))
+    local_ids = np.empty(len(node_graphs), np.int64)
+    for members in nodes:
+        local_ids[members] = np.arange(len(members))
+    return GraphDataset(
+        graphs=[
+            from_edges(local_ids[src[own]], local_ids[dst[own]], len(members))
+            for members, own in zip(nodes, edges, strict=True)
+        ],
+        node_features=[features[members] for members in nodes],
+        edge_types=[edge_types[own] for own in edges],
+        num_edge_types=int(edge_types.max(initial=0)) + 1,
+        labels=labels,
+        classes=classes,
+    )
+
+
+@dataclass(frozen=True)
+class _Files:
+    prefix: str
+
+    def path(self, part: str) -> Path:
+        return Path(f"{self.prefix}{part}.txt")
+
+    def table(self, part: str, rows: int | None = None, columns: int | None = None) -> NumpyArray:
+        path = self.path(part)
+        try:
+            with path.open(encoding="utf-8-sig") as file, warnings.catch_warnings():
+                warnings.filterwarnings("ignore", ".*no data")
+                table = np.loadtxt(filter(str.strip, file), delimiter=",", ndmin=2)
+        except ValueError as error:
+            raise ValueError(
+                f"{path} must be UTF-8 with numbers between commas: {error}"
+            ) from error
+        table = table if table.size else table.reshape(0, columns or 1)
+        if rows not in (None, table.shape[0]):
+            raise ValueError(f"{path} must have {rows} lines, got {table.shape[0]}")
+        if columns not in (None, table.shape[1]):
+            raise ValueError(f"{path} must have {columns} numbers a line, got {table.shape[1]}")
+        return table
+
+    def ids(self, part: str, count: int, columns: int) -> NumpyArray:
+        """Ids that count from 1 in the file, and from 0 in the result."""
+        ids = as_ids(self.table(part, columns=columns).ravel(), str(self.path(part)))
+        wrong = np.flatnonzero((ids < 1) | (ids > count))
+        if len(wrong):
+            raise ValueError(
+                f"{self.path(part)} must hold ids from 1 to {count}, got {ids[wrong[0]]} in row "
+                f"{wrong[0] // columns + 1}"
+            )
+        return ids.reshape(-1, columns) - 1
+
+
+def _node_features(files: _Files, num_nodes: int) -> NumpyArray:
+    blocks = []
+    if files.path("node_labels").exists():
+        blocks += [
+            column[:, None] == np.unique(column)
+            for column in files.table("node_labels", num_nodes).T
+        ]
+    if files.path("node_attributes").exists():
+        blocks.append(files.table("node_attributes", num_nodes))
+    return np.hstack(blocks or [np.ones((num_nodes, 1))]).astype(np.float32)
+
+
+def _group(keys: NumpyArray, count: int) -> list[NumpyArray]:
+    """For each key below `count`, the indices that have it, ascending."""
+    return np.split(np.argsort(keys, kind="stable"), np.bincount(keys, minlength=count).cumsum())[
+        :-1
+    ]

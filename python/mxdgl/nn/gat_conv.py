@@ -1,0 +1,124 @@
+from typing import Any
+
+import mxnet as mx
+from mxdgl import ops
+from mxdgl._mxnet.arrays import Tensor
+from mxdgl.nn._base import (
+    Activation,
+    Features,
+    GraphLayer,
+    activate,
+    destination_features,
+    dropout,
+    source_features,
+)
+
+
+class GATConv(GraphLayer):
+    """The graph attention layer of Velickovic et al. The result is (nodes, num_heads, out_feats).
+
+    With h = `fc(feat)`, each head sums h over a node's neighbours, weighted by the softmax of
+    `leaky_relu(dot(attn_l, h[source]) + dot(attn_r, h[destination]))`.
+
+    Args:
+        in_feats: The input width. 0 or None infers it. A pair of widths gives the destinations a
+            projection of their own, `fc_dst`.
+        out_feats: The output width of each head.
+        num_heads: The number of heads.
+        feat_drop: The dropout rate of the input.
+        attn_drop: The dropout rate of the attention weights.
+        negative_slope: The slope of leaky_relu below 0.
+        residual: Whether to add the input. It passes through `res_fc` unless `in_feats` is given
+            as `num_heads * out_feats`.
+        activation: A function, a HybridBlock or a name such as 'relu'.
+        bias: Whether to learn a bias.
+    """
+
+    def __init__(
+        self,
+        in_feats: int | tuple[int, int] | None,
+        out_feats: int,
+        num_heads: int,
+        feat_drop: float = 0.0,
+        attn_drop: float = 0.0,
+        negative_slope: float = 0.2,
+        residual: bool = False,
+        activation: Activation = None,
+        *,
+        bias: bool = True,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        src_feats, dst_feats = self._check_sizes("in_feats", in_feats)
+        self._out_feats = self._check_size("out_feats", out_feats)
+        self._num_heads = self._check_size("num_heads", num_heads)
+        self._feat_drop = self._check_rate("feat_drop", feat_drop)
+        self._attn_drop = self._check_rate("attn_drop", attn_drop)
+        self._negative_slope = negative_slope
+        self._residual = residual
+        self.activation = activation
+
+        width, shape = num_heads * out_feats, (1, num_heads, out_feats)
+        self.fc = self._linear("fc", src_feats, width, bias=False)
+        is_pair = isinstance(in_feats, list | tuple)
+        self.fc_dst = self._linear("fc_dst", dst_feats, width, bias=False) if is_pair else None
+        has_res_fc = residual and dst_feats != width
+        self.res_fc = self._linear("res_fc", dst_feats, width, bias=False) if has_res_fc else None
+        # Xavier's rule for a vector of 2 * out_feats that scores an edge.
+        spread = mx.init.Uniform((6 / (2 * out_feats + 1)) ** 0.5)
+        self.attn_l = self.params.get("attn_l", shape=shape, init=spread)
+        self.attn_r = self.params.get("attn_r", shape=shape, init=spread)
+        if bias:
+            self.bias = self.params.get("bias", shape=shape, init="zeros")
+
+    def __call__(self, graph: Tensor, feat: Features, get_attention: bool = False) -> Any:
+        """With `get_attention`, also returns the weights before dropout: (edges, num_heads, 1)."""
+        self._trace_as(bool(get_attention))
+        return super().__call__(graph, feat)
+
+    def hybrid_forward(
+        self,
+        F: Any,
+        graph: Tensor,
+        feat: Features,
+        attn_l: Tensor,
+        attn_r: Tensor,
+        bias: Tensor | None = None,
+    ) -> Any:
+        feat = dropout(F, feat, self._feat_drop)
+        sources = self.fc(source_features(feat))
+        src_score = self._score(F, sources, attn_l)
+        if self.fc_dst is None and not isinstance(feat, list | tuple):
+            dst_score = destination_features(F, graph, self._score(F, sources, attn_r))
+        else:
+            fc_dst = self.fc if self.fc_dst is None else self.fc_dst
+            dst_score = self._score(F, fc_dst(destination_features(F, graph, feat)), attn_r)
+
+        slope = self._negative_slope
+        hidden = ops.graph_attention(
+            graph, self._split_heads(F, sources), src_score, dst_score, slope, self._attn_drop
+        )
+        if self._residual:
+            own = destination_features(F, graph, feat)
+            own = own if self.res_fc is None else self.res_fc(own)
+            hidden = F.elemwise_add(hidden, self._split_heads(F, own))
+        hidden = activate(
+            F, self.activation, hidden if bias is None else F.broadcast_add(hidden, bias)
+        )
+        if not self._variant:
+            return hidden
+        # Kept off the main path, whose shapes then stay known in advance.
+        logits = F.LeakyReLU(ops.u_add_v(graph, src_score, dst_score), slope=slope)
+        return hidden, ops.edge_softmax(graph, logits)
+
+    def _split_heads(self, F: Any, data: Tensor) -> Tensor:
+        return F.reshape(data, (0, self._num_heads, self._out_feats))
+
+    def _score(self, F: Any, projected: Tensor, vectors: Tensor) -> Tensor:
+        """Each head's dot product, as one matrix product: MXNet's broadcasts are far slower."""
+        identity = F.eye(self._num_heads, dtype=self.attn_l.dtype)
+        block_diagonal = F.flatten(F.broadcast_mul(F.expand_dims(identity, 2), vectors))
+        scores = F.FullyConnected(
+            projected, block_diagonal, num_hidden=self._num_heads, no_bias=True
+        )
+        return F.expand_dims(scores, 2)

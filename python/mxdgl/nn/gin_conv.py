@@ -1,0 +1,66 @@
+from collections.abc import Callable
+from typing import Any
+
+import mxnet as mx
+from mxdgl._mxnet.arrays import Tensor
+from mxdgl.nn._base import (
+    Activation,
+    Features,
+    GraphLayer,
+    activate,
+    aggregate,
+    destination_features,
+    source_features,
+)
+
+
+class GINConv(GraphLayer):
+    """The layer of Xu et al.'s isomorphism network: `apply_func((1 + eps) * h + sum(neighbours))`.
+
+    Args:
+        apply_func: A HybridBlock or a function, usually a small perceptron.
+        aggregator_type: 'sum', 'mean' or 'max'.
+        init_eps: The first value of eps.
+        learn_eps: Whether to learn eps.
+        activation: A function, a HybridBlock or a name such as 'relu'.
+    """
+
+    def __init__(
+        self,
+        apply_func: Callable[[Tensor], Tensor] | None = None,
+        aggregator_type: str = "sum",
+        init_eps: float = 0.0,
+        learn_eps: bool = False,
+        activation: Activation = None,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        self._check_choice("aggregator_type", aggregator_type, ("sum", "mean", "max"))
+        self._aggregator = aggregator_type
+        self._fixed_eps = init_eps
+        self.apply_func = apply_func
+        self.activation = activation
+        if learn_eps:
+            self.eps = self.params.get("eps", shape=(1,), init=mx.init.Constant(init_eps))
+
+    def __call__(self, graph: Tensor, feat: Features, edge_weight: Tensor | None = None) -> Tensor:
+        """`edge_weight` has a value for each edge id, and replaces the graph's own weights."""
+        return super().__call__(graph, feat, edge_weight)
+
+    def hybrid_forward(
+        self,
+        F: Any,
+        graph: Tensor,
+        feat: Features,
+        edge_weight: Tensor | None = None,
+        eps: Tensor | None = None,
+    ) -> Tensor:
+        own = destination_features(F, graph, feat)
+        if eps is not None:
+            own = F.broadcast_mul(own, 1 + eps)
+        elif self._fixed_eps:
+            own = own * (1 + self._fixed_eps)
+        neighbors = aggregate(graph, source_features(feat), edge_weight, self._aggregator)
+        hidden = F.elemwise_add(own, neighbors)
+        hidden = hidden if self.apply_func is None else self.apply_func(hidden)
+        return activate(F, self.activation, hidden)

@@ -1,0 +1,61 @@
+from collections.abc import Mapping
+from typing import Any
+
+import mxnet as mx
+from mxdgl._mxnet import symbols
+from mxdgl._mxnet.arrays import Tensor, count_entries
+from mxdgl._native import DEGREES, SDDMM
+from mxdgl.ops._spmm import OPERANDS, pick_operands
+
+
+def sddmm(
+    graph: Tensor,
+    lhs: Tensor | None = None,
+    rhs: Tensor | None = None,
+    op: str = "dot",
+    lhs_target: str = "u",
+    rhs_target: str = "v",
+    *,
+    num_edges: int | None = None,
+    name: str | None = None,
+    attr: Mapping[str, str] | None = None,
+    out: Any = None,
+) -> Tensor:
+    """`op(lhs, rhs)` for each edge, in edge id order.
+
+    `op` is add, sub, mul, div, dot, copy_lhs or copy_rhs. `dot` sums over the last axis and keeps
+    it with length 1. A target says whose row an operand gives: the source's ('u'), the
+    destination's ('v') or the edge's own ('e'). Axes after the first broadcast as in NumPy.
+
+    In a symbol with no 'e' operand, the result's length is known only at run time, which rules out
+    static memory and shape inference. `num_edges` fixes the length instead.
+    """
+    inputs = pick_operands("sddmm", OPERANDS | {"dot": ("lhs", "rhs")}, op, graph, lhs, rhs)
+    targets = {"lhs": lhs_target, "rhs": rhs_target}
+    if num_edges is None and "e" not in map(targets.get, inputs):
+        inputs["ruler"] = _ruler(graph)
+    attributes = {"op": op, "lhs_target": lhs_target, "rhs_target": rhs_target}
+    return SDDMM(inputs, attributes | {"num_edges": num_edges}, name, attr, out)
+
+
+def gsddmm(
+    g: Tensor,
+    op: str,
+    lhs_data: Tensor | None,
+    rhs_data: Tensor | None,
+    lhs_target: str = "u",
+    rhs_target: str = "v",
+    *,
+    num_edges: int | None = None,
+) -> Tensor:
+    """`sddmm` with DGL's argument order."""
+    return sddmm(g, lhs_data, rhs_data, op, lhs_target, rhs_target, num_edges=num_edges)
+
+
+def _ruler(graph: Tensor) -> Tensor:
+    """A vector one longer than the number of edges. Only its shape is used."""
+    if isinstance(graph, mx.sym.Symbol):
+        return symbols.ruler(mx.sym.sum(DEGREES({"graph": graph}, {})))
+    if isinstance(graph, mx.nd.sparse.CSRNDArray):
+        return mx.nd.empty((count_entries(graph) + 1,), graph.ctx, "uint8")
+    return mx.nd.empty((1,))  # The operator will say what is wrong with the graph.

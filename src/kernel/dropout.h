@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+
+#include "kernel/random.h"
+
+namespace mxdgl {
+
+// Dropout whose mask follows from the key, so that a backward pass needs no copy of it.
+class Dropout {
+ public:
+  Dropout() = default;
+
+  // The rate, which is below 1, is rounded down to a multiple of 2^-16.
+  Dropout(double rate, uint64_t key) : threshold_(static_cast<uint16_t>(rate * 65536)), key_(key) {}
+
+  bool is_active() const { return threshold_ != 0; }
+
+  // Multiplies each of an edge's values by 0 or by 1 / (1 - rate). One draw serves four.
+  template <class T>
+  void Apply(int64_t position, int64_t count, T* values) const {
+    const T factors[] = {0, T{65536} / (65536 - threshold_)};
+    RandomStream random(key_, position);
+    uint64_t bits = 0;
+    for (int64_t i = 0; i < count; ++i, bits >>= 16) {
+      if (i % 4 == 0) bits = random.Next();
+      values[i] *= factors[static_cast<uint16_t>(bits) >= threshold_];
+    }
+  }
+
+ private:
+  uint16_t threshold_ = 0;
+  uint64_t key_ = 0;
+};
+
+}  // namespace mxdgl

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "kernel/array.h"
+#include "kernel/dropout.h"
+
+namespace mxdgl {
+
+// For each head, every destination takes the softmax over its edges of
+// leaky_relu(src_score[source] + dst_score[destination]), and sums `feat` with those weights.
+struct Attention {
+  Array feat;       // (sources, heads, width)
+  Array src_score;  // (sources, heads, 1)
+  Array dst_score;  // (destinations, heads, 1)
+  double negative_slope;
+  Dropout dropout;  // Of the weights.
+};
+
+// No weight is stored. `statistics` is (destinations, 2, heads) in the accumulator's type, and
+// receives each softmax's maximum and sum, from which the backward pass computes them again.
+void GraphAttention(const Csr& graph, const Attention& attention, const Array& out,
+                    const Array& statistics);
+
+// Any may be null.
+struct AttentionGradients {
+  const Array* feat;
+  const Array* src_score;
+  const Array* dst_score;
+};
+
+// Needs one number for each edge and head.
+void GraphAttentionGradient(const Csr& graph, const Attention& attention, const Array& out,
+                            const Array& statistics, const Array& out_grad,
+                            const AttentionGradients& gradients);
+
+}  // namespace mxdgl

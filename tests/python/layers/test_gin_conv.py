@@ -1,0 +1,26 @@
+import mxnet as mx
+import numpy as np
+import pytest
+from mxdgl.nn import GINConv
+
+from support import reference
+from support.arrays import array
+from support.layers import check_layer, dense, value, whole_and_block
+
+
+@pytest.mark.parametrize("reducer", ["sum", "mean", "max"])
+@pytest.mark.parametrize("learn_eps", [False, True])
+def test_matches_the_formula(reducer, learn_eps):
+    for sample in whole_and_block():
+
+        def formula(layer, sample=sample):
+            edges = (sample.src, sample.dst, sample.shape[0])
+            neighbours = reference.spmm(*edges, "mul", reducer, sample.x, sample.weights)
+            own = (1 + (value(layer.eps) if learn_eps else 0.5)) * sample.x[: sample.shape[0]]
+            return np.tanh(dense(layer.apply_func, own + neighbours))
+
+        check_layer(
+            lambda: GINConv(mx.gluon.nn.Dense(3), reducer, 0.5, learn_eps, "tanh"),
+            [sample.graph, array(sample.x), array(sample.weights)],
+            formula,
+        )

@@ -1,0 +1,61 @@
+import numpy as np
+import pytest
+from mxdgl.nn import RelGraphConv
+
+from support.arrays import array, plain_graph
+from support.checks import assert_close, raises
+from support.layers import Sample, check_layer, dense, randomize, value, whole_and_block
+
+ETYPES = np.arange(30) % 3  # Type 3 has no edges.
+
+
+@pytest.mark.parametrize("options", [{}, {"regularizer": "basis", "num_bases": 2}])
+@pytest.mark.parametrize("in_feat, self_loop", [(5, True), (None, False)])
+@pytest.mark.parametrize("has_norm", [False, True])
+def test_matches_the_formula(options, in_feat, self_loop, has_norm):
+    for sample in whole_and_block():
+
+        def formula(layer, sample=sample):
+            matrices = value(layer.weight)
+            if options:
+                matrices = np.tensordot(value(layer.coefficients), matrices, 1)
+            norm = sample.weights if has_norm else 1
+            total = sum(
+                sample.matrix(norm * (i == ETYPES)) @ sample.x @ w for i, w in enumerate(matrices)
+            )
+            own = dense(layer.fc_self, sample.x[: len(total)]) if self_loop else 0
+            return np.tanh(total + own + value(layer.bias))
+
+        layer = check_layer(
+            lambda: RelGraphConv(in_feat, 3, 4, activation="tanh", self_loop=self_loop, **options),
+            [
+                sample.graph,
+                array(sample.x),
+                array(ETYPES),
+                array(sample.weights[:, None]) if has_norm else None,
+            ],
+            formula,
+        )
+        assert not (layer.coefficients if options else layer.weight).grad()[3].asnumpy().any()
+
+
+def test_stored_weights_and_layer_norm():
+    sample = Sample()
+    inputs = (array(sample.x), array(ETYPES))
+    layer = RelGraphConv(5, 6, 3, bias=False, self_loop=False, layer_norm=True)
+    layer.initialize()
+    expected = layer(sample.graph, *inputs, norm=array(sample.weights)).asnumpy()
+    assert np.allclose(expected[sample.dst].std(axis=1), 1, atol=1e-3)
+    order = np.argsort(sample.dst, kind="stable")
+    weighted = plain_graph(sample.src, sample.dst, sample.shape, sample.weights)
+    assert_close(layer(weighted, inputs[0], array(ETYPES[order])), expected)
+
+
+def test_bad_input():
+    sample = Sample()
+    with raises(r"ids in \[0, 2\), got 2"):
+        randomize(RelGraphConv(5, 3, 2), sample.graph, array(sample.x), array(ETYPES))
+    with raises("RelGraphConv: regularizer must be one of basis, got 'bdd'"):
+        RelGraphConv(5, 3, 2, "bdd")
+    with raises("RelGraphConv: num_bases needs regularizer='basis'"):
+        RelGraphConv(5, 3, 2, num_bases=2)
