@@ -15,6 +15,8 @@ POWER_LAW = {
     "products": (1_000_000, 25_000_000, 100),
 }
 FILE_WIDTH = 128
+HEADS, HEAD_WIDTH = 8, 16
+RELATIONS = 16
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,21 @@ class Case:
 
     def edge_data(self, *shape: int, seed: int = 1) -> NDArray[np.float32]:
         return _uniform((len(self.src), *shape), seed)
+
+    def attention_inputs(self) -> list[NDArray[np.float32]]:
+        """The upstream gradient, the features and the two scores."""
+        widths = (HEAD_WIDTH, HEAD_WIDTH, 1, 1)
+        return [self.node_data(HEADS, width, seed=seed) for seed, width in enumerate(widths)]
+
+    def degrees(self) -> NDArray[Any]:
+        return np.diff(self.indptr)
+
+    def relations(self) -> NDArray[Any]:
+        """A type for each node, some far more common than others."""
+        return (RELATIONS * np.random.RandomState(4).rand(self.num_nodes) ** 2).astype(np.int64)
+
+    def matrices(self) -> NDArray[np.float32]:
+        return _uniform((RELATIONS, self.width, self.width), 5)
 
     def tenth_of_nodes(self) -> NDArray[Any]:
         return np.random.RandomState(2).permutation(self.num_nodes)[: self.num_nodes // 10]

@@ -21,13 +21,20 @@ import numpy as np
 
 import graphs
 
-PEERS = {"dgl": "DGL", "torch": "torch.sparse", "torch_mm": "torch.sparse @"}
+PEERS = {"dgl": "DGL", "torch": "PyTorch", "torch_mm": "PyTorch @"}
 JOBS = (
     "copy_u_sum",
     "u_mul_e_sum",
     "copy_u_max",
     "copy_u_sum_backward",
     "u_mul_e_sum_backward",
+    "u_dot_v",
+    "edge_softmax",
+    "attention_backward",
+    "segment_sum",
+    "segment_softmax",
+    "segment_mm_backward",
+    "gather_mm",
     "subgraph",
     "edge_ids",
 )

@@ -7,7 +7,7 @@ import dgl
 import numpy as np
 import torch
 
-from graphs import Case
+from graphs import HEAD_WIDTH, HEADS, Case
 from libraries import Timed
 from libraries._torch import forward, with_gradients
 
@@ -44,6 +44,42 @@ def copy_u_sum_backward(case: Case) -> Timed:
 def u_mul_e_sum_backward(case: Case) -> Timed:
     function = partial(dgl.ops.u_mul_e_sum, _graph(case))
     return with_gradients(function, case.node_data(seed=2), case.node_data(), case.edge_data(1))
+
+
+def u_dot_v(case: Case) -> Timed:
+    return forward(partial(dgl.ops.u_dot_v, _graph(case)), case.node_data(), case.node_data(seed=1))
+
+
+def edge_softmax(case: Case) -> Timed:
+    return forward(partial(dgl.ops.edge_softmax, _graph(case)), case.edge_data(HEADS, 1))
+
+
+def attention_backward(case: Case) -> Timed:
+    graph = _graph(case)
+
+    def attend(feat: Any, src_score: Any, dst_score: Any) -> Any:
+        logits = torch.nn.functional.leaky_relu(dgl.ops.u_add_v(graph, src_score, dst_score), 0.2)
+        return dgl.ops.u_mul_e_sum(graph, feat, dgl.ops.edge_softmax(graph, logits))
+
+    return with_gradients(attend, *case.attention_inputs())
+
+
+def segment_sum(case: Case) -> Timed:
+    return forward(dgl.ops.segment_reduce, case.degrees(), case.edge_data(HEAD_WIDTH))
+
+
+def segment_softmax(case: Case) -> Timed:
+    return forward(dgl.ops.segment_softmax, case.degrees(), case.edge_data(HEADS))
+
+
+def segment_mm_backward(case: Case) -> Timed:
+    function = partial(dgl.ops.segment_mm, seglen_a=torch.tensor(np.bincount(case.relations())))
+    return with_gradients(function, case.node_data(seed=2), case.node_data(), case.matrices())
+
+
+def gather_mm(case: Case) -> Timed:
+    function = partial(dgl.ops.gather_mm, idx_b=torch.tensor(case.relations()))
+    return forward(function, case.node_data(), case.matrices())
 
 
 def subgraph(case: Case) -> Timed:

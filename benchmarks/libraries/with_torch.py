@@ -1,4 +1,4 @@
-"""torch.sparse, on a CSR tensor with int32 indices that is built beforehand."""
+"""PyTorch alone. A graph is a CSR tensor with int32 indices that is built beforehand."""
 
 import warnings
 from functools import partial
@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from graphs import Case
+from graphs import HEAD_WIDTH, Case
 from libraries import Timed
 from libraries._torch import forward, with_gradients
 
@@ -42,3 +42,27 @@ def copy_u_max(case: Case) -> Timed:
 def copy_u_sum_backward(case: Case) -> Timed:
     function = partial(torch.sparse.mm, csr_tensor(case), reduce="sum")
     return with_gradients(function, case.node_data(seed=2), case.node_data())
+
+
+def u_dot_v(case: Case) -> Timed:
+    pattern = csr_tensor(case)
+    return forward(
+        lambda x, y: torch.sparse.sampled_addmm(pattern, y, x.T, beta=0),
+        case.node_data(),
+        case.node_data(seed=1),
+    )
+
+
+def segment_sum(case: Case) -> Timed:
+    function = partial(torch.segment_reduce, reduce="sum", offsets=torch.tensor(case.indptr))
+    return forward(function, case.edge_data(HEAD_WIDTH))
+
+
+def segment_mm_backward(case: Case) -> Timed:
+    """A BLAS call for each segment."""
+    lengths = np.bincount(case.relations()).tolist()
+
+    def multiply(a: Any, b: Any) -> Any:
+        return torch.cat([rows @ matrix for rows, matrix in zip(a.split(lengths), b, strict=True)])
+
+    return with_gradients(multiply, case.node_data(seed=2), case.node_data(), case.matrices())
