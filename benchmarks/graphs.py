@@ -1,5 +1,7 @@
 """The benchmark graphs, and the inputs that every library gets for them. Needs only NumPy."""
 
+import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,11 +14,13 @@ POWER_LAW = {
     "small": (40_000, 600_000, 128),
     "arxiv": (169_343, 2_400_000, 128),
     "dense": (60_000, 6_400_000, 64),
+    "100k": (100_000, 2_500_000, 100),
     "products": (1_000_000, 25_000_000, 100),
 }
 FILE_WIDTH = 128
 HEADS, HEAD_WIDTH = 8, 16
 RELATIONS = 16
+FANOUTS = [5, 10, 15]  # Input layer first.
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,11 @@ class Case:
 
     def tenth_of_nodes(self) -> NDArray[Any]:
         return np.random.RandomState(2).permutation(self.num_nodes)[: self.num_nodes // 10]
+
+    def seed_batches(self) -> Iterator[NDArray[Any]]:
+        """Without end, so that no batch finds its neighbours left in the cache."""
+        nodes = np.random.RandomState(6).permutation(self.num_nodes)
+        return itertools.cycle(nodes[: len(nodes) // 1024 * 1024].reshape(-1, 1024))
 
     def some_edges(self) -> tuple[NDArray[Any], NDArray[Any]]:
         picks = np.random.RandomState(3).randint(len(self.src), size=200_000)

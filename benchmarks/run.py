@@ -35,6 +35,7 @@ JOBS = (
     "segment_softmax",
     "segment_mm_backward",
     "gather_mm",
+    "sample_blocks",
     "subgraph",
     "edge_ids",
 )

@@ -1,8 +1,4 @@
-"""Trains a hybridized GCN on a large generated graph, exports it, and checks the exported model.
-
-The graph has planted communities. A node's own features say little about its community, and its
-neighbourhood says a lot.
-"""
+"""Trains a hybridized GCN on a large generated graph, exports it, and checks the exported model."""
 
 import argparse
 import json
@@ -18,10 +14,7 @@ import mxnet as mx
 import numpy as np
 from tqdm import trange
 
-COMMUNITIES = 8
-FEATURES = 16
-LINKS_PER_NODE = 8
-SHARE_INSIDE = 0.75
+from planted import COMMUNITIES, FEATURES, generate
 
 
 class GCN(mx.gluon.HybridBlock):
@@ -33,18 +26,6 @@ class GCN(mx.gluon.HybridBlock):
 
     def hybrid_forward(self, F: Any, graph: Any, features: Any) -> Any:
         return self.second(graph, self.first(graph, features))
-
-
-def generate(num_nodes: int, rng: np.random.Generator) -> tuple[mxdgl.Graph, Any, Any]:
-    """Returns the graph, the features and each node's community."""
-    labels = np.arange(num_nodes) % COMMUNITIES
-    src, dst = rng.integers(num_nodes, size=(2, num_nodes * LINKS_PER_NODE))
-    fellows = rng.integers(num_nodes // COMMUNITIES, size=len(src)) * COMMUNITIES + labels[src]
-    dst = np.where(rng.random(len(src)) < SHARE_INSIDE, fellows, dst)
-    graph = mxdgl.from_edges(np.concatenate([src, dst]), np.concatenate([dst, src]), num_nodes)
-    centres = rng.normal(size=(COMMUNITIES, FEATURES))
-    features = 0.15 * centres[labels] + rng.normal(size=(num_nodes, FEATURES))
-    return mxdgl.add_self_loops(graph), mx.nd.array(features), labels
 
 
 def main() -> None:

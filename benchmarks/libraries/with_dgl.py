@@ -7,7 +7,7 @@ import dgl
 import numpy as np
 import torch
 
-from graphs import HEAD_WIDTH, HEADS, Case
+from graphs import FANOUTS, HEAD_WIDTH, HEADS, Case
 from libraries import Timed
 from libraries._torch import forward, with_gradients
 
@@ -80,6 +80,13 @@ def segment_mm_backward(case: Case) -> Timed:
 def gather_mm(case: Case) -> Timed:
     function = partial(dgl.ops.gather_mm, idx_b=torch.tensor(case.relations()))
     return forward(function, case.node_data(), case.matrices())
+
+
+def sample_blocks(case: Case) -> Timed:
+    graph, batches = _graph(case).long(), case.seed_batches()  # Its fused sampler needs int64.
+    graph.create_formats_()
+    sampler = dgl.dataloading.NeighborSampler(FANOUTS)
+    return lambda: sampler.sample_blocks(graph, torch.from_numpy(next(batches)))[2][-1:]
 
 
 def subgraph(case: Case) -> Timed:

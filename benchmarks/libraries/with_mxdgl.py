@@ -7,7 +7,7 @@ import mxnet as mx
 import numpy as np
 from mxdgl import ops
 
-from graphs import HEAD_WIDTH, HEADS, Case
+from graphs import FANOUTS, HEAD_WIDTH, HEADS, Case
 from libraries import Timed
 
 
@@ -95,6 +95,22 @@ def segment_mm_backward(case: Case) -> Timed:
 
 def gather_mm(case: Case) -> Timed:
     return _forward(ops.gather_mm, case.node_data(), case.matrices(), case.relations())
+
+
+def sample_blocks(case: Case) -> Timed:
+    """Draws differ between libraries, so what is compared is the seeds' numbers of edges."""
+    graph, sampler, batches = (
+        _graph(case),
+        mxdgl.sampling.NeighborSampler(FANOUTS),
+        case.seed_batches(),
+    )
+
+    def run() -> list[Any]:
+        blocks = sampler.sample_blocks(graph, next(batches))[2]
+        mx.nd.waitall()
+        return blocks[-1:]
+
+    return run
 
 
 def subgraph(case: Case) -> Timed:

@@ -4,7 +4,7 @@ A graph is a CSRNDArray whose rows are destinations and whose columns are source
 `A @ X`. Importing mxdgl adds its operators to `mx.nd.contrib` and `mx.sym.contrib`.
 """
 
-from mxdgl import _mxnet, io, nn, ops, runtime  # noqa: F401  (_mxnet must import MXNet first)
+from mxdgl import _mxnet, io, nn, ops, runtime, sampling  # noqa: F401  (_mxnet goes first)
 from mxdgl._version import __version__
 from mxdgl.convert import from_edges, from_networkx, from_scipy
 from mxdgl.graph import Graph
@@ -22,5 +22,6 @@ __all__ = [
     "nn",
     "ops",
     "runtime",
+    "sampling",
     "to_bidirected",
 ]

@@ -25,3 +25,11 @@ SUBGRAPH = Operator("dgl_subgraph", "_contrib_mxdgl_subgraph")
 UNIFORM_SAMPLE = Operator(
     "dgl_csr_neighbor_uniform_sample", "_contrib_mxdgl_csr_neighbor_uniform_sample"
 )
+
+# Steps of mxdgl.sampling, which runs only imperatively.
+COLLECT_SOURCES = Operator("to_block", "_contrib_mxdgl_collect_sources")
+DRAW_KEY = Operator("draw_key", "_contrib_mxdgl_draw_key")
+RANDOM_WALK = Operator("random_walk", "_contrib_mxdgl_random_walk")
+RELABEL_COLUMNS = Operator("to_block", "_contrib_mxdgl_relabel_columns")
+REVERSE = Operator("reverse", "_contrib_mxdgl_reverse")
+SAMPLE_EDGES = Operator("sample_neighbors", "_contrib_mxdgl_sample_edges")

@@ -31,6 +31,11 @@ Reduction ReadReduction(Attributes& attributes, const char* name) {
                                              {"min", {Reducer::kMin, false}}});
 }
 
+uint64_t ReadKey(const Array& key) {
+  if (key.dtype != DType::kInt64 || key.size() != 1) Fail(key.name, " must be one int64");
+  return *key.As<uint64_t>();
+}
+
 int ReadNumRequests(Attributes& attributes, int num_fixed) {
   const int64_t num_args = attributes.Int("num_args", num_fixed + 1, kMaxInputs, num_fixed + 1);
   return static_cast<int>(num_args) - num_fixed;

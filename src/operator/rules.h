@@ -22,6 +22,9 @@ Shape BroadcastOperands(const Operator& op, const std::vector<Shape>& shapes, si
 // "sum", which is the default, "mean", "max" or "min".
 Reduction ReadReduction(Attributes& attributes, const char* name);
 
+// The value of an input that holds one int64, as draw_key gives it.
+uint64_t ReadKey(const Array& key);
+
 // The attribute num_args, of which the first `num_fixed` arrays are not requests.
 int ReadNumRequests(Attributes& attributes, int num_fixed);
 

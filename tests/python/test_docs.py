@@ -1,6 +1,7 @@
 import re
 
 import pytest
+
 from support.checks import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -1,5 +1,7 @@
+import importlib
 import json
 
+import numpy as np
 import pytest
 
 from support.checks import ROOT, data_folder, run_python
@@ -38,3 +40,39 @@ def test_other_models_learn_cora(model):
 def test_graph_classification(model):
     result = metrics("graph_classification.py", "--data", data_folder("tu/MUTAG"), "--model", model)
     assert result["test_accuracy"] >= 0.80
+
+
+def test_minibatch_sage():
+    result = metrics("minibatch_sage.py", "--data", data_folder("planetoid"), "--runs", 1)
+    assert result["test_accuracy"] > 0.79
+
+
+def test_minibatch_sage_on_a_generated_graph():
+    result = metrics("minibatch_sage.py", "--nodes", 100_000)
+    assert result["nodes"] == 100_000 and result["test_accuracy"] > 0.5
+
+
+def test_link_prediction():
+    data = data_folder("edgelists/git_edges.csv")
+    assert metrics("link_prediction.py", "--data", data, "--epochs", 1)["auc"] >= 0.85
+
+
+def test_link_prediction_lets_no_target_edge_into_a_block(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "examples")
+    example = importlib.import_module("link_prediction")
+    links = example.read_links(data_folder("edgelists/git_edges.csv"))
+    split = example.split_links(links, np.random.default_rng(0))
+    held_out = example.pair_keys(links[np.r_[split.val_ids, split.test_ids]].T)
+
+    def parent_keys(graph, src_nodes, dst_nodes):
+        src, dst = (ends.asnumpy() for ends in graph.edges())
+        return example.pair_keys([src_nodes.asnumpy()[src], dst_nodes.asnumpy()[dst]])
+
+    for ids in (split.train_ids[:20_000], split.test_ids):
+        for _, positive, _, blocks in example.make_loader(split, ids, [10, 10], 4096):
+            targets = parent_keys(positive, *[blocks[-1].dst_nodes] * 2)
+            for block in blocks:
+                keys = parent_keys(block, block.src_nodes, block.dst_nodes)
+                assert (
+                    len(keys) > len(targets) and not np.isin(keys, np.r_[targets, held_out]).any()
+                )

@@ -6,6 +6,7 @@ from pathlib import Path
 import mxdgl
 import mxnet as mx
 import pytest
+
 from support.arrays import parts
 from support.checks import assert_close
 from support.layers import leaves
@@ -17,7 +18,10 @@ STORED = Path(__file__).parent / "stored"
 @pytest.mark.parametrize("arrays", sorted(STORED.glob("*/*.arrays")), ids=lambda path: path.stem)
 def test_an_exported_model_gives_its_old_results(arrays):
     saved = mx.nd.load(str(arrays))
-    inputs, expected = ([saved[key] for key in sorted(saved) if key.startswith(kind)] for kind in ("input", "output"))
+    inputs, expected = (
+        [saved[key] for key in sorted(saved) if key.startswith(kind)]
+        for kind in ("input", "output")
+    )
     outputs = leaves(import_exported(arrays.with_suffix(""), len(inputs))(*inputs))
     for actual, wanted in zip(outputs, expected, strict=True):
         if wanted.stype == "default" and wanted.dtype.__name__ == "float32":

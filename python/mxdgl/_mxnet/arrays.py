@@ -28,10 +28,16 @@ def share(array: mx.nd.NDArray) -> NDArrayHandle:
     return handle
 
 
+def _mxnet_type(array: NumpyArray) -> type:
+    """MXNet lacks some integer types, and does not know that C's long long is int64."""
+    name = array.dtype.name
+    return np.int64 if name in ("int16", "uint16", "uint32") else np.dtype(name).type
+
+
 def from_numpy(array: NumpyArray, ctx: mx.Context | None = None) -> mx.nd.NDArray:
     """Keeps the type, where mx.nd.array would round ids to float32, and keeps empty axes."""
     with mx.np_shape(True):
-        return mx.nd.array(array, ctx=ctx, dtype=array.dtype)
+        return mx.nd.array(array, ctx=ctx, dtype=_mxnet_type(array))
 
 
 def make_csr(
@@ -44,7 +50,7 @@ def make_csr(
     """Keeps parallel edges and stored zeros, which only the three-array constructor does."""
     with mx.np_shape(True):
         return mx.nd.sparse.csr_matrix(
-            (values, indices, indptr), shape=shape, ctx=ctx, dtype=values.dtype
+            (values, indices, indptr), shape=shape, ctx=ctx, dtype=_mxnet_type(values)
         )
 
 

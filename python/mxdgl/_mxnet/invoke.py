@@ -5,6 +5,7 @@ An imperative call goes through a kept CachedOp, because MXNet's usual path refu
 """
 
 import functools
+import threading
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -117,7 +118,10 @@ def _describe(array: object) -> str:
 
 
 @functools.lru_cache(maxsize=256)
-def _cached_op(registry_name: str, num_inputs: int, *texts: tuple[str, str]) -> mx.nd.CachedOp:
+def _cached_op(
+    thread: int, registry_name: str, num_inputs: int, *texts: tuple[str, str]
+) -> mx.nd.CachedOp:
+    """Each thread has its own, since a CachedOp is not safe to share."""
     inputs = [mx.sym.var(f"input{i}") for i in range(num_inputs)]
     name = registry_name.removeprefix("_contrib_")
     return mx.nd.CachedOp(symbols.create(registry_name, inputs, dict(texts), name))
@@ -127,7 +131,8 @@ def _run(
     registry_name: str, arrays: list[mx.nd.NDArray], texts: Mapping[str, str], out: Any = None
 ) -> Any:
     try:
-        return _cached_op(registry_name, len(arrays), *texts.items())(*arrays, out=out)
+        op = _cached_op(threading.get_ident(), registry_name, len(arrays), *texts.items())
+        return op(*arrays, out=out)
     except MXNetError:
         # A CachedOp whose inference failed would answer the same arrays with another error.
         _cached_op.cache_clear()

@@ -4,8 +4,8 @@ from typing import Any
 
 import mxnet as mx
 from mxdgl._mxnet.arrays import Tensor
+from mxdgl._relations import Relation, check_relation, lookup
 from mxdgl.nn._base import GraphLayer, destination_features
-from mxdgl.ops._gspmm import Relation, check_relation
 
 NodeData = Mapping[str, Tensor]
 
@@ -56,7 +56,7 @@ class HeteroGraphConv(GraphLayer):
         if not relations:
             return {}
         for relation in relations:
-            if _lookup(self.mods, relation) is None:
+            if lookup(self.mods, relation) is None:
                 raise ValueError(f"HeteroGraphConv: mods has no layer for {relation}")
             if relation[2] not in sides[-1]:
                 raise ValueError(f"HeteroGraphConv: inputs has no features for {relation[2]!r}")
@@ -64,7 +64,7 @@ class HeteroGraphConv(GraphLayer):
         types = (
             [sorted(src_types), sorted(dst_types)] if is_pair else [sorted(src_types | dst_types)]
         )
-        extras = [list(_lookup(mod_args or {}, relation) or ()) for relation in relations]
+        extras = [list(lookup(mod_args or {}, relation) or ()) for relation in relations]
 
         self._trace_as((relations, types, list(map(len, extras))))
         results = super().__call__(
@@ -84,7 +84,7 @@ class HeteroGraphConv(GraphLayer):
             sources, own = sides[0][relation[0]], sides[-1][relation[2]]
             own = own if len(sides) == 2 else destination_features(F, graph, own)
             results[relation[2]].append(
-                _lookup(self.mods, relation)(graph, (sources, own), *arguments)
+                lookup(self.mods, relation)(graph, (sources, own), *arguments)
             )
         return [self._combine(F, results[name]) for name in sorted(results)]
 
@@ -96,7 +96,3 @@ class HeteroGraphConv(GraphLayer):
         for result in results[1:]:
             total = combine(total, result)
         return total / len(results) if self._aggregate == "mean" else total
-
-
-def _lookup(table: Mapping[Any, Any], relation: Relation) -> Any:
-    return table.get(relation, table.get(relation[1]))

@@ -4,10 +4,9 @@ from typing import Any, TypeAlias
 
 from mxdgl._mxnet.arrays import Tensor
 from mxdgl._native import MERGE_RELATIONS
+from mxdgl._relations import check_relation
 from mxdgl.ops._spmm import spmm
 
-Relation: TypeAlias = tuple[str, str, str]
-"""(source type, name, destination type)"""
 Data: TypeAlias = Tensor | Mapping[Any, Tensor]
 
 
@@ -28,15 +27,6 @@ def gspmm(g: Data, op: str, reduce_op: str, lhs_data: Data | None, rhs_data: Dat
         rhs = None if op == "copy_lhs" else _entry(rhs_data, relation, "rhs_data")
         incoming[dst_type].append((graph, spmm(graph, lhs, rhs, op, reduce_op)))
     return {dst_type: _merge(results, reduce_op) for dst_type, results in incoming.items()}
-
-
-def check_relation(key: Any, caller: str) -> Relation:
-    if not isinstance(key, tuple) or len(key) != 3:
-        raise ValueError(
-            f"{caller}: graphs must be keyed by (source type, relation, destination type), "
-            f"got {key!r}"
-        )
-    return key
 
 
 def _entry(data: Data | None, key: object, argument: str) -> Tensor:

@@ -3,6 +3,7 @@
 #include "kernel/edge_id.h"
 
 #include "kernel/cpu/checked_csr.h"
+#include "kernel/cpu/edge_values.h"
 #include "kernel/cpu/ids.h"
 #include "kernel/cpu/threads.h"
 
@@ -47,10 +48,8 @@ void EdgeId(const Csr& graph, const Array& rows, const Array& columns, bool as_i
         const int64_t position = positions[i - begin];
         if (!as_ids) {
           out.As<T>()[i] = position < 0 ? Narrow<T>(-1) : values[position];
-        } else if (position < 0 || graph.has_weights()) {
-          out.As<int64_t>()[i] = position;
         } else {
-          out.As<int64_t>()[i] = static_cast<int64_t>(values[position]);
+          out.As<int64_t>()[i] = position < 0 ? -1 : EdgeIdAt(graph, position);
         }
       }
     });

@@ -1,6 +1,6 @@
 #include "kernel/cpu/id_map.h"
 
-#include <utility>
+#include <algorithm>
 
 #include "kernel/error.h"
 
@@ -24,6 +24,12 @@ IdMap IdMap::OfDistinct(const Buffer<int64_t>& ids, int64_t universe, const std:
       Fail(name, " must hold distinct ids, got ", ids[i], " at indices ", first, " and ", i);
     }
   }
+  return map;
+}
+
+IdMap IdMap::OfFirst(const Buffer<int64_t>& ids, int64_t universe, int64_t capacity) {
+  IdMap map(universe, std::max(capacity, ids.size()));
+  for (int32_t i = 0; i < ids.size(); ++i) map.Insert(ids[i], i);
   return map;
 }
 

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "kernel/cpu/buffer.h"
@@ -21,6 +22,9 @@ class IdMap {
   // Maps ids[i] to i, and refuses a repeat in the array called `name`.
   static IdMap OfDistinct(const Buffer<int64_t>& ids, int64_t universe, const std::string& name);
 
+  // Maps each id to the first index that has it, and leaves room for `capacity` entries in all.
+  static IdMap OfFirst(const Buffer<int64_t>& ids, int64_t universe, int64_t capacity = 0);
+
   // Makes room for `capacity` entries in all.
   void Reserve(int64_t capacity);
 
@@ -31,6 +35,11 @@ class IdMap {
     int32_t& entry = is_direct() ? direct_[id] : Claim(id).local;
     if (entry == kAbsent) entry = local;
     return entry;
+  }
+
+  // For use as a set: returns whether `id` is new, and forgets its local id.
+  bool Mark(int64_t id) {
+    return std::exchange(is_direct() ? direct_[id] : Claim(id).local, 0) == kAbsent;
   }
 
  private:

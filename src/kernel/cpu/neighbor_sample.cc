@@ -3,12 +3,11 @@
 #include "kernel/neighbor_sample.h"
 
 #include <algorithm>
-#include <limits>
-#include <numeric>
 #include <vector>
 
 #include "kernel/cpu/checked_csr.h"
 #include "kernel/cpu/draw.h"
+#include "kernel/cpu/edge_values.h"
 #include "kernel/cpu/id_map.h"
 #include "kernel/cpu/ids.h"
 #include "kernel/cpu/selection.h"
@@ -22,17 +21,6 @@ using namespace cpu;
 namespace {
 
 constexpr int64_t kRowsPerTask = 256;
-
-double CheckedWeight(const Array& probability, int64_t vertex) {
-  const double weight = Dispatch(probability.dtype, [&](auto type) {
-    return static_cast<double>(Widen(probability.As<decltype(type)>()[vertex]));
-  });
-  if (!(weight >= 0 && weight <= std::numeric_limits<float>::max())) {
-    Fail(probability.name, " must be non-negative and finite as float32, got ", weight,
-         " for vertex ", vertex);
-  }
-  return weight;
-}
 
 class Walk {
  public:
@@ -70,7 +58,7 @@ class Walk {
       out.vertices[row] = vertex.id;
       if (out.layers) out.layers[row] = vertex.layer;
       if (out.weights)
-        out.weights[row] = row < size() ? CheckedWeight(*probability_, vertex.id) : 0;
+        out.weights[row] = row < size() ? CheckedWeight(*probability_, vertex.id, "vertex") : 0;
       selection.indptr[row] = next - selection.edges.data();
       next =
           std::copy(edges_.begin() + vertex.edges.begin, edges_.begin() + vertex.edges.end, next);
@@ -130,7 +118,7 @@ class Walk {
 
   struct Scratch {
     std::vector<uint32_t> indices;
-    WeightedDraw draw_weighted;
+    WeightedRow weighted;
   };
 
   uint32_t DrawRow(int64_t vertex, uint32_t fanout, Scratch& scratch, SelectedEdge* out) const {
@@ -141,12 +129,14 @@ class Walk {
     uint32_t count = fanout;
     if (probability_) {
       const auto weight_at = [&](uint32_t index) {
-        return CheckedWeight(*probability_, CheckedColumn(graph_, row.begin + index));
+        return CheckedWeight(*probability_, CheckedColumn(graph_, row.begin + index), "vertex");
       };
-      count = scratch.draw_weighted(random, degree, fanout, weight_at, scratch.indices.data());
+      count = scratch.weighted.Load(degree, weight_at)
+                  .DrawDistinct(random, fanout, scratch.indices.data());
     } else {
       DrawUniform(random, degree, fanout, scratch.indices.data());
     }
+    std::sort(scratch.indices.begin(), scratch.indices.begin() + count);
     for (uint32_t i = 0; i < count; ++i) {
       const int64_t position = row.begin + scratch.indices[i];
       out[i] = {static_cast<uint32_t>(CheckedColumn(graph_, position)),
@@ -171,7 +161,8 @@ int64_t NeighborSample(const Csr& graph, const Array* probability, const Array& 
                        const NeighborSampleOutputs& out) {
   CheckFrame(graph);
   if (probability && graph.num_rows <= kAlwaysCheckedSize) {
-    for (int64_t vertex = 0; vertex < graph.num_rows; ++vertex) CheckedWeight(*probability, vertex);
+    for (int64_t vertex = 0; vertex < graph.num_rows; ++vertex)
+      CheckedWeight(*probability, vertex, "vertex");
   }
   Walk walk(graph, probability, options, key);
   walk.Run(seeds);

@@ -1,14 +1,27 @@
 #include "operator/mxnet/call.h"
 
+#include <pthread.h>
+
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 
 #include "kernel/cpu/buffer.h"
+#include "kernel/random.h"
 
 namespace mxdgl {
 namespace {
 
 namespace ext = mxnet::ext;
+
+// A forked child copies MXNet's generator, so every worker would draw what its parent does. Keys
+// therefore also depend on which child of which parent the process is.
+std::atomic<uint64_t> num_forks = 0;
+uint64_t lineage = [] {
+  pthread_atfork([] { ++num_forks; }, nullptr,
+                 [] { lineage = RandomStream(lineage, num_forks).Next(); });
+  return 0;
+}();
 
 Array View(const ext::MXTensor& tensor, const std::string& name) {
   // Outside np_shape mode, the gradient of an empty array has an unknown rank or unknown lengths.
@@ -64,7 +77,7 @@ class TensorCall final : public Call {
   uint64_t DrawKey() const override {
     ext::mx_cpu_rand_t& generator = *resource_.get_cpu_rand_states();
     const uint64_t high = generator();
-    return high << 32 | generator();
+    return (high << 32 | generator()) ^ lineage;
   }
 
   Array OutputGradient(int output) const override {

@@ -1,0 +1,33 @@
+"""Where the samplers' randomness comes from: MXNet's generator, or in a loader the batch's own."""
+
+import contextlib
+import contextvars
+from collections.abc import Iterator
+
+import mxnet as mx
+import numpy as np
+from mxdgl._mxnet.arrays import from_numpy
+from mxdgl._native import DRAW_KEY
+
+_batch_generator = contextvars.ContextVar[np.random.Generator | None]("generator", default=None)
+
+
+@contextlib.contextmanager
+def keyed(*key: int) -> Iterator[None]:
+    """Inside, this thread's draws depend on `key` alone."""
+    token = _batch_generator.set(np.random.default_rng(key))
+    try:
+        yield
+    finally:
+        _batch_generator.reset(token)
+
+
+def native_key(ctx: mx.Context) -> mx.nd.NDArray:
+    rng = _batch_generator.get()
+    if rng is None:
+        return DRAW_KEY({"anything": mx.nd.empty(1, ctx)}, {})
+    return from_numpy(rng.integers(2**63, size=1), ctx)
+
+
+def generator() -> np.random.Generator:
+    return _batch_generator.get() or np.random.default_rng(native_key(mx.cpu()).asscalar())

@@ -1,0 +1,103 @@
+"""A single graph is one relation between nodes of one type, so each sampler is written once."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, Generic, TypeAlias, TypeVar
+
+import mxnet as mx
+import numpy as np
+from mxdgl._ids import as_ids
+from mxdgl._mxnet.arrays import from_numpy
+from mxdgl._native import REVERSE
+from mxdgl._relations import Relation, check_relation, lookup
+from mxnet.ndarray.sparse import CSRNDArray
+
+Graphs: TypeAlias = CSRNDArray | Mapping[Relation, CSRNDArray]
+T = TypeVar("T")
+
+_ONLY = ("node", "edge", "node")
+
+
+class TypedGraph:
+    """Converts a caller's arguments to dicts by type or by relation, and results back."""
+
+    def __init__(self, g: Graphs, caller: str) -> None:
+        self.caller = caller
+        self.is_plain = not isinstance(g, Mapping)
+        graphs = {_ONLY: g} if self.is_plain else g
+        # Sorted, so that draws do not depend on the order of the dict.
+        relations = sorted(check_relation(key, caller) for key in graphs)
+        self.graphs: dict[Relation, CSRNDArray] = {key: graphs[key] for key in relations}
+        for graph in self.graphs.values() or [None]:
+            if not isinstance(graph, CSRNDArray):
+                raise TypeError(
+                    f"{caller}: a graph must be a CSRNDArray, got {type(graph).__name__}"
+                )
+        self.ctx = self.graphs[relations[0]].ctx
+
+    def by_type(self, value: Any, argument: str) -> dict[str, Any]:
+        if self.is_plain:
+            return {_ONLY[0]: value}
+        types = {relation[end] for relation in self.graphs for end in (0, 2)}
+        self._check_keys(value, types, argument, "node type")
+        return {key: value[key] for key in sorted(value)}
+
+    def by_relation(self, value: Any, argument: str) -> dict[Relation, Any]:
+        if value is None:
+            return {}
+        if self.is_plain:
+            return {_ONLY: value}
+        self._check_keys(
+            value, {*self.graphs, *(key[1] for key in self.graphs)}, argument, "relation"
+        )
+        entries = {relation: lookup(value, relation) for relation in self.graphs}
+        return {relation: entry for relation, entry in entries.items() if entry is not None}
+
+    def untyped(self, values: Mapping[Any, T]) -> Any:
+        return next(iter(values.values())) if self.is_plain else dict(values)
+
+    def reversed(self) -> dict[Relation, CSRNDArray]:
+        """For each relation, a graph whose rows are its sources' edges, sorted, with their ids."""
+        return {relation: REVERSE({"graph": graph}, {}) for relation, graph in self.graphs.items()}
+
+    def ids(self, ids: Any, argument: str) -> mx.nd.NDArray:
+        """As an int64 NDArray beside the graphs."""
+        if isinstance(ids, mx.nd.NDArray) and ids.dtype == np.int64:
+            return ids.as_in_context(self.ctx)
+        return from_numpy(as_ids(ids, f"{self.caller}: {argument}"), self.ctx)
+
+    def edge_weights(self, prob: Any) -> dict[Relation, mx.nd.NDArray]:
+        def convert(weights: Any) -> mx.nd.NDArray:
+            if not isinstance(weights, mx.nd.NDArray):
+                weights = np.asarray(weights)
+                weights = from_numpy(
+                    weights if weights.dtype == np.float32 else weights.astype(float)
+                )
+            is_column = weights.shape[1:] == (1,)
+            return (weights.reshape(-1) if is_column else weights).as_in_context(self.ctx)
+
+        return {key: convert(weights) for key, weights in self.by_relation(prob, "prob").items()}
+
+    def _check_keys(self, value: Any, known: set[Any], argument: str, kind: str) -> None:
+        if not isinstance(value, Mapping):
+            raise TypeError(f"{self.caller}: with several relations, {argument} must be a dict")
+        for key in value:
+            if key not in known:
+                raise ValueError(f"{self.caller}: {argument} has the unknown {kind} {key!r}")
+
+
+class PerGraph(Generic[T]):
+    """Keeps what `prepare` made of the latest graphs, so that a batch need not scan them."""
+
+    def __init__(self, prepare: Callable[[TypedGraph], T]) -> None:
+        self._prepare = prepare
+        self._kept: tuple[TypedGraph, T] | None = None
+
+    def __call__(self, g: TypedGraph) -> T:
+        kept = self._kept
+        if kept is None or _identities(kept[0]) != _identities(g):
+            kept = self._kept = (g, self._prepare(g))
+        return kept[1]
+
+
+def _identities(g: TypedGraph) -> list[tuple[Relation, int]]:
+    return [(relation, id(graph)) for relation, graph in g.graphs.items()]

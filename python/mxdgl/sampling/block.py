@@ -1,0 +1,114 @@
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import mxnet as mx
+import numpy as np
+from mxdgl._mxnet.arrays import from_numpy, shape_of
+from mxdgl._native import COLLECT_SOURCES, DEGREES, RELABEL_COLUMNS, SAMPLE_EDGES
+from mxdgl._relations import Relation
+from mxdgl.graph import Graph
+from mxdgl.sampling._typed import Graphs, TypedGraph
+from mxnet.ndarray.sparse import CSRNDArray
+
+Nodes = dict[str, mx.nd.NDArray]
+
+
+class Block(Graph):
+    """A graph of shape (destinations, sources) that was cut from a parent.
+
+    Its destinations come first among its sources, in the order given. Its edges are numbered in
+    storage order, and have the parent's weights if that has any.
+    """
+
+    src_nodes: mx.nd.NDArray
+    """The parent's id of each source."""
+    dst_nodes: mx.nd.NDArray
+    """The parent's id of each destination."""
+    _sampled: CSRNDArray
+
+    @cached_property
+    def parent_eids(self) -> mx.nd.NDArray:
+        """The parent's id of each edge."""
+        return self._sampled.data
+
+    def copyto(self, other: mx.Context | mx.nd.NDArray) -> Any:
+        copy = super().copyto(other)
+        if not isinstance(other, mx.Context):
+            return copy
+        return _assemble(copy, *self._parent_ids())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _assemble, (Graph(self), *self._parent_ids())
+
+    def _parent_ids(self) -> list[Any]:
+        return [ids.asnumpy() for ids in (self.src_nodes, self.dst_nodes, self.parent_eids)]
+
+
+# Pickles refer to this function by name, so it must stay in this module.
+def _assemble(graph: Graph, *parent_ids: Any) -> Block:
+    block = Block(graph)
+    block.src_nodes, block.dst_nodes, block.parent_eids = (
+        from_numpy(x, graph.ctx) for x in parent_ids
+    )
+    return block
+
+
+def to_block(g: Graphs, dst_nodes: Any = None) -> Any:
+    """The block of all the edges of `g` into `dst_nodes`, which default to the nodes that have any.
+
+    `g` is usually from `sample_neighbors`. With several relations, the result is a dict of blocks.
+    """
+    typed = TypedGraph(g, "to_block")
+    given = _nodes_with_edges(typed) if dst_nodes is None else typed.by_type(dst_nodes, "dst_nodes")
+    nodes = {name: typed.ids(ids, "dst_nodes") for name, ids in given.items()}
+    no_key = mx.nd.zeros(1, typed.ctx, "int64")
+    sampled = {
+        relation: SAMPLE_EDGES(
+            {"graph": graph, "nodes": nodes[relation[2]], "key": no_key}, {"fanout": -1}
+        )
+        for relation, graph in typed.graphs.items()
+        if relation[2] in nodes
+    }
+    return typed.untyped(make_blocks(typed, nodes, sampled, typed.graphs)[1])
+
+
+def make_blocks(
+    g: TypedGraph,
+    dst_nodes: Nodes,
+    sampled: Mapping[Relation, CSRNDArray],
+    parents: Mapping[Relation, CSRNDArray],
+) -> tuple[Nodes, dict[Relation, Block]]:
+    """The sources of each type and the block of each relation, given each destination's row."""
+    by_src_type = defaultdict(list)
+    for relation, rows in sampled.items():
+        by_src_type[relation[0]].append(rows)
+    src_nodes = dict(dst_nodes)
+    for name, all_rows in by_src_type.items():
+        first = dst_nodes[name] if name in dst_nodes else g.ids([], "dst_nodes")
+        inputs = {"dst_nodes": first} | {f"graph{i}": rows for i, rows in enumerate(all_rows)}
+        src_nodes[name] = COLLECT_SOURCES(inputs, {"num_graphs": len(all_rows)}).indices
+    if not g.is_plain:
+        # MXNet's dense layers refuse arrays of no rows.
+        src_nodes = {name: ids for name, ids in src_nodes.items() if shape_of(ids)[0]}
+
+    blocks = {}
+    for relation, rows in sampled.items():
+        if relation[0] not in src_nodes or relation[2] not in src_nodes:
+            continue
+        inputs = {"graph0": rows, "src_nodes": src_nodes[relation[0]]}
+        has_weights = np.dtype(parents[relation].dtype).kind == "f"
+        if has_weights:
+            inputs["graph1"] = parents[relation]
+        block = blocks[relation] = Block(RELABEL_COLUMNS(inputs, {"keep_weights": has_weights}))
+        block.src_nodes, block.dst_nodes = src_nodes[relation[0]], dst_nodes[relation[2]]
+        block._sampled = rows
+    return src_nodes, blocks
+
+
+def _nodes_with_edges(g: TypedGraph) -> dict[str, Any]:
+    found = defaultdict(list)
+    for relation, graph in g.graphs.items():
+        found[relation[2]].append(np.flatnonzero(DEGREES({"graph": graph}, {}).asnumpy()))
+    return {name: np.unique(np.concatenate(ids)) for name, ids in found.items()}

@@ -1,0 +1,127 @@
+import operator
+from collections.abc import Iterator, Mapping
+from typing import Any, Protocol
+
+import mxnet as mx
+import numpy as np
+from mxdgl._ids import as_ids
+from mxdgl._mxnet.arrays import NumpyArray, from_numpy
+from mxdgl.graph import Graph
+from mxdgl.sampling import _random
+from mxdgl.sampling._prefetch import prefetch
+from mxdgl.sampling._typed import Graphs, TypedGraph
+
+
+class Sampler(Protocol):
+    def sample(self, g: Any, ids: Any, /) -> tuple[Any, ...]:
+        """A batch for a NumPy array of ids, or a dict of them. It starts with the input nodes."""
+
+
+class DataLoader:
+    """Yields a sampler's batches, and makes the next ones while the model trains.
+
+    `mx.random.seed` fixes every epoch's batches, for any number of threads or workers.
+
+    Args:
+        graph: A graph, or a dict of them.
+        indices: The nodes or edge ids to go through. With several relations, a dict of them.
+        sampler: Such as a `NeighborSampler`.
+        batch_size: How many indices make a batch.
+        shuffle: Whether each epoch has a new order.
+        drop_last: Whether to leave out a last batch that is short.
+        num_workers: How many processes sample. With 0, a thread does.
+        features: An NDArray, a NumPy array or a memory map with a row for each node, or a dict of
+            them by type. The rows of the input nodes are appended to each batch.
+        labels: Likewise, with a row for each index. The batch's rows are appended after that.
+    """
+
+    def __init__(
+        self,
+        graph: Graphs,
+        indices: Any,
+        sampler: Sampler,
+        batch_size: int = 1,
+        shuffle: bool = False,
+        drop_last: bool = False,
+        num_workers: int = 0,
+        *,
+        features: Any = None,
+        labels: Any = None,
+    ) -> None:
+        if operator.index(batch_size) < 1 or operator.index(num_workers) < 0:
+            raise ValueError(
+                "DataLoader: batch_size must be positive and num_workers not negative, "
+                f"got {batch_size} and {num_workers}"
+            )
+        typed = TypedGraph(graph, "DataLoader")
+        if typed.is_plain == isinstance(indices, Mapping):
+            raise TypeError("DataLoader: indices must be a dict if the graph is, and only then")
+        # Handles of our own: autograd writes to an array's handle while the other thread reads it.
+        self._graph = typed.untyped({key: Graph(g) for key, g in typed.graphs.items()})
+        self._features, self._labels = _own_handles(features), _own_handles(labels)
+        self._ctx, self._is_plain = typed.ctx, typed.is_plain
+
+        lists = {None: indices} if typed.is_plain else indices
+        self._kinds = sorted(lists, key=str)
+        arrays = [as_ids(lists[kind], "DataLoader: indices") for kind in self._kinds]
+        self._indices = np.concatenate(arrays or [np.empty(0, np.int64)])
+        self._kind_ends = np.cumsum(list(map(len, arrays)))
+        self._sampler, self._batch_size, self._num_workers = sampler, batch_size, num_workers
+        self._shuffle, self._drop_last = shuffle, drop_last
+
+    def __len__(self) -> int:
+        short = 0 if self._drop_last else self._batch_size - 1
+        return (len(self._indices) + short) // self._batch_size
+
+    def __iter__(self) -> Iterator[tuple[Any, ...]]:
+        rng = _random.generator()
+        epoch_key, size = int(rng.integers(2**63)), len(self._indices)
+        order = rng.permutation(size) if self._shuffle else np.arange(size)
+
+        def indices(batch: int) -> Any:
+            return self._select(order[batch * self._batch_size :][: self._batch_size])
+
+        def sample(batch: int) -> tuple[Any, ...]:
+            with _random.keyed(epoch_key, batch):
+                return tuple(self._sampler.sample(self._graph, indices(batch)))
+
+        def add_data(batch: int, sampled: tuple[Any, ...]) -> tuple[Any, ...]:
+            if self._features is not None:
+                sampled += (_gather(self._features, sampled[0], "features", self._ctx),)
+            if self._labels is not None:
+                sampled += (_gather(self._labels, indices(batch), "labels", self._ctx),)
+            return sampled
+
+        if self._num_workers and len(self):
+            sample(0)  # The sampler prepares its tables here, once, and the workers inherit them.
+        return prefetch(
+            len(self), sample, add_data, self._num_workers, max(2, 2 * self._num_workers)
+        )
+
+    def _select(self, places: NumpyArray) -> Any:
+        ids = self._indices[places]
+        if self._is_plain:
+            return ids
+        kinds = self._kind_ends.searchsorted(places, side="right")
+        return {self._kinds[kind]: ids[kinds == kind] for kind in np.unique(kinds)}
+
+
+def _own_handles(table: Any) -> Any:
+    if isinstance(table, Mapping):
+        return {key: _own_handles(value) for key, value in table.items()}
+    if isinstance(table, mx.nd.NDArray):
+        return table.detach()
+    return table if table is None or isinstance(table, np.ndarray) else np.asarray(table)
+
+
+def _gather(table: Any, ids: Any, argument: str, ctx: mx.Context) -> Any:
+    if isinstance(ids, Mapping):
+        if not isinstance(table, Mapping):
+            raise TypeError(f"DataLoader: with several relations, {argument} must be a dict")
+        return {key: _gather(table[key], ids[key], argument, ctx) for key in ids if key in table}
+    # Checked here, since mx.nd.take would clip.
+    rows = as_ids(ids, f"DataLoader: as rows of {argument}, a batch", len(table))
+    if isinstance(table, mx.nd.NDArray):
+        with mx.np_shape(True):
+            return table.take(from_numpy(rows, table.ctx)).as_in_context(ctx)
+    return from_numpy(np.asarray(table.take(rows, axis=0)), ctx)

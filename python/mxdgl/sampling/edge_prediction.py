@@ -1,0 +1,194 @@
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import mxnet as mx
+import numpy as np
+from mxdgl._edges import Edges
+from mxdgl._ids import as_ids
+from mxdgl._mxnet.arrays import NumpyArray, from_numpy
+from mxdgl._relations import Relation, lookup
+from mxdgl.convert import from_edges
+from mxdgl.sampling._typed import Graphs, PerGraph, TypedGraph
+from mxdgl.sampling.neighbor import NeighborSampler
+
+_CALLER = "as_edge_prediction_sampler"
+_PairsByRelation = dict[Relation, tuple[NumpyArray, NumpyArray]]
+
+
+@dataclass(frozen=True)
+class _Tables:
+    """What is worked out once for a graph."""
+
+    ends: dict[Relation, NumpyArray]
+    """By edge id, the source and the destination, or -1."""
+    reverse_ids: dict[Relation, NumpyArray]
+    allowed: dict[Relation, mx.nd.NDArray]
+
+
+class EdgePredictionSampler:
+    """See `as_edge_prediction_sampler`."""
+
+    def __init__(
+        self,
+        sampler: NeighborSampler,
+        exclude: str | Callable[[Any], Any] | None = None,
+        reverse_eids: Any = None,
+        reverse_etypes: Mapping[Any, Any] | None = None,
+        negative_sampler: Callable[[Any, NumpyArray], Any] | None = None,
+        always_exclude: Any = None,
+    ) -> None:
+        if not callable(exclude) and exclude not in (None, "self", "reverse_id", "reverse_types"):
+            raise ValueError(
+                f"{_CALLER}: exclude must be None, 'self', 'reverse_id', 'reverse_types' or a "
+                f"function, got {exclude!r}"
+            )
+        # A map that was given but not used would let edges leak without a sign.
+        if (exclude == "reverse_id") != (reverse_eids is not None):
+            raise ValueError(f"{_CALLER}: exclude='reverse_id' and reverse_eids go together")
+        if (exclude == "reverse_types") != (reverse_etypes is not None):
+            raise ValueError(f"{_CALLER}: exclude='reverse_types' and reverse_etypes go together")
+        self._sampler, self._negative_sampler = sampler, negative_sampler
+        self._exclude, self._always_exclude = exclude, always_exclude
+        self._reverse_eids, self._reverse_etypes = reverse_eids, reverse_etypes
+        self._tables = PerGraph(self._prepare)
+
+    def sample(self, g: Graphs, seed_edges: Any) -> tuple[Any, ...]:
+        """Returns the input nodes, the positive pairs, any negative pairs, and the blocks."""
+        typed = TypedGraph(g, _CALLER)
+        tables = self._tables(typed)
+        batch = {
+            relation: _edge_ids(ids, "seed_edges", tables.ends[relation])
+            for relation, ids in typed.by_relation(seed_edges, "seed_edges").items()
+        }
+        positive = {
+            relation: tuple(tables.ends[relation][ids].T) for relation, ids in batch.items()
+        }
+        kinds: list[_PairsByRelation] = [positive]
+        if self._negative_sampler is not None:
+            kinds.append(
+                {key: self._negatives(typed, key, src) for key, (src, _) in positive.items()}
+            )
+
+        seeds, pair_graphs = _number_together(kinds, typed.ctx)
+        input_nodes, _, blocks = self._sampler.sample_blocks(
+            g,
+            typed.untyped(seeds),
+            self._excluded(typed, tables, batch),
+            allowed=typed.untyped(tables.allowed) if tables.allowed else None,
+        )
+        return input_nodes, *map(typed.untyped, pair_graphs), blocks
+
+    def _prepare(self, g: TypedGraph) -> _Tables:
+        tables = _Tables({}, {}, {})
+        for relation, graph in g.graphs.items():
+            edges = Edges.of(graph, _CALLER)
+            ids = np.arange(len(edges.src)) if edges.has_weights else edges.values
+            tables.ends[relation] = np.full((edges.num_ids, 2), -1, np.int32)
+            tables.ends[relation][as_ids(ids, f"{_CALLER}: g", edges.num_ids)] = np.c_[
+                edges.src, edges.dst
+            ]
+        for relation, ids in g.by_relation(self._reverse_eids, "reverse_eids").items():
+            reverses = tables.reverse_ids[relation] = as_ids(ids, f"{_CALLER}: reverse_eids")
+            if len(reverses) < len(tables.ends[relation]):
+                raise ValueError(
+                    f"{_CALLER}: reverse_eids must have an entry for each of the "
+                    f"{len(tables.ends[relation])} edge ids, got {len(reverses)}"
+                )
+        for relation, ids in g.by_relation(self._always_exclude, "always_exclude").items():
+            allowed = np.ones(len(tables.ends[relation]), np.uint8)
+            allowed[as_ids(ids, f"{_CALLER}: always_exclude", len(allowed))] = 0
+            tables.allowed[relation] = from_numpy(allowed, g.ctx)
+        return tables
+
+    def _negatives(self, g: TypedGraph, relation: Relation, src: NumpyArray) -> Any:
+        assert self._negative_sampler is not None
+        pairs = self._negative_sampler(g.graphs[relation], src.astype(np.int64))
+        return tuple(as_ids(ids, f"{_CALLER}: negative pairs") for ids in pairs)
+
+    def _excluded(
+        self, g: TypedGraph, tables: _Tables, batch: Mapping[Relation, NumpyArray]
+    ) -> Any:
+        if self._exclude is None:
+            return None
+        if callable(self._exclude):
+            return self._exclude(g.untyped({key: from_numpy(ids) for key, ids in batch.items()}))
+        lists = defaultdict(list)
+        for relation, ids in batch.items():
+            lists[relation].append(ids)
+            if self._exclude == "reverse_id" and relation in tables.reverse_ids:
+                reverses = tables.reverse_ids[relation][ids]
+                lists[relation].append(reverses[reverses >= 0])
+            for partner in self._partners(g, relation):
+                lists[partner].append(ids)
+        return g.untyped({relation: np.concatenate(ids) for relation, ids in lists.items()})
+
+    def _partners(self, g: TypedGraph, relation: Relation) -> list[Relation]:
+        """The relations that reverse this one, whichever way round the map has them."""
+        if self._reverse_etypes is None:
+            return []
+        if g.is_plain:
+            raise ValueError(f"{_CALLER}: exclude='reverse_types' needs several relations")
+        names = self._reverse_etypes
+        g.by_relation(dict.fromkeys([*names, *names.values()], True), "reverse_etypes")
+
+        def reverses(a: Relation, b: Relation) -> bool:
+            return lookup(names, a) in (b, b[1]) and (a[0], a[2]) == (b[2], b[0])
+
+        return [key for key in g.graphs if reverses(relation, key) or reverses(key, relation)]
+
+
+def as_edge_prediction_sampler(
+    sampler: NeighborSampler,
+    exclude: str | Callable[[Any], Any] | None = None,
+    reverse_eids: Any = None,
+    reverse_etypes: Mapping[Any, Any] | None = None,
+    negative_sampler: Callable[[Any, NumpyArray], Any] | None = None,
+    always_exclude: Any = None,
+) -> EdgePredictionSampler:
+    """Makes a sampler of nodes into one whose batches are edge ids.
+
+    A batch is the input nodes, the positive pairs, the negative pairs if there is a
+    `negative_sampler`, and the blocks. The pairs are graphs over the last block's destinations, in
+    which edge i is the i-th pair, so `u_dot_v(pairs, h, h)` scores them.
+
+    Args:
+        sampler: Samples the blocks.
+        exclude: What no block may contain. 'self' is the batch's edges. 'reverse_id' and
+            'reverse_types' add their reverses. A function gets the batch, and returns all the ids.
+        reverse_eids: For each edge id, that of its reverse in the same relation, or -1.
+        reverse_etypes: For a relation, the one in which the same ids are its edges reversed.
+        negative_sampler: Such as `PerSourceUniform(k)`.
+        always_exclude: Edge ids that no block of any batch may contain. List reverses too.
+    """
+    return EdgePredictionSampler(
+        sampler, exclude, reverse_eids, reverse_etypes, negative_sampler, always_exclude
+    )
+
+
+def _edge_ids(ids: Any, argument: str, ends: NumpyArray) -> NumpyArray:
+    checked = as_ids(ids, f"{_CALLER}: {argument}", len(ends))
+    unused = checked[ends[checked, 0] < 0]
+    if len(unused):
+        raise ValueError(f"{_CALLER}: {argument} must hold edge ids, but no edge has {unused[0]}")
+    return checked
+
+
+def _number_together(
+    kinds: list[_PairsByRelation], ctx: mx.Context
+) -> tuple[dict[str, NumpyArray], list[dict[Relation, Any]]]:
+    """The distinct nodes of each type, and each kind of pair as graphs over those."""
+    ends = defaultdict(list)
+    for pairs in kinds:
+        for relation, (src, dst) in pairs.items():
+            ends[relation[0]].append(src)
+            ends[relation[2]].append(dst)
+    nodes = {name: np.unique(np.concatenate(ids)) for name, ids in ends.items()}
+
+    def as_graph(relation: Relation, src: NumpyArray, dst: NumpyArray) -> Any:
+        sources, destinations = nodes[relation[0]], nodes[relation[2]]
+        local = (sources.searchsorted(src), destinations.searchsorted(dst))
+        return from_edges(*local, (len(sources), len(destinations)), ctx=ctx)
+
+    return nodes, [{key: as_graph(key, *ids) for key, ids in pairs.items()} for pairs in kinds]

@@ -1,0 +1,27 @@
+#include "kernel/reverse.h"
+
+#include <algorithm>
+
+#include "kernel/cpu/checked_csr.h"
+#include "kernel/cpu/edge_values.h"
+#include "kernel/cpu/threads.h"
+#include "kernel/cpu/transpose_cache.h"
+
+namespace mxdgl {
+
+using namespace cpu;
+
+void Reverse(const Csr& graph, const CsrAllocator& allocate) {
+  CheckAllRows(graph);
+  const std::shared_ptr<const EdgeGroups> transpose = Transpose(graph);
+  const CsrBuffers out = allocate(graph.num_edges);
+  std::copy(transpose->offsets.begin(), transpose->offsets.end(), out.indptr);
+  ParallelFor(graph.num_edges, kGrain, [&](int64_t i, int64_t end) {
+    for (; i < end; ++i) {
+      out.indices[i] = transpose->rows[i];
+      static_cast<int64_t*>(out.values)[i] = EdgeIdAt(graph, transpose->positions[i]);
+    }
+  });
+}
+
+}  // namespace mxdgl

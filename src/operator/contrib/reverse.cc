@@ -1,0 +1,25 @@
+#include "kernel/reverse.h"
+
+#include "operator/operator.h"
+
+namespace mxdgl {
+namespace {
+
+class ReverseOp final : public Operator {
+ public:
+  explicit ReverseOp(Attributes&) {
+    inputs = {{"graph", Input::kGraph}};
+    outputs = {Output::Of(Output::kCsr, DType::kInt64)};
+  }
+
+  std::vector<Shape> InferShapes(const std::vector<Shape>& shapes) const override {
+    return {{shapes[0][1], shapes[0][0]}};
+  }
+
+  void Forward(const Call& call) const override { Reverse(call.Graph(0), call.GraphOutput(0)); }
+};
+
+const Register<ReverseOp> kReverse("reverse", "_contrib_mxdgl_reverse");
+
+}  // namespace
+}  // namespace mxdgl
