@@ -29,7 +29,8 @@ UNIFORM_SAMPLE = Operator(
 # Steps of mxdgl.sampling, which runs only imperatively.
 COLLECT_SOURCES = Operator("to_block", "_contrib_mxdgl_collect_sources")
 DRAW_KEY = Operator("draw_key", "_contrib_mxdgl_draw_key")
+MAKE_BLOCK = Operator("to_block", "_contrib_mxdgl_make_block")
 RANDOM_WALK = Operator("random_walk", "_contrib_mxdgl_random_walk")
-RELABEL_COLUMNS = Operator("to_block", "_contrib_mxdgl_relabel_columns")
 REVERSE = Operator("reverse", "_contrib_mxdgl_reverse")
 SAMPLE_EDGES = Operator("sample_neighbors", "_contrib_mxdgl_sample_edges")
+SAMPLE_LAYERS = Operator("NeighborSampler", "_contrib_mxdgl_sample_layers")

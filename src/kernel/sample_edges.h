@@ -1,13 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "kernel/array.h"
 
 namespace mxdgl {
 
 struct EdgeDraw {
-  int64_t fanout;  // -1 takes every allowed edge once.
   bool replace;
   uint64_t key;
 
@@ -18,8 +18,21 @@ struct EdgeDraw {
 };
 
 // Row i of the result is what rows[i] of the graph draws, on its own even if it is a repeat. It has
-// the graph's columns, and its edge ids as int64 values.
-void SampleEdges(const Csr& graph, const Array& rows, const EdgeDraw& draw,
-                 const CsrAllocator& allocate);
+// the graph's columns, and its edge ids as int64 values. A fanout of -1 takes every allowed edge
+// once. Calls that share a key draw independently if they differ in `stream`.
+void SampleEdges(const Csr& graph, const Array& rows, const EdgeDraw& draw, int64_t fanout,
+                 uint64_t stream, const CsrAllocator& allocate);
+
+struct SampledLayer {
+  int64_t fanout;
+  int64_t num_rows;    // At least as many as can draw. The rest are empty.
+  CsrAllocator edges;  // Columns index `nodes`, and values are int32 positions in the graph.
+};
+
+// SampleEdges and the steps of to_block.h fused, for each layer of a square graph from the seeds
+// outwards. Layer i uses stream i, and its sources are the first counts[i] of `nodes`. That array
+// needs one element more than can be found, and the rest of it is left as it was.
+void SampleLayers(const Csr& graph, const Array& seeds, const EdgeDraw& draw,
+                  const std::vector<SampledLayer>& layers, int64_t* nodes, int64_t* counts);
 
 }  // namespace mxdgl

@@ -14,9 +14,13 @@ void CollectSources(const Array& first, const std::vector<Csr>& graphs,
                     const CsrAllocator& allocate);
 
 // `sampled`, with each column replaced by its first index in `sources`. The values are int64 ids in
-// storage order or, if `parent` is not null, the parent's weights at the positions that `sampled`
+// storage order or, if `parent` is not null, the parent's values at the positions that `sampled`
 // holds.
 void RelabelColumns(const Csr& sampled, const Array& sources, const Csr* parent,
                     const CsrAllocator& allocate);
+
+// The first rows of one of SampleLayers' graphs, with values as from RelabelColumns.
+void CropBlock(const Csr& padded, int64_t num_rows, const Csr* parent,
+               const CsrAllocator& allocate);
 
 }  // namespace mxdgl

@@ -1,12 +1,12 @@
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any
 
 import mxnet as mx
 import numpy as np
 from mxdgl._mxnet.arrays import from_numpy, shape_of
-from mxdgl._native import COLLECT_SOURCES, DEGREES, RELABEL_COLUMNS, SAMPLE_EDGES
+from mxdgl._native import COLLECT_SOURCES, DEGREES, MAKE_BLOCK, SAMPLE_EDGES
 from mxdgl._relations import Relation
 from mxdgl.graph import Graph
 from mxdgl.sampling._typed import Graphs, TypedGraph
@@ -26,12 +26,12 @@ class Block(Graph):
     """The parent's id of each source."""
     dst_nodes: mx.nd.NDArray
     """The parent's id of each destination."""
-    _sampled: CSRNDArray
+    _read_parent_eids: Callable[[], mx.nd.NDArray]
 
     @cached_property
     def parent_eids(self) -> mx.nd.NDArray:
         """The parent's id of each edge."""
-        return self._sampled.data
+        return self._read_parent_eids()
 
     def copyto(self, other: mx.Context | mx.nd.NDArray) -> Any:
         copy = super().copyto(other)
@@ -97,14 +97,35 @@ def make_blocks(
     for relation, rows in sampled.items():
         if relation[0] not in src_nodes or relation[2] not in src_nodes:
             continue
-        inputs = {"graph0": rows, "src_nodes": src_nodes[relation[0]]}
-        has_weights = np.dtype(parents[relation].dtype).kind == "f"
-        if has_weights:
-            inputs["graph1"] = parents[relation]
-        block = blocks[relation] = Block(RELABEL_COLUMNS(inputs, {"keep_weights": has_weights}))
-        block.src_nodes, block.dst_nodes = src_nodes[relation[0]], dst_nodes[relation[2]]
-        block._sampled = rows
+        ends = (dst_nodes[relation[2]], src_nodes[relation[0]])
+        blocks[relation] = make_block(rows, *ends, parents[relation])
     return src_nodes, blocks
+
+
+def make_block(
+    rows: CSRNDArray,
+    dst_nodes: mx.nd.NDArray,
+    src_nodes: mx.nd.NDArray,
+    parent: CSRNDArray,
+    *,
+    crop: bool = False,
+) -> Block:
+    """`rows` holds the parent's columns and edge ids or, with `crop`, is from sample_layers."""
+    inputs = {"graph0": rows, "dst_nodes": dst_nodes, "src_nodes": src_nodes}
+
+    def with_parent_values() -> CSRNDArray:
+        return MAKE_BLOCK(inputs | {"graph1": parent}, {"crop": crop, "parent_values": True})
+
+    def read_parent_eids() -> mx.nd.NDArray:
+        # Few models ask, and looking them up would add a third to the cost of sampling.
+        ids = (with_parent_values() if crop and not has_weights else rows).data
+        return from_numpy(ids.asnumpy().astype(np.int64), ids.ctx)
+
+    has_weights = np.dtype(parent.dtype).kind == "f"
+    block = Block(with_parent_values() if has_weights else MAKE_BLOCK(inputs, {"crop": crop}))
+    block.src_nodes, block.dst_nodes = src_nodes, dst_nodes
+    block._read_parent_eids = read_parent_eids
+    return block
 
 
 def _nodes_with_edges(g: TypedGraph) -> dict[str, Any]:

@@ -1,16 +1,18 @@
+import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import mxnet as mx
+import numpy as np
 from mxdgl._edges import Edges
 from mxdgl._mxnet.arrays import shape_of
-from mxdgl._native import SAMPLE_EDGES
+from mxdgl._native import SAMPLE_EDGES, SAMPLE_LAYERS
 from mxdgl._relations import Relation
 from mxdgl.graph import graph_of
 from mxdgl.sampling import _random
 from mxdgl.sampling._typed import Graphs, PerGraph, TypedGraph
-from mxdgl.sampling.block import Nodes, make_blocks
+from mxdgl.sampling.block import Block, Nodes, make_block, make_blocks
 from mxnet.ndarray.sparse import CSRNDArray
 
 Fanout = int | Mapping[Any, int]
@@ -104,10 +106,15 @@ class NeighborSampler:
         nodes = seeds = {name: typed.ids(ids, "seed_nodes") for name, ids in given.items()}
         filters = _filters(typed, exclude_eids, typed.by_relation(allowed, "allowed"))
         key, layers = _random.native_key(typed.ctx), []
+        if source.can_fuse(seeds, self.fanouts):
+            blocks = source.draw_layers(
+                typed.untyped(seeds), self.fanouts, self.replace, filters, key
+            )
+            return blocks[0].src_nodes, blocks[-1].dst_nodes, blocks
         for layer, fanout in enumerate(reversed(self.fanouts)):
             sampled = source.draw(nodes, _fanouts(typed, fanout), self.replace, filters, key, layer)
-            nodes, blocks = make_blocks(typed, nodes, sampled, source.parents)
-            layers.append(typed.untyped(blocks))
+            nodes, by_relation = make_blocks(typed, nodes, sampled, source.parents)
+            layers.append(typed.untyped(by_relation))
         return typed.untyped(nodes), typed.untyped(seeds), layers[::-1]
 
     def _prepare(self, g: TypedGraph) -> "_Source":
@@ -149,15 +156,45 @@ class _Source:
             turned = self.turned(relation)
             if turned[2] not in nodes:
                 continue
-            options = {"prob": self.prob, **filters}
-            given = {
-                name: arrays[relation] for name, arrays in options.items() if relation in arrays
-            }
             inputs = {"graph": self.rows[relation], "nodes": nodes[turned[2]], "key": key}
+            given = self._optional_inputs(relation, filters)
             stream = layer * len(self.given.graphs) + i
             attributes = {"fanout": fanouts[relation], "replace": bool(replace), "stream": stream}
             sampled[turned] = SAMPLE_EDGES(inputs | given, attributes | dict.fromkeys(given, True))
         return sampled
+
+    def can_fuse(self, seeds: Nodes, fanouts: Sequence[Fanout]) -> bool:
+        """Whether `draw_layers` applies. Its outputs are sized by the fanouts, so not with -1."""
+        if not self.given.is_plain or not all(isinstance(f, int) and f >= 0 for f in fanouts):
+            return False
+        graph = self.given.untyped(self.given.graphs)
+        needs_weights_by_id = self.is_outward and np.dtype(graph.dtype).kind == "f"
+        is_square = len(set(shape_of(graph))) == 1
+        return is_square and not needs_weights_by_id and len(self.given.untyped(seeds)) > 0
+
+    def draw_layers(
+        self,
+        seeds: mx.nd.NDArray,
+        fanouts: Sequence[Fanout],
+        replace: bool,
+        filters: Mapping[str, ByRelation],
+        key: mx.nd.NDArray,
+    ) -> list[Block]:
+        """The blocks that `draw` and `make_blocks` give layer by layer, from one operator."""
+        ((relation, graph),) = self.rows.items()
+        given = self._optional_inputs(relation, filters)
+        attributes = {"fanouts": fanouts[::-1], "replace": bool(replace)}
+        *layers, nodes, counts = SAMPLE_LAYERS(
+            {"graph": graph, "nodes": seeds, "key": key} | given,
+            attributes | dict.fromkeys(given, True),
+        )
+        ends = itertools.pairwise([seeds, *(nodes._slice(0, n) for n in counts.asnumpy().tolist())])
+        pairs = zip(layers, ends, strict=True)
+        return [make_block(rows, dst, src, graph, crop=True) for rows, (dst, src) in pairs][::-1]
+
+    def _optional_inputs(self, relation: Relation, filters: Mapping[str, ByRelation]) -> Nodes:
+        options = {"prob": self.prob, **filters}
+        return {name: arrays[relation] for name, arrays in options.items() if relation in arrays}
 
 
 def _check_direction(edge_dir: str) -> bool:

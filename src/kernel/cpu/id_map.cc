@@ -1,6 +1,7 @@
 #include "kernel/cpu/id_map.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "kernel/error.h"
 
@@ -27,10 +28,33 @@ IdMap IdMap::OfDistinct(const Buffer<int64_t>& ids, int64_t universe, const std:
   return map;
 }
 
-IdMap IdMap::OfFirst(const Buffer<int64_t>& ids, int64_t universe, int64_t capacity) {
-  IdMap map(universe, std::max(capacity, ids.size()));
+IdMap IdMap::OfFirst(const Buffer<int64_t>& ids, int64_t universe) {
+  IdMap map(universe, ids.size());
   for (int32_t i = 0; i < ids.size(); ++i) map.Insert(ids[i], i);
   return map;
+}
+
+int64_t IdMap::Extend(int64_t* ids, int64_t count, int64_t* members, int64_t size) {
+  constexpr int64_t kAhead = 32;
+  Reserve(size + count);
+  const auto extend = [&](auto prefetch, auto entry_of) {
+    for (int64_t i = 0; i < count; ++i) {
+      prefetch(ids[std::min(i + kAhead, count - 1)]);
+      // Whether an id is new is unpredictable, so it is written first and then kept or not.
+      int32_t& entry = entry_of(members[size] = ids[i]);
+      const int32_t new_mask = entry >> 31;
+      ids[i] = entry ^= (entry ^ static_cast<int32_t>(size)) & new_mask;
+      size -= new_mask;
+    }
+  };
+  if (int32_t* table = direct_.data(); is_direct()) {
+    extend([=](int64_t id) { __builtin_prefetch(table + id); },
+           [=](int64_t id) -> int32_t& { return table[id]; });
+  } else {
+    extend([&](int64_t id) { __builtin_prefetch(&slots_[Home(id)]); },
+           [&](int64_t id) -> int32_t& { return Claim(id).local; });
+  }
+  return size;
 }
 
 void IdMap::Reserve(int64_t capacity) {

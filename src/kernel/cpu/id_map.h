@@ -5,7 +5,6 @@
 
 #include <cstdint>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "kernel/cpu/buffer.h"
@@ -22,8 +21,8 @@ class IdMap {
   // Maps ids[i] to i, and refuses a repeat in the array called `name`.
   static IdMap OfDistinct(const Buffer<int64_t>& ids, int64_t universe, const std::string& name);
 
-  // Maps each id to the first index that has it, and leaves room for `capacity` entries in all.
-  static IdMap OfFirst(const Buffer<int64_t>& ids, int64_t universe, int64_t capacity = 0);
+  // Maps each id to the first index that has it.
+  static IdMap OfFirst(const Buffer<int64_t>& ids, int64_t universe);
 
   // Makes room for `capacity` entries in all.
   void Reserve(int64_t capacity);
@@ -37,10 +36,9 @@ class IdMap {
     return entry;
   }
 
-  // For use as a set: returns whether `id` is new, and forgets its local id.
-  bool Mark(int64_t id) {
-    return std::exchange(is_direct() ? direct_[id] : Claim(id).local, 0) == kAbsent;
-  }
+  // Replaces each of `ids` by its local id. A new one is appended to `members`, which has `size`
+  // elements and room for one more than it will need. Returns the new size.
+  int64_t Extend(int64_t* ids, int64_t count, int64_t* members, int64_t size);
 
  private:
   struct Slot {
@@ -50,9 +48,13 @@ class IdMap {
 
   bool is_direct() const { return slots_.empty(); }
 
+  size_t Home(int64_t id) const {
+    return (static_cast<uint64_t>(id) * 0x9e3779b97f4a7c15) >> shift_;
+  }
+
   // The slot that holds `id`, or the free one where it belongs.
   size_t Probe(int64_t id) const {
-    size_t slot = (static_cast<uint64_t>(id) * 0x9e3779b97f4a7c15) >> shift_;
+    size_t slot = Home(id);
     while (slots_[slot].id != id && slots_[slot].id != kAbsent) {
       slot = (slot + 1) & (slots_.size() - 1);
     }

@@ -13,47 +13,16 @@ namespace mxdgl {
 
 using namespace cpu;
 
-void CollectSources(const Array& first, const std::vector<Csr>& graphs,
-                    const CsrAllocator& allocate) {
-  const int64_t universe = graphs[0].num_cols;
-  int64_t most = first.rows();
-  for (const Csr& graph : graphs) most += graph.num_edges;
-  most = std::min(most, first.rows() + universe);
+namespace {
 
-  const Buffer<int64_t> known = ReadIdsBelow(first, first.rows(), universe);
-  IdMap seen = IdMap::OfFirst(known, universe, most);
-  const Buffer<int32_t> others(most - known.size() + 1);
-  int64_t num_others = 0;
-  for (const Csr& graph : graphs) {
-    for (int64_t position = 0; position < graph.num_edges; ++position) {
-      // Whether a column is new is unpredictable, so it is written first and then kept or not.
-      const int64_t column = CheckedColumn(graph, position);
-      others[num_others] = static_cast<int32_t>(column);
-      num_others += seen.Mark(column);
-    }
-  }
-
-  const int64_t size = known.size() + num_others;
-  const CsrBuffers out = allocate(size);
-  out.indptr[0] = 0, out.indptr[1] = size;
-  std::copy_n(others.data(), num_others, std::copy(known.begin(), known.end(), out.indices));
-  std::fill_n(static_cast<int8_t*>(out.values), size, 1);
-}
-
-void RelabelColumns(const Csr& sampled, const Array& sources, const Csr* parent,
-                    const CsrAllocator& allocate) {
-  CheckFrame(sampled);
-  const IdMap local_ids =
-      IdMap::OfFirst(ReadIdsBelow(sources, sources.rows(), sampled.num_cols), sampled.num_cols);
+// Writes the first `num_rows` rows of `sampled`, with the columns that `column_at` gives.
+template <class ColumnAt>
+void WriteBlock(const Csr& sampled, int64_t num_rows, const Csr* parent,
+                const CsrAllocator& allocate, ColumnAt column_at) {
   const CsrBuffers out = allocate(sampled.num_edges);
-  std::copy_n(sampled.indptr, sampled.num_rows + 1, out.indptr);
+  std::copy_n(sampled.indptr, num_rows + 1, out.indptr);
   ParallelFor(sampled.num_edges, kGrain, [&](int64_t begin, int64_t end) {
-    for (int64_t i = begin; i < end; ++i) {
-      out.indices[i] = local_ids.Find(CheckedColumn(sampled, i));
-      if (out.indices[i] == IdMap::kAbsent) {
-        Fail(sources.name, " must hold every column, but lacks ", sampled.indices[i]);
-      }
-    }
+    for (int64_t i = begin; i < end; ++i) out.indices[i] = column_at(i);
     if (!parent) {
       auto* ids = static_cast<int64_t*>(out.values);
       return std::iota(ids + begin, ids + end, begin);
@@ -69,6 +38,45 @@ void RelabelColumns(const Csr& sampled, const Array& sources, const Csr* parent,
       }
     });
   });
+}
+
+}  // namespace
+
+void CollectSources(const Array& first, const std::vector<Csr>& graphs,
+                    const CsrAllocator& allocate) {
+  const Buffer<int64_t> known = ReadIdsBelow(first, first.rows(), graphs[0].num_cols);
+  IdMap seen = IdMap::OfFirst(known, graphs[0].num_cols);
+  int64_t most = known.size();
+  for (const Csr& graph : graphs) most += graph.num_edges;
+  const Buffer<int64_t> sources(most + 1);
+  int64_t size = std::copy(known.begin(), known.end(), sources.data()) - sources.data();
+  for (const Csr& graph : graphs) {
+    const Buffer<int64_t> columns(graph.num_edges);
+    for (int64_t i = 0; i < columns.size(); ++i) columns[i] = CheckedColumn(graph, i);
+    size = seen.Extend(columns.data(), columns.size(), sources.data(), size);
+  }
+
+  const CsrBuffers out = allocate(size);
+  out.indptr[0] = 0, out.indptr[1] = size;
+  std::copy_n(sources.data(), size, out.indices);
+  std::fill_n(static_cast<int8_t*>(out.values), size, 1);
+}
+
+void RelabelColumns(const Csr& sampled, const Array& sources, const Csr* parent,
+                    const CsrAllocator& allocate) {
+  const IdMap local_ids =
+      IdMap::OfFirst(ReadIdsBelow(sources, sources.rows(), sampled.num_cols), sampled.num_cols);
+  WriteBlock(sampled, sampled.num_rows, parent, allocate, [&](int64_t position) {
+    const int32_t column = local_ids.Find(CheckedColumn(sampled, position));
+    if (column == IdMap::kAbsent) Fail(sources.name, " lacks ", sampled.indices[position]);
+    return column;
+  });
+}
+
+void CropBlock(const Csr& padded, int64_t num_rows, const Csr* parent,
+               const CsrAllocator& allocate) {
+  WriteBlock(padded, num_rows, parent, allocate,
+             [columns = padded.indices](int64_t position) { return columns[position]; });
 }
 
 }  // namespace mxdgl

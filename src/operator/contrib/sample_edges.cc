@@ -1,20 +1,17 @@
 #include "kernel/sample_edges.h"
 
+#include <algorithm>
 #include <array>
 
-#include "kernel/random.h"
 #include "operator/operator.h"
 #include "operator/rules.h"
 
 namespace mxdgl {
 namespace {
 
-class SampleEdgesOp final : public Operator {
- public:
-  explicit SampleEdgesOp(Attributes& attributes)
-      : fanout_(attributes.Int("fanout", -1, kMaxLength)),
-        replace_(attributes.Bool("replace", false)),
-        stream_(attributes.Int("stream", 0, INT64_MAX, 0)) {
+class DrawingOp : public Operator {
+ protected:
+  explicit DrawingOp(Attributes& attributes) : replace_(attributes.Bool("replace", false)) {
     inputs = {{"graph", Input::kGraph}, {"nodes", Input::kVector}, {"key", Input::kVector}};
     // An attribute of its name announces each optional input.
     for (const char* name : {"prob", "allowed", "exclude_edges"}) {
@@ -22,6 +19,27 @@ class SampleEdgesOp final : public Operator {
       optional_.push_back(is_given ? static_cast<int>(inputs.size()) : 0);
       if (is_given) inputs.push_back({name, Input::kVector});
     }
+  }
+
+  // The result points into `arrays`.
+  EdgeDraw DrawOf(const Call& call, std::array<Array, 3>& arrays) const {
+    const auto optional = [&](int i) -> const Array* {
+      return optional_[i] ? &(arrays[i] = call.Dense(optional_[i])) : nullptr;
+    };
+    return {replace_, ReadKey(call.Dense(2)), optional(0), optional(1), optional(2)};
+  }
+
+ private:
+  bool replace_;
+  std::vector<int> optional_;
+};
+
+class SampleEdgesOp final : public DrawingOp {
+ public:
+  explicit SampleEdgesOp(Attributes& attributes)
+      : DrawingOp(attributes),
+        fanout_(attributes.Int("fanout", -1, kMaxLength)),
+        stream_(attributes.Int("stream", 0, INT64_MAX, 0)) {
     outputs = {Output::Of(Output::kCsr, DType::kInt64)};
   }
 
@@ -31,23 +49,55 @@ class SampleEdgesOp final : public Operator {
 
   void Forward(const Call& call) const override {
     std::array<Array, 3> arrays;
-    const auto optional = [&](int i) -> const Array* {
-      return optional_[i] ? &(arrays[i] = call.Dense(optional_[i])) : nullptr;
-    };
-    const uint64_t key = RandomStream(ReadKey(call.Dense(2)), stream_).Next();
-    SampleEdges(call.Graph(0), call.Dense(1),
-                {fanout_, replace_, key, optional(0), optional(1), optional(2)},
+    SampleEdges(call.Graph(0), call.Dense(1), DrawOf(call, arrays), fanout_, stream_,
                 call.GraphOutput(0));
   }
 
  private:
   int64_t fanout_;
-  bool replace_;
-  int64_t stream_;  // Calls that share a key draw independently if they differ in this.
-  std::vector<int> optional_;
+  int64_t stream_;
+};
+
+// The outputs are a graph for each layer, the nodes and the counts, shaped for the most that the
+// fanouts allow.
+class SampleLayersOp final : public DrawingOp {
+ public:
+  explicit SampleLayersOp(Attributes& attributes)
+      : DrawingOp(attributes), fanouts_(attributes.Ints("fanouts", 0, kMaxLength)) {
+    if (fanouts_.empty()) Fail("fanouts must not be empty");
+    outputs.resize(fanouts_.size(), Output::Of(Output::kCsr, DType::kInt32));
+    outputs.resize(fanouts_.size() + 2, Output::Of(Output::kDense, DType::kInt64));
+  }
+
+  std::vector<Shape> InferShapes(const std::vector<Shape>& shapes) const override {
+    if (shapes[0][0] != shapes[0][1]) Fail("graph must be square, got ", ToString(shapes[0]));
+    std::vector<Shape> result;
+    int64_t most = shapes[1][0];
+    for (const int64_t fanout : fanouts_) {
+      const int64_t next = std::min(most * (fanout + 1), shapes[1][0] + shapes[0][0]);
+      result.push_back({std::exchange(most, next), next});
+    }
+    result.insert(result.end(), {{most + 1}, {static_cast<int64_t>(fanouts_.size())}});
+    return result;
+  }
+
+  void Forward(const Call& call) const override {
+    const int count = static_cast<int>(fanouts_.size());
+    std::vector<SampledLayer> layers;
+    for (int i = 0; i < count; ++i) {
+      layers.push_back({fanouts_[i], call.DenseOutput(i).rows(), call.GraphOutput(i)});
+    }
+    std::array<Array, 3> arrays;
+    SampleLayers(call.Graph(0), call.Dense(1), DrawOf(call, arrays), layers,
+                 call.DenseOutput(count).As<int64_t>(), call.DenseOutput(count + 1).As<int64_t>());
+  }
+
+ private:
+  std::vector<int64_t> fanouts_;
 };
 
 const Register<SampleEdgesOp> kSampleEdges("sample_neighbors", "_contrib_mxdgl_sample_edges");
+const Register<SampleLayersOp> kSampleLayers("NeighborSampler", "_contrib_mxdgl_sample_layers");
 
 }  // namespace
 }  // namespace mxdgl

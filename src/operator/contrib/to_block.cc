@@ -1,6 +1,7 @@
 #include "kernel/to_block.h"
 
 #include "operator/operator.h"
+#include "operator/rules.h"
 
 namespace mxdgl {
 namespace {
@@ -32,32 +33,39 @@ class CollectSourcesOp final : public Operator {
   }
 };
 
-class RelabelColumnsOp final : public Operator {
+// With `crop`, the graph is one of sample_layers', and the node lists give only its shape.
+class MakeBlockOp final : public Operator {
  public:
-  explicit RelabelColumnsOp(Attributes& attributes)
-      : keeps_weights_(attributes.Bool("keep_weights", false)) {
-    inputs = {{"graph0", Input::kGraph}, {"src_nodes", Input::kVector}};
-    if (keeps_weights_) inputs.push_back({"graph1", Input::kGraph});
-    outputs = {keeps_weights_ ? Output::TypedLike(Output::kCsr, 2)
-                              : Output::Of(Output::kCsr, DType::kInt64)};
+  explicit MakeBlockOp(Attributes& attributes)
+      : crops_(attributes.Bool("crop", false)),
+        has_parent_(attributes.Bool("parent_values", false)) {
+    inputs = {
+        {"graph0", Input::kGraph}, {"dst_nodes", Input::kVector}, {"src_nodes", Input::kVector}};
+    if (has_parent_) inputs.push_back({"graph1", Input::kGraph});
+    outputs = {has_parent_ ? Output::TypedLike(Output::kCsr, 3)
+                           : Output::Of(Output::kCsr, DType::kInt64)};
   }
 
   std::vector<Shape> InferShapes(const std::vector<Shape>& shapes) const override {
-    return {{shapes[0][0], shapes[1][0]}};
+    if (!crops_ || shapes[1][0] > shapes[0][0])
+      CheckRows(inputs[1], shapes[1], shapes[0][0], "rows");
+    return {{shapes[1][0], shapes[2][0]}};
   }
 
   void Forward(const Call& call) const override {
-    const Csr parent = keeps_weights_ ? call.Graph(2) : Csr();
-    RelabelColumns(call.Graph(0), call.Dense(1), keeps_weights_ ? &parent : nullptr,
-                   call.GraphOutput(0));
+    const Csr graph = has_parent_ ? call.Graph(3) : Csr();
+    const Csr* parent = has_parent_ ? &graph : nullptr;
+    if (crops_) return CropBlock(call.Graph(0), call.Dense(1).rows(), parent, call.GraphOutput(0));
+    RelabelColumns(call.Graph(0), call.Dense(2), parent, call.GraphOutput(0));
   }
 
  private:
-  bool keeps_weights_;
+  bool crops_;
+  bool has_parent_;
 };
 
 const Register<CollectSourcesOp> kCollect("to_block", "_contrib_mxdgl_collect_sources");
-const Register<RelabelColumnsOp> kRelabel("to_block", "_contrib_mxdgl_relabel_columns");
+const Register<MakeBlockOp> kMakeBlock("to_block", "_contrib_mxdgl_make_block");
 
 }  // namespace
 }  // namespace mxdgl

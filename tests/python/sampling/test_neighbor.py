@@ -166,6 +166,23 @@ def test_blocks_keep_stored_weights(edge_dir):
     assert parts(block)[2] == graph.data.asnumpy()[block.parent_eids.asnumpy()].tolist()
 
 
+@pytest.mark.parametrize("dtype", ["int64", "int32", "float32"])
+@pytest.mark.parametrize(
+    "options", [{}, {"replace": True, "edge_dir": "out"}, {"prob": np.arange(4000) % 3}]
+)
+@pytest.mark.parametrize("num_nodes", [300, 300_000])
+def test_one_graph_gives_the_blocks_of_one_relation(dtype, options, num_nodes):
+    graph, key = mxdgl.from_edges(*random_graph()[1:], num_nodes).astype(dtype), ("a", "r", "a")
+    typed = {name: {key: value} if name == "prob" else value for name, value in options.items()}
+    mx.random.seed(0)
+    fused = NeighborSampler([3, 0, 4], **options).sample_blocks(graph, [5, 1, 1], range(900))[2]
+    mx.random.seed(0)
+    steps = NeighborSampler([3, 0, 4], **typed).sample_blocks(
+        {key: graph}, {"a": [5, 1, 1]}, {key: range(900)}
+    )[2]
+    assert contents(fused) == contents([layer[key] for layer in steps])
+
+
 def test_several_relations_feed_a_hetero_layer():
     graphs = shop()
     sampler = NeighborSampler([-1, {"likes": 2, LIKED_BY: 1, "follows": 0}])
