@@ -18,9 +18,9 @@ def to_numpy(result: Any) -> Any:
     return (result.values() if result.is_sparse_csr else result).numpy()
 
 
-def csr_tensor(case: Case, weights: Any = None) -> Any:
+def csr_tensor(case: Case, weights: Any = None, index_type: type = np.int32) -> Any:
     values = torch.ones(len(case.src)) if weights is None else torch.tensor(weights)
-    structure = (torch.tensor(array.astype(np.int32)) for array in (case.indptr, case.src))
+    structure = (torch.tensor(array.astype(index_type)) for array in (case.indptr, case.src))
     return torch.sparse_csr_tensor(*structure, values, (case.num_nodes, case.num_nodes))
 
 
@@ -40,7 +40,8 @@ def copy_u_max(case: Case) -> Timed:
 
 
 def copy_u_sum_backward(case: Case) -> Timed:
-    function = partial(torch.sparse.mm, csr_tensor(case), reduce="sum")
+    # With int32 indices, PyTorch's gradient is wrong on the larger graphs.
+    function = partial(torch.sparse.mm, csr_tensor(case, index_type=np.int64), reduce="sum")
     return with_gradients(function, case.node_data(seed=2), case.node_data())
 
 

@@ -11,6 +11,7 @@ from support.arrays import parts
 from support.checks import assert_close
 from support.layers import leaves
 from support.modes import as_lists, import_exported
+from support.sampling import contents
 
 STORED = Path(__file__).parent / "stored"
 
@@ -40,3 +41,8 @@ def test_a_pickle_from_a_later_version_says_so():
     function, (_, *fields) = mxdgl.from_edges([0], [0]).__reduce__()
     with pytest.raises(ValueError, match="format 2; upgrade mxdgl"):
         function(2, *fields)
+
+
+def test_a_pickled_block():
+    block = pickle.loads((STORED / "0.1.0/block.pickle").read_bytes())
+    assert contents(block) == [[0, 2], [1, 2], [0, 1], [3, 1, 2], [3], [15, 16]]

@@ -117,7 +117,7 @@ def make_block(
         return MAKE_BLOCK(inputs | {"graph1": parent}, {"crop": crop, "parent_values": True})
 
     def read_parent_eids() -> mx.nd.NDArray:
-        # Few models ask, and looking them up would add a third to the cost of sampling.
+        # Few models ask, and each look-up is one more miss of the cache.
         ids = (with_parent_values() if crop and not has_weights else rows).data
         return from_numpy(ids.asnumpy().astype(np.int64), ids.ctx)
 
