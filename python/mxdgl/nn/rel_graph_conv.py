@@ -101,9 +101,13 @@ class RelGraphConv(GraphLayer):
             weight = F.dot(coefficients, weight)
 
         # With an operand that belongs to edges, the result's length is known in advance.
-        scale = (
-            F.BlockGrad(F.ones_like(F.cast(etypes, self.weight.dtype))) if norm is None else norm
-        )
+        with mx.np_shape(True):  # There may be no edges.
+            ones = (
+                F.BlockGrad(F.ones_like(F.cast(etypes, self.weight.dtype)))
+                if norm is None
+                else None
+            )
+        scale = ones if norm is None else norm
         messages = ops.gather_mm(ops.u_mul_e(graph, sources, scale), weight, etypes)
         attributes = {"op": "copy_rhs", "stored_weights": norm is None}
         hidden = SPMM({"graph": graph, "rhs": messages}, attributes)

@@ -4,6 +4,7 @@ Most functions also take a dict of graphs keyed by (source type, relation, desti
 are then a dict by type, and anything about edges is a dict by relation or by its name.
 """
 
+from mxdgl.sampling._random import generator
 from mxdgl.sampling.block import Block, to_block
 from mxdgl.sampling.dataloader import DataLoader
 from mxdgl.sampling.edge_prediction import EdgePredictionSampler, as_edge_prediction_sampler
@@ -29,6 +30,7 @@ __all__ = [
     "PerSourceUniform",
     "SkipGramSampler",
     "as_edge_prediction_sampler",
+    "generator",
     "global_uniform_negative_sampling",
     "infer_layerwise",
     "node2vec_random_walk",

@@ -5,8 +5,9 @@ from typing import Any, Generic, TypeAlias, TypeVar
 
 import mxnet as mx
 import numpy as np
+from mxdgl._edges import Edges
 from mxdgl._ids import as_ids
-from mxdgl._mxnet.arrays import from_numpy
+from mxdgl._mxnet.arrays import count_entries, from_numpy, shape_of
 from mxdgl._native import REVERSE
 from mxdgl._relations import Relation, check_relation, lookup
 from mxnet.ndarray.sparse import CSRNDArray
@@ -60,13 +61,37 @@ class TypedGraph:
         return {relation: REVERSE({"graph": graph}, {}) for relation, graph in self.graphs.items()}
 
     def ids(self, ids: Any, argument: str) -> mx.nd.NDArray:
-        """As an int64 NDArray beside the graphs."""
-        if isinstance(ids, mx.nd.NDArray) and ids.dtype == np.int64:
-            return ids.as_in_context(self.ctx)
+        """A copy, as an int64 NDArray beside the graphs."""
         return from_numpy(as_ids(ids, f"{self.caller}: {argument}"), self.ctx)
+
+    def edge_ids(self, relation: Relation, ids: Any, argument: str) -> mx.nd.NDArray:
+        graph, what = self.graphs[relation], f"{self.caller}: {argument}"
+        checked, limit = as_ids(ids, what), count_entries(graph)
+        # Ids seldom exceed the edge count. Only then is the graph searched for its largest.
+        if checked.max(initial=-1) >= limit:
+            limit = max(limit, Edges.of(graph, self.caller).num_ids)
+        return from_numpy(as_ids(checked, what, limit), self.ctx)
+
+    def destinations(self, by_type: Mapping[str, Any], argument: str) -> dict[str, mx.nd.NDArray]:
+        """The nodes that a block is made for, without the types that have none."""
+        nodes = {name: self.ids(ids, argument) for name, ids in by_type.items()}
+        if not self.is_plain:
+            return {name: ids for name, ids in nodes.items() if len(ids)}
+        num_dst, num_src = shape_of(self.graphs[_ONLY])
+        if num_dst > num_src:
+            self.refuse_two_kinds()
+        return nodes
+
+    def refuse_two_kinds(self) -> None:
+        raise ValueError(
+            f"{self.caller}: a graph of shape {shape_of(self.graphs[_ONLY])} has two kinds of "
+            "node; pass it as {(source type, relation, destination type): graph}"
+        )
 
     def edge_weights(self, prob: Any) -> dict[Relation, mx.nd.NDArray]:
         def convert(weights: Any) -> mx.nd.NDArray:
+            if isinstance(weights, str):
+                raise TypeError(f"{self.caller}: prob must be the weights, not a name: {weights!r}")
             if not isinstance(weights, mx.nd.NDArray):
                 weights = np.asarray(weights)
                 weights = from_numpy(

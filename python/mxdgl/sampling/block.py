@@ -62,7 +62,7 @@ def to_block(g: Graphs, dst_nodes: Any = None) -> Any:
     """
     typed = TypedGraph(g, "to_block")
     given = _nodes_with_edges(typed) if dst_nodes is None else typed.by_type(dst_nodes, "dst_nodes")
-    nodes = {name: typed.ids(ids, "dst_nodes") for name, ids in given.items()}
+    nodes = typed.destinations(given, "dst_nodes")
     no_key = mx.nd.zeros(1, typed.ctx, "int64")
     sampled = {
         relation: SAMPLE_EDGES(
@@ -89,16 +89,15 @@ def make_blocks(
         first = dst_nodes[name] if name in dst_nodes else g.ids([], "dst_nodes")
         inputs = {"dst_nodes": first} | {f"graph{i}": rows for i, rows in enumerate(all_rows)}
         src_nodes[name] = COLLECT_SOURCES(inputs, {"num_graphs": len(all_rows)}).indices
-    if not g.is_plain:
-        # MXNet's dense layers refuse arrays of no rows.
-        src_nodes = {name: ids for name, ids in src_nodes.items() if shape_of(ids)[0]}
+        # MXNet's dense layers refuse arrays of no rows, and without the relation a node's result
+        # would depend on the rest of its batch. So one node stands in, with no edges.
+        if not g.is_plain and not len(src_nodes[name]) and shape_of(all_rows[0])[1]:
+            src_nodes[name] = g.ids([0], "dst_nodes")
 
-    blocks = {}
-    for relation, rows in sampled.items():
-        if relation[0] not in src_nodes or relation[2] not in src_nodes:
-            continue
-        ends = (dst_nodes[relation[2]], src_nodes[relation[0]])
-        blocks[relation] = make_block(rows, *ends, parents[relation])
+    blocks = {
+        key: make_block(rows, dst_nodes[key[2]], src_nodes[key[0]], parents[key])
+        for key, rows in sampled.items()
+    }
     return src_nodes, blocks
 
 

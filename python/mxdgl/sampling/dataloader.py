@@ -32,7 +32,7 @@ class DataLoader:
         num_workers: How many processes sample. With 0, a thread does.
         features: An NDArray, a NumPy array or a memory map with a row for each node, or a dict of
             them by type. The rows of the input nodes are appended to each batch.
-        labels: Likewise, with a row for each index. The batch's rows are appended after that.
+        labels: Likewise, with a row for each node or edge id. Those of the batch come next.
     """
 
     def __init__(
@@ -56,10 +56,12 @@ class DataLoader:
         typed = TypedGraph(graph, "DataLoader")
         if typed.is_plain == isinstance(indices, Mapping):
             raise TypeError("DataLoader: indices must be a dict if the graph is, and only then")
-        # Handles of our own: autograd writes to an array's handle while the other thread reads it.
-        self._graph = typed.untyped({key: Graph(g) for key, g in typed.graphs.items()})
+        self._graph = _own_handles(typed.untyped(typed.graphs))
         self._features, self._labels = _own_handles(features), _own_handles(labels)
         self._ctx, self._is_plain = typed.ctx, typed.is_plain
+
+        if not typed.is_plain and features is not None:
+            typed.by_type(features, "features")  # A misspelt type would silently get none.
 
         lists = {None: indices} if typed.is_plain else indices
         self._kinds = sorted(lists, key=str)
@@ -107,8 +109,12 @@ class DataLoader:
 
 
 def _own_handles(table: Any) -> Any:
+    """The same storage. Autograd writes to an array's handle, while the other thread reads it."""
     if isinstance(table, Mapping):
         return {key: _own_handles(value) for key, value in table.items()}
+    if isinstance(table, mx.nd.sparse.CSRNDArray):
+        # All loaders of a graph share one, so that a sampler recognises it and keeps its tables.
+        return vars(table).setdefault("_for_loaders", Graph(table))
     if isinstance(table, mx.nd.NDArray):
         return table.detach()
     return table if table is None or isinstance(table, np.ndarray) else np.asarray(table)

@@ -84,6 +84,8 @@ class EdgePredictionSampler:
         tables = _Tables({}, {}, {})
         for relation, graph in g.graphs.items():
             edges = Edges.of(graph, _CALLER)
+            if g.is_plain and edges.num_src != edges.num_dst:
+                g.refuse_two_kinds()
             ids = np.arange(len(edges.src)) if edges.has_weights else edges.values
             tables.ends[relation] = np.full((edges.num_ids, 2), -1, np.int32)
             tables.ends[relation][as_ids(ids, f"{_CALLER}: g", edges.num_ids)] = np.c_[
@@ -91,6 +93,12 @@ class EdgePredictionSampler:
             ]
         for relation, ids in g.by_relation(self._reverse_eids, "reverse_eids").items():
             reverses = tables.reverse_ids[relation] = as_ids(ids, f"{_CALLER}: reverse_eids")
+            as_ids(reverses[reverses != -1], f"{_CALLER}: reverse_eids", len(tables.ends[relation]))
+            if relation[0] != relation[2] and (reverses >= 0).any():
+                raise ValueError(
+                    f"{_CALLER}: {relation} cannot hold its own reverses; "
+                    "use exclude='reverse_types'"
+                )
             if len(reverses) < len(tables.ends[relation]):
                 raise ValueError(
                     f"{_CALLER}: reverse_eids must have an entry for each of the "
@@ -136,6 +144,9 @@ class EdgePredictionSampler:
         def reverses(a: Relation, b: Relation) -> bool:
             return lookup(names, a) in (b, b[1]) and (a[0], a[2]) == (b[2], b[0])
 
+        for key in g.graphs:
+            if lookup(names, key) is not None and not any(reverses(key, b) for b in g.graphs):
+                raise ValueError(f"{_CALLER}: reverse_etypes has no mirror image for {key}")
         return [key for key in g.graphs if reverses(relation, key) or reverses(key, relation)]
 
 

@@ -30,6 +30,8 @@ def sample_neighbors(
 ) -> Any:
     """A graph of the same shape as `g`, with the edges that `nodes` draw and their ids in `g`.
 
+    It holds ids even if `g` holds weights. `NeighborSampler` gives blocks with the weights.
+
     Args:
         g: The graph.
         nodes: Each draws on its own.
@@ -103,7 +105,7 @@ class NeighborSampler:
         typed = TypedGraph(g, "NeighborSampler")
         source = self._source(typed)
         given = typed.by_type(seed_nodes, "seed_nodes")
-        nodes = seeds = {name: typed.ids(ids, "seed_nodes") for name, ids in given.items()}
+        nodes = seeds = typed.destinations(given, "seed_nodes")
         filters = _filters(typed, exclude_eids, typed.by_relation(allowed, "allowed"))
         key, layers = _random.native_key(typed.ctx), []
         if source.can_fuse(seeds, self.fanouts):
@@ -216,5 +218,5 @@ def _fanouts(g: TypedGraph, fanout: Fanout) -> Mapping[Relation, Any]:
 def _filters(g: TypedGraph, excluded: Any, allowed: ByRelation) -> dict[str, ByRelation]:
     """The operator's optional inputs after `prob`, in its order."""
     lists = g.by_relation(excluded, "exclude_edges")
-    ids = {relation: g.ids(ids, "exclude_edges") for relation, ids in lists.items()}
+    ids = {relation: g.edge_ids(relation, ids, "exclude_edges") for relation, ids in lists.items()}
     return {"allowed": allowed, "exclude_edges": ids}

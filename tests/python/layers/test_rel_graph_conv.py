@@ -1,10 +1,19 @@
+import mxnet as mx
 import numpy as np
 import pytest
 from mxdgl.nn import RelGraphConv
 
 from support.arrays import array, plain_graph
 from support.checks import assert_close, raises
-from support.layers import Sample, check_layer, dense, randomize, value, whole_and_block
+from support.layers import (
+    Sample,
+    check_layer,
+    dense,
+    randomize,
+    run_with_gradients,
+    value,
+    whole_and_block,
+)
 
 ETYPES = np.arange(30) % 3  # Type 3 has no edges.
 
@@ -49,6 +58,17 @@ def test_stored_weights_and_layer_norm():
     order = np.argsort(sample.dst, kind="stable")
     weighted = plain_graph(sample.src, sample.dst, sample.shape, sample.weights)
     assert_close(layer(weighted, inputs[0], array(ETYPES[order])), expected)
+
+
+@pytest.mark.parametrize("is_hybrid", [False, True])
+def test_a_graph_without_edges(is_hybrid):
+    x, layer = Sample().x, RelGraphConv(5, 3, 2, bias=False)
+    layer.hybridize(is_hybrid)
+    inputs = [plain_graph([], [], (9, 9)), array(x), array([], "int64")]
+    with mx.np_shape(is_hybrid):
+        result, *_ = run_with_gradients(randomize(layer, *inputs), inputs)
+    assert_close(result, dense(layer.fc_self, x))
+    assert not layer.weight.grad().asnumpy().any()
 
 
 def test_bad_input():

@@ -98,6 +98,11 @@ def test_data_by_type():
     assert x == {"user": inputs["user"], "item": [-4, -5]} and y == {"item": [-4, -5]}
 
 
+def test_a_misspelt_type_of_features():
+    with raises("features has the unknown node type 'users'"):
+        DataLoader(shop(), {"item": [4]}, NeighborSampler([2]), features={"users": np.ones(30)})
+
+
 def test_the_next_batch_is_made_while_the_caller_works():
     made = threading.Event()
 

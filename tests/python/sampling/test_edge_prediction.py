@@ -79,6 +79,25 @@ def test_a_reverse_id_map_for_each_relation():
 
 def test_bad_input():
     for pattern, options, graph, batch in [
+        ("two kinds of node", {}, shop()[LIKES], [0]),
+        (
+            "reverse_eids must hold ids .* got 45",
+            {"exclude": "reverse_id", "reverse_eids": REVERSES + 30},
+            complete(),
+            [0],
+        ),
+        (
+            "cannot hold its own reverses",
+            {"exclude": "reverse_id", "reverse_eids": {"likes": range(150)}},
+            shop(),
+            {"likes": [0]},
+        ),
+        (
+            "no mirror image",
+            {"exclude": "reverse_types", "reverse_etypes": {"likes": "follows"}},
+            shop(),
+            {"likes": [0]},
+        ),
         ("exclude must be None", {"exclude": "reverse"}, complete(), [0]),
         ("go together", {"exclude": "reverse_id"}, complete(), [0]),
         ("go together", {"exclude": "self", "reverse_eids": REVERSES}, complete(), [0]),

@@ -211,6 +211,28 @@ def test_several_relations_feed_a_hetero_layer():
     ]
 
 
+def test_a_relation_that_draws_nothing_stays_in_the_batch():
+    graphs = {
+        ("u", "a", "i"): mxdgl.from_edges([0, 1], [1, 2], (2, 3)),
+        ("t", "c", "i"): mxdgl.from_edges([0], [2], (1, 3)),
+    }
+    features = {name: mx.nd.ones((rows, 4)) for name, rows in (("u", 2), ("t", 1), ("i", 3))}
+    layer = mxdgl.nn.HeteroGraphConv({key: mxdgl.nn.SAGEConv(4, 2) for key in graphs}, "stack")
+    layer.initialize()
+    whole = layer(graphs, features)["i"].asnumpy()
+    for seed in range(3):
+        inputs, _, (blocks,) = NeighborSampler([-1]).sample(graphs, {"i": [seed], "u": []})
+        result = layer(blocks, {name: features[name].take(nodes) for name, nodes in inputs.items()})
+        assert_close(result["i"], whole[[seed]])
+
+
+def test_blocks_do_not_share_the_callers_seeds():
+    seeds = ids([0, 1])
+    block = NeighborSampler([1]).sample(random_graph()[0], seeds)[2][0]
+    seeds[:] = 2
+    assert lists(block.dst_nodes) == [[0, 1]]
+
+
 def test_one_trace_of_a_hybridized_model_takes_every_batch():
     graph, traces = random_graph(60_000, 300_000)[0], []
 
@@ -255,6 +277,8 @@ def test_bad_input_raises_and_the_next_call_works():
         ("prob must be non-negative .* got -1 for edge 1", [graph, [0], 1], {"prob": [1, -1, 1]}),
         ("prob must have an entry for edge 2", [graph, [0], 1], {"prob": [1, 1]}),
         ("exclude_edges must hold ids .* got -1", [graph, [0], 1], {"exclude_edges": [-1]}),
+        ("exclude_edges .* got 100000000", [graph, [0], 1], {"exclude_edges": [100_000_000]}),
+        ("prob must be the weights, not a name", [graph, [0], 1], {"prob": "w"}),
         ("edge_dir must be 'in' or 'out'", [graph, [0], 1, "both"], {}),
         ("nodes must be a dict", [graphs, [0], 1], {}),
         ("unknown node type 'shop'", [graphs, {"shop": [0]}, 1], {}),
