@@ -14,13 +14,18 @@ POWER_LAW = {
     "small": (40_000, 600_000, 128),
     "arxiv": (169_343, 2_400_000, 128),
     "dense": (60_000, 6_400_000, 64),
+    "thin": (60_000, 625_000, 64),
+    "tiny": (100, 600, 16),
     "100k": (100_000, 2_500_000, 100),
     "products": (1_000_000, 25_000_000, 100),
 }
+STAR_NODES, STAR_WIDTH = 200_000, 64
 FILE_WIDTH = 128
 HEADS, HEAD_WIDTH = 8, 16
 RELATIONS = 16
 FANOUTS = [5, 10, 15]  # Input layer first.
+BATCH_SIZE, BATCHES = 1024, 16
+HIDDEN, CLASSES = HEADS * HEAD_WIDTH, 40
 
 
 @dataclass(frozen=True)
@@ -31,11 +36,13 @@ class Case:
     src: NDArray[np.int64]
     dst: NDArray[np.int64]
     width: int
+    dropout: float
 
     @classmethod
-    def load(cls, path: str) -> "Case":
+    def load(cls, path: str, width: int | None = None, dropout: float = 0.0) -> "Case":
         with np.load(path) as file:
-            return cls(int(file["num_nodes"]), file["src"], file["dst"], int(file["width"]))
+            width = width or int(file["width"])
+            return cls(int(file["num_nodes"]), file["src"], file["dst"], width, dropout)
 
     @property
     def indptr(self) -> NDArray[Any]:
@@ -68,11 +75,24 @@ class Case:
     def seed_batches(self) -> Iterator[NDArray[Any]]:
         """Without end, so that no batch finds its neighbours left in the cache."""
         nodes = np.random.RandomState(6).permutation(self.num_nodes)
-        return itertools.cycle(nodes[: len(nodes) // 1024 * 1024].reshape(-1, 1024))
+        return itertools.cycle(
+            nodes[: len(nodes) // BATCH_SIZE * BATCH_SIZE].reshape(-1, BATCH_SIZE)
+        )
+
+    def training_nodes(self) -> NDArray[Any]:
+        return np.random.RandomState(7).permutation(self.num_nodes)[: BATCHES * BATCH_SIZE]
+
+    def labels(self) -> NDArray[Any]:
+        return np.random.RandomState(8).randint(CLASSES, size=self.num_nodes)
 
     def some_edges(self) -> tuple[NDArray[Any], NDArray[Any]]:
         picks = np.random.RandomState(3).randint(len(self.src), size=200_000)
         return self.src[picks], self.dst[picks]
+
+
+def initial_value(shape: tuple[int, ...]) -> NDArray[np.float32]:
+    """For a parameter. It depends on the shape alone, since libraries order theirs differently."""
+    return _uniform(shape, 9) / np.float32(8)
 
 
 def _uniform(shape: tuple[int, ...], seed: int) -> NDArray[np.float32]:
@@ -81,10 +101,16 @@ def _uniform(shape: tuple[int, ...], seed: int) -> NDArray[np.float32]:
 
 
 def prepare(name: str, cache: Path) -> Path:
-    """Writes the named graph, or the one in a CSV file of id pairs, for `Case.load`."""
+    """Writes the named graph, or the one in a file of id pairs, for `Case.load`."""
     path = cache / f"{Path(name).stem}.npz"
-    if name not in POWER_LAW:
-        ends = np.loadtxt(name, np.int64, delimiter=",", skiprows=1, usecols=(0, 1)).T
+    if name == "star":
+        leaves = np.arange(1, STAR_NODES)
+        _save(path, STAR_NODES, np.stack([leaves, 0 * leaves]), STAR_WIDTH)
+    elif name not in POWER_LAW:
+        lines = Path(name).read_text().replace(",", " ").splitlines()
+        ends = np.loadtxt(
+            [line for line in lines if line[:1].isdigit()], np.int64, usecols=(0, 1)
+        ).T
         _save(path, int(ends.max()) + 1, ends, FILE_WIDTH)
     elif not path.exists():
         num_nodes, num_edges, width = POWER_LAW[name]

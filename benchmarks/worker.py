@@ -1,6 +1,8 @@
-"""Runs one library's jobs for run.py, which sends a JSON request per line and reads a reply."""
+"""Runs one library's jobs for harness.py, which sends a JSON request per line and reads a reply."""
 
 import ctypes
+import functools
+import gc
 import importlib
 import json
 import re
@@ -12,9 +14,10 @@ from typing import Any
 import numpy as np
 
 from graphs import Case
-from libraries import Timed
+from libraries import Timed, Training, Unsupported
 
 SAMPLE_SIZE = 200_000
+_process = ctypes.CDLL(None)
 
 
 def _megabytes(field: str) -> float:
@@ -28,13 +31,19 @@ class Worker:
         self._library = importlib.import_module(f"libraries.with_{library}")
         self._call: Timed = list
 
-    def prepare(self, job: str, graph: str, sample_path: str) -> bool:
+    def prepare(self, job: str, case: list[Any], sample_path: str) -> bool:
         """Sets the job up, runs it and saves a sample of its results, if the library can do it."""
         self._call = list
+        gc.collect()
         if not hasattr(self._library, job):
             return False
-        self._call = getattr(self._library, job)(Case.load(graph))
-        results = [self._library.to_numpy(result).ravel() for result in self._call()]
+        try:
+            self._set_up = functools.partial(getattr(self._library, job), Case.load(*case))
+            self._call = self._set_up()
+        except Unsupported:
+            return False
+        check = self._call.check if isinstance(self._call, Training) else self._call
+        results = [self._library.to_numpy(result).ravel() for result in check()]
         np.savez(sample_path, *(result[:: len(result) // SAMPLE_SIZE | 1] for result in results))
         return True
 
@@ -48,11 +57,22 @@ class Worker:
 
     def memory(self) -> float:
         """How far one call raises the resident size, in MiB."""
-        ctypes.CDLL(None).malloc_trim(0)
+        if isinstance(self._call, Training):
+            self._call = self._set_up()  # A trained model may have kept its working memory.
+            gc.collect()
+        time.sleep(0.05)  # MXNet frees arrays in another thread.
+        _process.malloc_trim(0)
         Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
         before = _megabytes("VmRSS")
         self._call()
         return _megabytes("VmHWM") - before
+
+    def serial_share(self, seconds: float) -> float:
+        """How much of a call is spent outside parallel regions. Needs probes/regions.cc."""
+        _process.parallel_seconds.restype = ctypes.c_double
+        before, start = _process.parallel_seconds(), time.perf_counter()
+        self.time(seconds)
+        return 1 - (_process.parallel_seconds() - before) / (time.perf_counter() - start)
 
 
 def main() -> None:

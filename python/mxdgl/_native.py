@@ -3,10 +3,13 @@
 from mxdgl._mxnet.invoke import Operator
 
 ADJACENCY = Operator("dgl_adjacency", "_contrib_mxdgl_adjacency")
+BIAS_ACTIVATION = Operator("bias_activation", "_contrib_bias_activation", features=("data", "bias"))
 DEGREES = Operator("degrees", "_contrib_mxdgl_degrees")
+DROPOUT = Operator("dropout", "_contrib_mxdgl_dropout", features=("data",))
 EDGE_ID = Operator("edge_id", "_contrib_mxdgl_edge_id")
 EDGE_SOFTMAX = Operator("edge_softmax", "_contrib_edge_softmax", features=("logits",))
 GATHER_MM = Operator("gather_mm", "_contrib_gather_mm", features=("a", "b"))
+GATHER_ROWS = Operator("gather_rows", "_contrib_gather_rows", features=("data",))
 GRAPH_ATTENTION = Operator(
     "graph_attention", "_contrib_graph_attention", features=("feat", "src_score", "dst_score")
 )

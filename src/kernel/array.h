@@ -22,6 +22,12 @@ struct Array {
   int64_t size() const { return rows() * width(); }
   int64_t bytes() const { return size() * SizeOf(dtype); }
 
+  Array FirstRows(int64_t count) const {
+    Array first = *this;
+    first.shape[0] = count;
+    return first;
+  }
+
   template <class T>
   T* As() const {
     return static_cast<T*>(data);

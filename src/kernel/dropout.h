@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "kernel/array.h"
 #include "kernel/random.h"
 
 namespace mxdgl {
@@ -16,15 +17,25 @@ class Dropout {
 
   bool is_active() const { return threshold_ != 0; }
 
+  // For a dense array: 16 random bits for each of elements 4 * quad to 4 * quad + 3, lowest first.
+  uint64_t Draws(int64_t quad) const { return RandomStream::Hash(key_, quad); }
+
+  bool Keeps(uint16_t draw) const { return draw >= threshold_; }
+
+  template <class T>
+  T Scale() const {
+    return T{65536} / (65536 - threshold_);
+  }
+
   // Multiplies each of an edge's values by 0 or by 1 / (1 - rate). One draw serves four.
   template <class T>
   void Apply(int64_t position, int64_t count, T* values) const {
-    const T factors[] = {0, T{65536} / (65536 - threshold_)};
+    const T factors[] = {0, Scale<T>()};
     RandomStream random(key_, position);
     uint64_t bits = 0;
     for (int64_t i = 0; i < count; ++i, bits >>= 16) {
       if (i % 4 == 0) bits = random.Next();
-      values[i] *= factors[static_cast<uint16_t>(bits) >= threshold_];
+      values[i] *= factors[Keeps(static_cast<uint16_t>(bits))];
     }
   }
 
@@ -32,5 +43,8 @@ class Dropout {
   uint16_t threshold_ = 0;
   uint64_t key_ = 0;
 };
+
+// Drops elements of a dense array. It is its own gradient.
+void DropElements(const Array& data, const Dropout& dropout, const Array& out);
 
 }  // namespace mxdgl

@@ -9,7 +9,10 @@ namespace mxdgl {
 // A SplitMix64 stream whose start is a hash of the key and the subject, such as a vertex id.
 class RandomStream {
  public:
-  RandomStream(uint64_t key, uint64_t subject) : state_(Mix(key + subject * kGoldenRatio)) {}
+  RandomStream(uint64_t key, uint64_t subject) : state_(Hash(key, subject)) {}
+
+  // For a subject that needs a single draw.
+  static uint64_t Hash(uint64_t key, uint64_t subject) { return Mix(key + subject * kGoldenRatio); }
 
   uint64_t Next() { return Mix(state_ += kGoldenRatio); }
 

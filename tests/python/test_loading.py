@@ -30,6 +30,8 @@ CONTRIB = (
     "segment_softmax",
     "segment_mm",
     "gather_mm",
+    "gather_rows",
+    "bias_activation",
 )
 IMPORT_MXNET_ALONE = "import numpy; vars(numpy).setdefault('bool', bool); import mxnet as mx"
 

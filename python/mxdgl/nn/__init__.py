@@ -5,6 +5,7 @@ sources. Where they are not, pass a pair of source and destination features.
 """
 
 from mxdgl.nn.appnp_conv import APPNPConv
+from mxdgl.nn.dropout import Dropout
 from mxdgl.nn.gat_conv import GATConv
 from mxdgl.nn.gin_conv import GINConv
 from mxdgl.nn.graph_conv import GraphConv
@@ -16,6 +17,7 @@ from mxdgl.nn.sage_conv import SAGEConv
 __all__ = [
     "APPNPConv",
     "AvgPooling",
+    "Dropout",
     "GATConv",
     "GINConv",
     "GraphConv",

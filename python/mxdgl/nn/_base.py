@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection
 from typing import Any, TypeAlias
 
 import mxnet as mx
+from mxdgl import ops
 from mxdgl._mxnet.arrays import Tensor, shape_of
 from mxdgl._mxnet.coins import coins_for
 from mxdgl._native import DEGREES, SPMM
@@ -15,7 +16,7 @@ Activation: TypeAlias = str | Callable[[Tensor], Tensor] | None
 
 
 class GraphLayer(mx.gluon.HybridBlock):
-    """A layer whose first argument is a graph."""
+    """A layer whose arguments may be graphs."""
 
     _variant: Any = None
 
@@ -94,11 +95,16 @@ def aggregate(
     reduce: str = "sum",
     norm: str | None = None,
     edge_drop: float = 0,
+    own_rows: bool = False,
 ) -> Tensor:
-    """`spmm` with GraphConv's `norm`, weighted by `edge_weight` or else by the graph's weights."""
+    """`spmm` with GraphConv's `norm`, weighted by `edge_weight` or else by the graph's weights.
+
+    With `own_rows`, the destinations' rows of `feat` are a second result.
+    """
     inputs, op = choose_operands(graph, feat, edge_weight, None)
     inputs |= coins_for(graph, edge_drop)
-    return SPMM(inputs, {"op": op, "reduce": reduce, "norm": norm, "dropout": edge_drop or None})
+    options = {"norm": norm, "dropout": edge_drop or None, "own_rows": own_rows or None}
+    return SPMM(inputs, {"op": op, "reduce": reduce} | options)
 
 
 def in_degrees(graph: Tensor) -> Tensor:
@@ -118,13 +124,19 @@ def destination_features(F: Any, graph: Tensor, feat: Features) -> Tensor:
     return F.slice_like(feat, in_degrees(graph), axes=(0,))
 
 
-def activate(F: Any, activation: Activation, data: Tensor) -> Tensor:
+def activate(F: Any, activation: Activation, data: Tensor, bias: Tensor | None = None) -> Tensor:
+    """`activation(data + bias)`, in one pass where it can be."""
+    if activation in ("elu", "relu"):
+        return ops.bias_activation(data, bias, str(activation))
+    if bias is not None:
+        data = ops.bias_activation(data, bias)
     if isinstance(activation, str):
         return F.Activation(data, act_type=activation)
     return data if activation is None else activation(data)
 
 
-def dropout(F: Any, feat: Features, rate: float) -> Features:
+def dropout(feat: Features, rate: float) -> Features:
     if isinstance(feat, list | tuple):
-        return dropout(F, feat[0], rate), dropout(F, feat[1], rate)
-    return F.Dropout(feat, p=rate) if rate else feat
+        return dropout(feat[0], rate), dropout(feat[1], rate)
+    is_idle = not rate or (isinstance(feat, mx.nd.NDArray) and not mx.autograd.is_training())
+    return feat if is_idle else ops.dropout(feat, rate)

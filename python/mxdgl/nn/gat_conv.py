@@ -85,12 +85,13 @@ class GATConv(GraphLayer):
         attn_r: Tensor,
         bias: Tensor | None = None,
     ) -> Any:
-        feat = dropout(F, feat, self._feat_drop)
+        feat = dropout(feat, self._feat_drop)
         sources = self.fc(source_features(feat))
-        src_score = self._score(F, sources, attn_l)
         if self.fc_dst is None and not isinstance(feat, list | tuple):
-            dst_score = destination_features(F, graph, self._score(F, sources, attn_r))
+            src_score, dst_score = F.split(self._score(F, sources, attn_l, attn_r), 2, axis=1)
+            dst_score = destination_features(F, graph, dst_score)
         else:
+            src_score = self._score(F, sources, attn_l)
             fc_dst = self.fc if self.fc_dst is None else self.fc_dst
             dst_score = self._score(F, fc_dst(destination_features(F, graph, feat)), attn_r)
 
@@ -102,9 +103,7 @@ class GATConv(GraphLayer):
             own = destination_features(F, graph, feat)
             own = own if self.res_fc is None else self.res_fc(own)
             hidden = F.elemwise_add(hidden, self._split_heads(F, own))
-        hidden = activate(
-            F, self.activation, hidden if bias is None else F.broadcast_add(hidden, bias)
-        )
+        hidden = activate(F, self.activation, hidden, bias)
         if not self._variant:
             return hidden
         # Kept off the main path, whose shapes then stay known in advance.
@@ -114,11 +113,10 @@ class GATConv(GraphLayer):
     def _split_heads(self, F: Any, data: Tensor) -> Tensor:
         return F.reshape(data, (0, self._num_heads, self._out_feats))
 
-    def _score(self, F: Any, projected: Tensor, vectors: Tensor) -> Tensor:
+    def _score(self, F: Any, projected: Tensor, *vectors: Tensor) -> Tensor:
         """Each head's dot product, as one matrix product: MXNet's broadcasts are far slower."""
-        identity = F.eye(self._num_heads, dtype=self.attn_l.dtype)
-        block_diagonal = F.flatten(F.broadcast_mul(F.expand_dims(identity, 2), vectors))
-        scores = F.FullyConnected(
-            projected, block_diagonal, num_hidden=self._num_heads, no_bias=True
-        )
+        identity = F.expand_dims(F.eye(self._num_heads, dtype=self.attn_l.dtype), 2)
+        diagonals = F.concat(*(F.flatten(F.broadcast_mul(identity, v)) for v in vectors), dim=0)
+        count = len(vectors) * self._num_heads
+        scores = F.FullyConnected(projected, diagonals, num_hidden=count, no_bias=True)
         return F.expand_dims(scores, 2)

@@ -62,19 +62,18 @@ class GraphConv(GraphLayer):
         weight: Tensor | None = None,
         bias: Tensor | None = None,
     ) -> Tensor:
-        def project(data: Tensor, bias: Tensor | None) -> Tensor:
-            options = {"num_hidden": self._out_feats, "no_bias": bias is None, "flatten": False}
-            return F.FullyConnected(data, F.transpose(weight), bias, **options)
+        def project(data: Tensor) -> Tensor:
+            options = {"num_hidden": self._out_feats, "no_bias": True, "flatten": False}
+            return F.FullyConnected(data, F.transpose(weight), **options)
 
         hidden = source_features(feat)
         # Aggregation is the costly step, so it runs on the narrower side of the weight.
         if weight is not None and 0 < self._in_feats <= self._out_feats:
-            hidden = project(aggregate(graph, hidden, edge_weight, norm=self._norm), bias)
+            hidden = project(aggregate(graph, hidden, edge_weight, norm=self._norm))
         else:
-            hidden = hidden if weight is None else project(hidden, None)
+            hidden = hidden if weight is None else project(hidden)
             hidden = aggregate(graph, hidden, edge_weight, norm=self._norm)
-            hidden = hidden if bias is None else F.broadcast_add(hidden, bias)
-        return activate(F, self.activation, hidden)
+        return activate(F, self.activation, hidden, bias)
 
     def __repr__(self) -> str:
         return f"GraphConv({self._in_feats or None} -> {self._out_feats}, norm={self._norm!r})"

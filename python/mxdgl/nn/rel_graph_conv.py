@@ -115,10 +115,10 @@ class RelGraphConv(GraphLayer):
         if self.layer_norm is not None:
             hidden = self.layer_norm(hidden)
         if bias is not None:
-            hidden = F.broadcast_add(hidden, bias)
+            hidden = ops.bias_activation(hidden, bias)
         if self.fc_self is not None:
             hidden = F.elemwise_add(hidden, self.fc_self(destination_features(F, graph, feat)))
-        return dropout(F, activate(F, self.activation, hidden), self._dropout)
+        return dropout(activate(F, self.activation, hidden), self._dropout)
 
     def _tie_width(self, weight: Tensor, feat: Tensor) -> Tensor:
         """Adds zeros shaped after `feat`. Only a built-in can infer a parameter's shape."""

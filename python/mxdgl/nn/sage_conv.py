@@ -68,22 +68,34 @@ class SAGEConv(GraphLayer):
     def hybrid_forward(
         self, F: Any, graph: Tensor, feat: Features, edge_weight: Tensor | None = None
     ) -> Tensor:
-        feat = dropout(F, feat, self._feat_drop)
-        sources, own = source_features(feat), destination_features(F, graph, feat)
+        feat = dropout(feat, self._feat_drop)
         if self._aggregator == "gcn":
             count = F.cast(in_degrees(graph) + 1, dtype=self.fc_neigh.weight.dtype)
-            total = F.elemwise_add(own, aggregate(graph, sources, edge_weight))
+            total = F.elemwise_add(*_reduce_and_own(graph, feat, edge_weight, "sum"))
             mean = F.broadcast_div(F.flatten(total), F.expand_dims(count, axis=1))
             return self._finish(F, self.fc_neigh(F.reshape_like(mean, total)))
+        if self._aggregator == "mean" and not self._projects_first:
+            mean, own = _reduce_and_own(graph, feat, edge_weight, "mean")
+            return self._finish(F, self.fc_neigh(mean), self.fc_self(own))
+
+        sources = source_features(feat)
         if self._aggregator == "pool":
             pooled = aggregate(graph, F.relu(self.fc_pool(sources)), edge_weight, "max")
             neighbors = self.fc_neigh(pooled)
-        elif self._projects_first:
-            neighbors = aggregate(graph, self.fc_neigh(sources), edge_weight, "mean")
         else:
-            neighbors = self.fc_neigh(aggregate(graph, sources, edge_weight, "mean"))
-        return self._finish(F, F.elemwise_add(self.fc_self(own), neighbors))
+            neighbors = aggregate(graph, self.fc_neigh(sources), edge_weight, "mean")
+        return self._finish(F, neighbors, self.fc_self(destination_features(F, graph, feat)))
 
-    def _finish(self, F: Any, hidden: Tensor) -> Tensor:
-        hidden = activate(F, self.activation, hidden)
+    def _finish(self, F: Any, hidden: Tensor, addend: Tensor | None = None) -> Tensor:
+        hidden = activate(F, self.activation, hidden, addend)
         return hidden if self.norm is None else self.norm(hidden)
+
+
+def _reduce_and_own(
+    graph: Tensor, feat: Features, edge_weight: Tensor | None, reduce: str
+) -> tuple[Tensor, Tensor]:
+    """The neighbours' features reduced, and the destinations' own."""
+    if isinstance(feat, list | tuple):
+        return aggregate(graph, feat[0], edge_weight, reduce), feat[1]
+    reduced, own = aggregate(graph, feat, edge_weight, reduce, own_rows=True)
+    return reduced, own

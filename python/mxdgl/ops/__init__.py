@@ -2,8 +2,11 @@
 
 from mxdgl._mxnet.namespaces import publish
 from mxdgl.ops._adjacency import dgl_adjacency as dgl_adjacency
+from mxdgl.ops._bias_activation import bias_activation as bias_activation
+from mxdgl.ops._dropout import dropout as dropout
 from mxdgl.ops._edge_id import edge_id as edge_id
 from mxdgl.ops._edge_softmax import edge_softmax as edge_softmax
+from mxdgl.ops._gather_rows import gather_rows as gather_rows
 from mxdgl.ops._graph_attention import graph_attention as graph_attention
 from mxdgl.ops._graph_compact import dgl_graph_compact as dgl_graph_compact
 from mxdgl.ops._graph_compact import graph_compact as graph_compact
@@ -27,6 +30,7 @@ from mxdgl.ops._spmm_names import *  # noqa: F403
 from mxdgl.ops._subgraph import dgl_subgraph as dgl_subgraph
 
 publish(
+    bias_activation,
     dgl_adjacency,
     dgl_csr_neighbor_non_uniform_sample,
     dgl_csr_neighbor_uniform_sample,
@@ -35,6 +39,7 @@ publish(
     edge_id,
     edge_softmax,
     gather_mm,
+    gather_rows,
     graph_attention,
     graph_compact,
     neighbor_sample,

@@ -7,6 +7,7 @@ import numpy as np
 from mxdgl._ids import as_ids
 from mxdgl._mxnet.arrays import NumpyArray, from_numpy
 from mxdgl.graph import Graph
+from mxdgl.ops import gather_rows
 from mxdgl.sampling import _random
 from mxdgl.sampling._prefetch import prefetch
 from mxdgl.sampling._typed import Graphs, TypedGraph
@@ -128,6 +129,8 @@ def _gather(table: Any, ids: Any, argument: str, ctx: mx.Context) -> Any:
     # Checked here, since mx.nd.take would clip.
     rows = as_ids(ids, f"DataLoader: as rows of {argument}, a batch", len(table))
     if isinstance(table, mx.nd.NDArray):
+        is_features = table.stype == "default" and np.dtype(table.dtype).kind == "f"
+        take = gather_rows if is_features else mx.nd.take
         with mx.np_shape(True):
-            return table.take(from_numpy(rows, table.ctx)).as_in_context(ctx)
+            return take(table, from_numpy(rows, table.ctx)).as_in_context(ctx)
     return from_numpy(np.asarray(table.take(rows, axis=0)), ctx)

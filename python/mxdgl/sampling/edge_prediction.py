@@ -125,7 +125,9 @@ class EdgePredictionSampler:
         lists = defaultdict(list)
         for relation, ids in batch.items():
             lists[relation].append(ids)
-            if self._exclude == "reverse_id" and relation in tables.reverse_ids:
+            if self._exclude == "reverse_id" and relation[0] == relation[2]:
+                if relation not in tables.reverse_ids:
+                    raise ValueError(f"{_CALLER}: reverse_eids has no entry for {relation}")
                 reverses = tables.reverse_ids[relation][ids]
                 lists[relation].append(reverses[reverses >= 0])
             for partner in self._partners(g, relation):

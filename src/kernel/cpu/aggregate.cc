@@ -7,6 +7,7 @@
 #include "kernel/cpu/isa.h"
 #include "kernel/cpu/message_reader.h"
 #include "kernel/cpu/row_writer.h"
+#include "kernel/cpu/strips.h"
 #include "kernel/cpu/weighted_sum.h"
 
 namespace mxdgl {
@@ -29,19 +30,11 @@ class Aggregation {
 
   // One output row for each group of the order.
   void ReduceGroups() const {
-    ReduceHubs(ForEachBatch(order_, EdgeGrain(width_), [&](BatchCursor& cursor) {
-      MessageReader<T> reader(plan_);
-      RowWriter<T> writer = MakeWriter(plan_.broadcast.run_length);
-      while (cursor.Next(writer.is_direct() ? kBatchSize : writer.MaxRows(kBatchSize))) {
-        const int64_t first = cursor.first_group;
-        EdgeBatch batch = reader.Read(cursor.edges, cursor.num_groups, cursor.offsets);
-        batch.divisors = divisors_ ? divisors_ + first : nullptr;
-        batch.streams = writer.streams();
-        writer.WriteConsecutive(first, cursor.num_groups, [&](Acc* rows) {
-          kernels_.reduce_groups(batch, job_.reducer, rows, RowOrNull(job_.winners, first));
-        });
-      }
-    }));
+    if constexpr (std::is_same_v<T, Acc>) {
+      const auto reduce_strip = [&](const Job& strip) { Aggregation(order_, strip).ReduceRows(); };
+      if (GainsFromStrips(plan_)) return ForEachStrip(plan_, reduce_strip);
+    }
+    ReduceRows();
   }
 
   // One output row for each edge. No two may share an id.
@@ -55,10 +48,10 @@ class Aggregation {
       RowWriter<T> writer = MakeWriter(is_dot ? 1 : broadcast.run_length);
       for (int64_t count; begin < end; begin += count) {
         count = writer.MaxRows(std::min<int64_t>(kBatchSize, end - begin));
-        EdgeBatch batch = reader.Read({begin, begin + count}, count, kCounting.data());
+        EdgeBatch batch = reader.Read(EachAlone({begin, begin + count}));
         batch.streams = writer.streams() && ids == EdgeIds::kPositions;
         writer.WriteEdges(order_.graph(), ids, {begin, count}, [&](Acc* rows) {
-          if (is_dot) return kernels_.dot_runs(batch, rows);
+          if (is_dot) return kernels_.dot_runs(ForDots(batch), rows);
           kernels_.reduce_groups(batch, Reducer::kSum, rows, nullptr);
         });
       }
@@ -66,8 +59,31 @@ class Aggregation {
   }
 
  private:
+  void ReduceRows() const {
+    ReduceHubs(ForEachBatch(order_, EdgeGrain(width_), [&](BatchCursor& cursor) {
+      MessageReader<T> reader(plan_);
+      RowWriter<T> writer = MakeWriter(plan_.broadcast.run_length);
+      while (cursor.Next(writer.is_direct() ? kBatchSize : writer.MaxRows(kBatchSize))) {
+        const int64_t first = cursor.first_group;
+        EdgeBatch batch = reader.Read(cursor);
+        batch.divisors = divisors_ ? divisors_ + first : nullptr;
+        batch.streams = writer.streams();
+        writer.WriteConsecutive(first, cursor.num_groups, [&](Acc* rows) {
+          kernels_.reduce_groups(batch, job_.reducer, rows, RowOrNull(job_.winners, first));
+        });
+      }
+    }));
+  }
+
+  // The vector code expects rhs to be the operand whose row stays the same from edge to edge.
+  EdgeBatch ForDots(EdgeBatch batch) const {
+    if (job_.message.lhs.target == Target::kDestination) std::swap(batch.lhs, batch.rhs);
+    if (!plan_.has_factors()) batch.factors = nullptr;
+    return batch;
+  }
+
   RowWriter<T> MakeWriter(int64_t run_length) const {
-    return {plan_.broadcast, run_length, job_.out.array, job_.terms.denominator};
+    return {plan_.broadcast, run_length, job_.out.array, job_.terms.denominator, job_.out_stride};
   }
 
   void ReduceHubs(const Hubs& hubs) const {
@@ -76,9 +92,8 @@ class Aggregation {
     const auto winners = job_.winners ? Buffer<uint32_t>(values.size()) : Buffer<uint32_t>();
     ParallelFor(hubs.pieces.size(), EdgeGrain(width_) / kBatchSize, [&](int64_t i, int64_t end) {
       for (MessageReader<T> reader(plan_); i < end; ++i) {
-        const uint32_t offsets[] = {0, static_cast<uint32_t>(hubs.pieces[i].size())};
-        kernels_.reduce_groups(reader.Read(hubs.pieces[i], 1, offsets), job_.reducer,
-                               &values[i * width_], RowOrNull(winners.data(), i));
+        kernels_.reduce_groups(reader.Read(hubs.PieceAt(i)), job_.reducer, &values[i * width_],
+                               RowOrNull(winners.data(), i));
       }
     });
 

@@ -22,7 +22,7 @@ bool BatchCursor::Next(int64_t max_groups) {
     const int64_t limit = std::min(max_groups, end_ - first_group);
     int count = 0;
     for (; count < limit && from[count + 1] - from[0] <= kBatchSize; ++count) {
-      offsets[count + 1] = static_cast<uint32_t>(from[count + 1] - from[0]);
+      own_offsets_[count + 1] = static_cast<uint32_t>(from[count + 1] - from[0]);
     }
     num_groups = count;
     edges = {from[0], from[count]};
@@ -44,7 +44,8 @@ Hubs ForEachBatch(const EdgeOrder& order, int64_t grain,
   for (const int64_t hub : hubs.groups) {
     const int64_t end = order.offsets()[hub + 1];
     for (int64_t begin = order.offsets()[hub]; begin < end; begin += kBatchSize) {
-      hubs.pieces.push_back({begin, std::min(begin + kBatchSize, end)});
+      const auto size = static_cast<uint32_t>(std::min<int64_t>(kBatchSize, end - begin));
+      hubs.pieces.push_back({begin, {0, size}});
     }
     hubs.first_piece.push_back(hubs.pieces.size());
   }

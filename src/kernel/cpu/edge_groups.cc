@@ -90,4 +90,13 @@ EdgeGroups GroupEdges(const Csr& graph, int64_t num_groups, const KeyReader& rea
   return groups;
 }
 
+EdgeGroups GroupIndices(const Buffer<int64_t>& keys, int64_t num_groups, int shift) {
+  const int64_t one_row[] = {0, keys.size()};
+  const Csr entries = {"the indices", 1, num_groups, keys.size(), one_row};
+  return GroupEdges(entries, num_groups, [&](const EdgeRun& run, uint32_t* out) {
+    run.ForEach(
+        [&, shift](int64_t i, int64_t at) { out[i] = static_cast<uint32_t>(keys[at] >> shift); });
+  });
+}
+
 }  // namespace mxdgl::cpu

@@ -23,4 +23,7 @@ using KeyReader = std::function<void(const EdgeRun& run, uint32_t* keys)>;
 // The graph's rows must have been checked.
 EdgeGroups GroupEdges(const Csr& graph, int64_t num_groups, const KeyReader& read_keys);
 
+// Groups 0, 1, 2... by `keys[i] >> shift`, as if they were the positions of a graph of one row.
+EdgeGroups GroupIndices(const Buffer<int64_t>& keys, int64_t num_groups, int shift = 0);
+
 }  // namespace mxdgl::cpu

@@ -5,38 +5,29 @@
 #include <vector>
 
 #include "kernel/cpu/buffer.h"
-#include "kernel/cpu/checked_csr.h"
+#include "kernel/cpu/isa.h"
 #include "kernel/cpu/threads.h"
 #include "kernel/error.h"
 
 namespace mxdgl::cpu {
 namespace {
 
-// Copies the run's values, and returns whether all are in [0, limit). The range test is a sign
-// bit, which vectorises on any instruction set.
+constexpr int64_t kRun = 1024;
+
+// Copies the run's values, and returns whether all are in [0, limit).
 template <class T>
 bool ReadBelow(const T* values, int64_t limit, const EdgeRun& run, uint32_t* out) {
-  uint64_t signs = 0;
+  if constexpr (std::is_same_v<T, int64_t>) {
+    if (!run.positions)
+      return CurrentIsa().kernels->narrow_ids(values + run.begin, run.count, limit, out);
+  }
+  bool are_below = true;
   run.ForEach([&](int64_t i, int64_t position) {
     const auto value = static_cast<uint64_t>(static_cast<int64_t>(values[position]));
-    signs |= value | (static_cast<uint64_t>(limit - 1) - value);
+    are_below &= value < static_cast<uint64_t>(limit);
     out[i] = static_cast<uint32_t>(value);
   });
-  return signs >> 63 == 0;
-}
-
-// Calls visit(first position, count, ids) over all edges, in parallel.
-template <class Visit>
-void VisitEdgeIds(const Csr& graph, const Array& edge_data, Visit visit) {
-  constexpr int64_t kRun = 1024;
-  ParallelFor(graph.num_edges, 4 * kGrain, [&](int64_t begin, int64_t end) {
-    uint32_t ids[kRun];
-    for (; begin < end; begin += kRun) {
-      const int64_t count = std::min(kRun, end - begin);
-      ReadEdgeIds(graph, edge_data, {begin, count}, ids);
-      if (!visit(begin, count, ids)) return;
-    }
-  });
+  return are_below;
 }
 
 }  // namespace
@@ -77,27 +68,52 @@ void ReadGroups(const int64_t* offsets, int64_t num_groups, int64_t begin, int64
   int64_t group = std::upper_bound(offsets, offsets + num_groups, begin) - offsets - 1;
   for (int64_t done = 0; done < count; ++group) {
     const int64_t stop = std::min(offsets[group + 1] - begin, count);
-    std::fill(out + done, out + stop, static_cast<uint32_t>(group));
+    // Overshooting a short group, whose excess the next overwrites, saves a mispredicted branch.
+    constexpr int64_t kStep = 16;
+    for (; done < stop && done + kStep <= count; done += kStep)
+      std::fill_n(out + done, kStep, group);
+    for (; done < stop; ++done) out[done] = static_cast<uint32_t>(group);
     done = stop;
   }
 }
 
-EdgeIds ClassifyEdgeIds(const Csr& graph, const Array& edge_data) {
-  std::atomic<bool> are_positions = true;
-  VisitEdgeIds(graph, edge_data, [&](int64_t first, int64_t count, const uint32_t* ids) {
-    uint32_t difference = 0;
-    for (int64_t i = 0; i < count; ++i) difference |= ids[i] ^ static_cast<uint32_t>(first + i);
-    if (difference != 0) are_positions = false;
+bool AreIdsPositions(const Csr& graph, const Array& edge_data, RowSpan edges) {
+  if (graph.has_weights()) return edge_data.rows() == graph.num_edges;
+  if (edges.end > edge_data.rows()) return false;
+  if (graph.dtype == DType::kInt64) {
+    const int64_t* ids = static_cast<const int64_t*>(graph.values) + edges.begin;
+    return CurrentIsa().kernels->counts_from(ids, edges.size(), edges.begin);
+  }
+  return DispatchInteger(graph.dtype, [&](auto type) {
+    const auto* ids = static_cast<const decltype(type)*>(graph.values);
+    int64_t difference = 0;
+    for (int64_t i = edges.begin; i < edges.end; ++i) difference |= ids[i] ^ i;
     return difference == 0;
   });
-  if (are_positions) return EdgeIds::kPositions;
+}
+
+bool AreIdsPositions(const Csr& graph, const Array& edge_data) {
+  std::atomic<bool> are_positions = true;
+  ParallelFor(graph.num_edges, 4 * kGrain, [&](int64_t i, int64_t end) {
+    for (; i < end && are_positions; i += kGrain) {
+      if (!AreIdsPositions(graph, edge_data, {i, std::min(i + kGrain, end)})) are_positions = false;
+    }
+  });
+  return are_positions;
+}
+
+EdgeIds ClassifyEdgeIds(const Csr& graph, const Array& edge_data) {
+  if (AreIdsPositions(graph, edge_data)) return EdgeIds::kPositions;
 
   // A byte per id, so that marking needs no read-modify-write.
   const Buffer<uint8_t> is_used(edge_data.rows());
   ZeroFill(is_used.data(), is_used.size());
-  VisitEdgeIds(graph, edge_data, [&](int64_t, int64_t count, const uint32_t* ids) {
-    for (int64_t i = 0; i < count; ++i) __atomic_store_n(&is_used[ids[i]], 1, __ATOMIC_RELAXED);
-    return true;
+  ParallelFor(graph.num_edges, 4 * kGrain, [&](int64_t begin, int64_t end) {
+    for (uint32_t ids[kRun]; begin < end; begin += kRun) {
+      const int64_t count = std::min(kRun, end - begin);
+      ReadEdgeIds(graph, edge_data, {begin, count}, ids);
+      for (int64_t i = 0; i < count; ++i) __atomic_store_n(&is_used[ids[i]], 1, __ATOMIC_RELAXED);
+    }
   });
   std::atomic<int64_t> num_used = 0;
   ParallelFor(is_used.size(), 16 * kGrain, [&](int64_t begin, int64_t end) {

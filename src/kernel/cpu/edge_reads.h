@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "kernel/array.h"
+#include "kernel/cpu/checked_csr.h"
 
 namespace mxdgl::cpu {
 
@@ -37,6 +38,10 @@ void ReadEdgeIds(const Csr& graph, const Array& edge_data, const EdgeRun& run, u
 // The group that each of entries [begin, begin + count) lies in.
 void ReadGroups(const int64_t* offsets, int64_t num_groups, int64_t begin, int64_t count,
                 uint32_t* out);
+
+// Whether the edge at each position has that number as its id, which is a row of `edge_data`.
+bool AreIdsPositions(const Csr& graph, const Array& edge_data);
+bool AreIdsPositions(const Csr& graph, const Array& edge_data, RowSpan edges);
 
 enum class EdgeIds { kPositions, kDistinct, kRepeated };
 

@@ -20,7 +20,7 @@ void Softmax(const Csr& graph, Target group, const Array& logits, const Array& o
   const Scores scores = {{logits, Target::kEdge}};
   const EdgeOrder by_group = EdgeOrder::ByNode(graph, group);
   const Buffer<Acc> statistics(by_group.num_groups() * 2 * width);
-  SoftmaxStatistics(by_group, scores, statistics.data());
+  SoftmaxStatistics(by_group, scores, Groups::kAll, statistics.data());
 
   const EdgeOrder as_stored = EdgeOrder::ByNode(graph, Target::kDestination);
   const BroadcastPlan whole_rows(out.shape, out.shape, out.shape);
@@ -34,7 +34,7 @@ void Softmax(const Csr& graph, Target group, const Array& logits, const Array& o
       ReadBatchRows(as_stored, nodes, {begin, begin + count}, groups);
       writer.WriteEdges(graph, ids, {begin, count}, [&](Acc* rows) {
         CurrentIsa().kernels->softmax_weights(reader.Read({begin, begin + count}), count,
-                                              groups.data(), statistics.data(), rows, nullptr);
+                                              groups.data(), statistics.data(), rows);
       });
     }
   });

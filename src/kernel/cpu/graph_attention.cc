@@ -18,62 +18,57 @@ using namespace cpu;
 
 namespace {
 
-// One thread's attention weights, for batches of an order.
-template <class T>
-class Weights {
- public:
-  using Acc = Accumulator<T>;
+template <class Acc>
+void Drop(const EdgeOrder& order, const Attention& attention, RowSpan edges, Acc* values) {
+  const int64_t heads = attention.feat.shape[1];
+  order.Run(edges.begin, edges.size()).ForEach([&](int64_t i, int64_t position) {
+    attention.dropout.Apply(position, heads, values + i * heads);
+  });
+}
 
-  Weights(const EdgeOrder& order, const Attention& attention, const Array& statistics)
-      : order_(order),
-        attention_(attention),
-        statistics_(statistics),
-        dst_score_{attention.dst_score, Target::kDestination},
-        scores_{{attention.src_score, Target::kSource}, &dst_score_, attention.negative_slope},
-        reader_(order, scores_) {}
+template <class Acc>
+void Forward(const Csr& graph, const Attention& attention, const Array& out, Acc* statistics) {
+  const VectorKernels& kernels = *CurrentIsa().kernels;
+  const EdgeOrder order = EdgeOrder::ByNode(graph, Target::kDestination);
+  const Operand dst_score = {attention.dst_score, Target::kDestination};
+  const Scores scores = {
+      {attention.src_score, Target::kSource}, &dst_score, attention.negative_slope};
+  const int64_t heads = attention.feat.shape[1];
 
-  const Scores& scores() const { return scores_; }
-  const BatchRows& sources() const { return reader_.lhs_rows(); }
-
-  void Softmax(RowSpan edges, Acc* weights, Acc* slopes) {
-    const ScoreBatch batch = reader_.Read(edges);
-    CurrentIsa().kernels->softmax_weights(batch, edges.size(), reader_.rhs_rows().data(),
-                                          statistics_.data, weights, slopes);
-  }
-
-  void Drop(RowSpan edges, Acc* values) const {
-    if (!attention_.dropout.is_active()) return;
-    const int64_t heads = attention_.feat.shape[1];
-    order_.Run(edges.begin, edges.size()).ForEach([&](int64_t i, int64_t position) {
-      attention_.dropout.Apply(position, heads, values + i * heads);
-    });
-  }
-
- private:
-  const EdgeOrder& order_;
-  const Attention& attention_;
-  const Array& statistics_;
-  const Operand dst_score_;
-  const Scores scores_;
-  ScoreReader reader_;
-};
+  // A batch of whole groups finds its own statistics. A piece of a hub cannot.
+  SoftmaxStatistics(order, scores, Groups::kHubs, statistics);
+  const auto make_weights = [&]() -> WeightFunction {
+    return [&, reader = ScoreReader(order, scores)](const Batch& batch, const BatchRows&,
+                                                    void* weights) mutable {
+      const ScoreBatch read = reader.Read(batch.edges);
+      if (batch.is_piece) {
+        kernels.softmax_weights(read, batch.edges.size(), reader.rhs_rows().data(), statistics,
+                                weights);
+      } else {
+        kernels.softmax_statistics(read, batch.num_groups, batch.offsets,
+                                   statistics + batch.first_group * 2 * heads, weights);
+      }
+      if (attention.dropout.is_active())
+        Drop(order, attention, batch.edges, static_cast<Acc*>(weights));
+    };
+  };
+  WeightedSum(order, {attention.feat, Target::kSource}, make_weights, out);
+}
 
 // For each of `count` pairs of rows of two (rows, heads, width) arrays, a dot product per head.
-template <class Acc>
 class HeadDots {
  public:
-  explicit HeadDots(const Array& like) : ones_(kBatchSize, 1) {
+  explicit HeadDots(const Array& like) {
     for (int64_t head = 0; head < like.shape[1]; ++head) starts_.push_back(head * like.shape[2]);
     batch_.dtype = like.dtype;
     batch_.lhs = batch_.rhs = {nullptr, nullptr, like.width(), true, starts_.data()};
     batch_.run_length = like.shape[2];
     batch_.num_runs = like.shape[1];
-    batch_.factors = ones_.data();
     batch_.upcoming[0] = batch_.upcoming[1] = starts_.data();
   }
 
   void operator()(const void* lhs, const BatchRows& lhs_rows, const void* rhs,
-                  const BatchRows& rhs_rows, int64_t count, Acc* out) {
+                  const BatchRows& rhs_rows, int64_t count, void* out) {
     batch_.lhs.data = lhs, batch_.lhs.rows = lhs_rows.data();
     batch_.rhs.data = rhs, batch_.rhs.rows = rhs_rows.data();
     batch_.num_groups = static_cast<int>(count);
@@ -81,36 +76,32 @@ class HeadDots {
   }
 
  private:
-  std::vector<Acc> ones_;
   std::vector<int64_t> starts_;
   EdgeBatch batch_ = {};
 };
 
-// With w an edge's weight before dropout, d its dropout factor and g the result's gradient, its
-// score's gradient is slope * w * (d * dot(g, feat) - dot(g, out)).
 template <class T>
 class Backward {
  public:
   using Acc = Accumulator<T>;
 
-  Backward(const Csr& graph, const Attention& attention, const Array& statistics,
-           const Array& out_grad)
+  Backward(const Csr& graph, const Attention& attention, const Array& out_grad)
       : graph_(graph),
         attention_(attention),
-        statistics_(statistics),
         out_grad_(out_grad),
         heads_(attention.feat.shape[1]),
+        src_scores_{{attention.src_score, Target::kSource}, nullptr, attention.negative_slope},
         by_source_(EdgeOrder::ByNode(graph, Target::kSource)),
-        out_dots_(graph.num_rows * heads_),
-        edge_grad_(statistics.dtype, {graph.num_edges, heads_, 1}) {}
+        records_(graph.num_rows * kRecordFields * heads_),
+        edge_grad_(AccumulatorOf(out_grad.dtype), {graph.num_edges, heads_, 1}) {}
 
-  void Run(const Array& out, const AttentionGradients& gradients) {
-    FindOutDots(out);
+  void Run(const Array& out, const Array& statistics, const AttentionGradients& gradients) {
+    WriteRecords(out, statistics.As<Acc>());
     const Temporary unwanted(out.dtype, gradients.feat ? Shape{0} : attention_.feat.shape);
     const auto make_weights = [&]() -> WeightFunction {
-      return [this, task = std::make_shared<Task>(*this)](RowSpan edges, const BatchRows& rows,
+      return [this, task = std::make_shared<Task>(*this)](const Batch& batch, const BatchRows& rows,
                                                           void* weights) {
-        Visit(*task, edges, rows, static_cast<Acc*>(weights));
+        Visit(*task, batch.edges, rows, weights);
       };
     };
     WeightedSum(by_source_, {out_grad_, Target::kDestination}, make_weights,
@@ -122,48 +113,50 @@ class Backward {
  private:
   struct Task {
     explicit Task(const Backward& pass)
-        : weights(pass.by_source_, pass.attention_, pass.statistics_),
+        : reader(pass.by_source_, pass.src_scores_),
           dot(pass.out_grad_),
-          slopes(kBatchSize * pass.heads_),
-          dots(kBatchSize * pass.heads_) {}
+          dots(kBatchSize * pass.heads_),
+          kept(kBatchSize * pass.heads_, 1) {}
 
-    Weights<T> weights;
-    HeadDots<Acc> dot;
-    Buffer<Acc> slopes;
+    ScoreReader reader;
+    HeadDots dot;
     Buffer<Acc> dots;
+    std::vector<Acc> kept;
+    BatchRows positions = {};
   };
 
-  void FindOutDots(const Array& out) {
+  void WriteRecords(const Array& out, const Acc* statistics) {
     const int64_t width = out.width();
     ParallelFor(out.rows(), EdgeGrain(width), [&](int64_t row, int64_t end) {
-      for (HeadDots<Acc> dot(out); row < end; row += kBatchSize) {
-        dot(out_grad_.As<T>() + row * width, kCounting, out.As<T>() + row * width, kCounting,
-            std::min<int64_t>(kBatchSize, end - row), &out_dots_[row * heads_]);
+      HeadDots dot(out);
+      const Buffer<Acc> dots(kBatchSize * heads_);
+      while (row < end) {
+        const int64_t count = std::min<int64_t>(kBatchSize, end - row);
+        dot(out_grad_.As<T>() + row * width, kCounting, out.As<T>() + row * width, kCounting, count,
+            dots.data());
+        for (int64_t i = 0; i < count; ++i, ++row) {
+          Acc* record = &records_[row * kRecordFields * heads_];
+          CopyConverted(attention_.dst_score.As<T>() + row * heads_, heads_,
+                        record + kRecordScore * heads_);
+          std::copy_n(statistics + row * 2 * heads_, 2 * heads_, record + kRecordMaximum * heads_);
+          std::copy_n(&dots[i * heads_], heads_, record + kRecordOutDot * heads_);
+        }
       }
     });
   }
 
-  void Visit(Task& task, RowSpan edges, const BatchRows& destinations, Acc* weights) const {
-    task.weights.Softmax(edges, weights, task.slopes.data());
-    task.dot(out_grad_.data, destinations, attention_.feat.data, task.weights.sources(),
+  void Visit(Task& task, RowSpan edges, const BatchRows& destinations, void* weights) const {
+    const ScoreBatch scores = task.reader.Read(edges);
+    task.dot(out_grad_.data, destinations, attention_.feat.data, task.reader.lhs_rows(),
              edges.size(), task.dots.data());
-    task.weights.Drop(edges, task.dots.data());
-
-    const int64_t heads = heads_;
-    const EdgeRun run = by_source_.Run(edges.begin, edges.size());
-    Acc* const edge_grad = edge_grad_.As<Acc>();
-    run.ForEach([&](int64_t i, int64_t position) {
-      __builtin_prefetch(&out_dots_[destinations[i + kLookahead] * heads]);
-      if (i + kLookahead < run.count) {
-        __builtin_prefetch(edge_grad + run.positions[run.begin + i + kLookahead] * heads, 1);
-      }
-      const Acc* out_dots = &out_dots_[destinations[i] * heads];
-      Acc* __restrict gradient = edge_grad + position * heads;
-      for (int64_t head = 0, at = i * heads; head < heads; ++head, ++at) {
-        gradient[head] = task.slopes[at] * weights[at] * (task.dots[at] - out_dots[head]);
-      }
-    });
-    task.weights.Drop(edges, weights);
+    if (attention_.dropout.is_active()) {
+      std::fill_n(task.kept.data(), edges.size() * heads_, 1);
+      Drop(by_source_, attention_, edges, task.kept.data());
+    }
+    ReadPositions(by_source_.Run(edges.begin, edges.size()), task.positions.data());
+    CurrentIsa().kernels->attention_gradients(
+        scores, {static_cast<int>(edges.size()), destinations.data(), task.positions.data(),
+                 records_.data(), task.dots.data(), task.kept.data(), weights, edge_grad_.data});
   }
 
   void SumEdgeGradients(const Operand& gradient) const {
@@ -179,11 +172,11 @@ class Backward {
 
   const Csr& graph_;
   const Attention& attention_;
-  const Array& statistics_;
   const Array& out_grad_;
   const int64_t heads_;
+  const Scores src_scores_;
   const EdgeOrder by_source_;
-  const Buffer<Acc> out_dots_;
+  const Buffer<Acc> records_;
   const Temporary edge_grad_;  // By position.
 };
 
@@ -193,18 +186,8 @@ void GraphAttention(const Csr& graph, const Attention& attention, const Array& o
                     const Array& statistics) {
   CheckAllRows(graph);
   if (out.size() == 0) return ZeroFill(statistics.data, statistics.bytes());
-  const EdgeOrder order = EdgeOrder::ByNode(graph, Target::kDestination);
   DispatchFloat(out.dtype, [&](auto type) {
-    using T = decltype(type);
-    SoftmaxStatistics(order, Weights<T>(order, attention, statistics).scores(), statistics.data);
-    const auto make_weights = [&]() -> WeightFunction {
-      return [task = std::make_shared<Weights<T>>(order, attention, statistics)](
-                 RowSpan edges, const BatchRows&, void* weights) {
-        task->Softmax(edges, static_cast<Accumulator<T>*>(weights), nullptr);
-        task->Drop(edges, static_cast<Accumulator<T>*>(weights));
-      };
-    };
-    WeightedSum(order, {attention.feat, Target::kSource}, make_weights, out);
+    Forward(graph, attention, out, statistics.As<Accumulator<decltype(type)>>());
   });
 }
 
@@ -213,7 +196,7 @@ void GraphAttentionGradient(const Csr& graph, const Attention& attention, const 
                             const AttentionGradients& gradients) {
   CheckAllRows(graph);
   DispatchFloat(out.dtype, [&](auto type) {
-    Backward<decltype(type)>(graph, attention, statistics, out_grad).Run(out, gradients);
+    Backward<decltype(type)>(graph, attention, out_grad).Run(out, statistics, gradients);
   });
 }
 

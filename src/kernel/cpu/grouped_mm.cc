@@ -34,12 +34,7 @@ class RowGroups {
       segments_.emplace(groups, a);
       return;
     }
-    const Buffer<int64_t> indices = ReadIdsBelow(groups, a.rows(), b.rows());
-    const int64_t one_row[] = {0, a.rows()};
-    const Csr entries = {groups.name, 1, b.rows(), a.rows(), one_row, indices.data()};
-    sorted_ = GroupEdges(entries, b.rows(), [&](const EdgeRun& run, uint32_t* keys) {
-      std::copy_n(&indices[run.begin], run.count, keys);
-    });
+    sorted_ = GroupIndices(ReadIdsBelow(groups, a.rows(), b.rows()), b.rows());
   }
 
   const int64_t* offsets() const {

@@ -23,6 +23,11 @@ struct Job {
   GradientTerms terms = {};
   uint32_t* winners = nullptr;
   std::function<WeightFunction()> make_weights = nullptr;
+
+  // For a strip of a wider job, whose message is a plain copy: that job's factor for each entry of
+  // the order, unless it has none, and its output's width.
+  const void* factors = nullptr;
+  int64_t out_stride = 0;
 };
 
 // What all threads share about a job's message: how to read it, and the divisors of its nodes.
@@ -52,6 +57,40 @@ class MessagePlan {
   }
 
   bool rhs_joins_factors() const { return op != job.message.op; }
+
+  // Whether edges are scaled by anything beside rhs and stored weights.
+  bool has_computed_factors() const {
+    return job.message.negate || job.message.dropout.is_active() ||
+           EdgeDivisorsOf(Target::kSource) || EdgeDivisorsOf(Target::kDestination);
+  }
+
+  bool has_factors() const {
+    return rhs_joins_factors() || job.message.use_stored_weights || has_computed_factors();
+  }
+
+  // The factor of each entry of the order, if an input is just that list, at least within `span`.
+  template <class... Span>
+  const Acc* ListedFactors(Span... span) const {
+    const Csr& graph = order.graph();
+    const Message& message = job.message;
+    const bool may_be_listed = std::is_same_v<T, Acc> && !has_computed_factors() &&
+                               order.grouped_by() == Target::kDestination &&
+                               rhs_joins_factors() != message.use_stored_weights;
+    if (!may_be_listed) return nullptr;
+    if (message.use_stored_weights) {
+      const bool is_usable = graph.dtype == message.lhs.array.dtype && op == BinaryOp::kCopy;
+      return is_usable ? static_cast<const Acc*>(graph.values) : nullptr;
+    }
+    const Operand& rhs = message.rhs;
+    const bool is_listed = rhs.target == Target::kEdge && rhs.array.width() == 1 &&
+                           AreIdsPositions(graph, rhs.array, span...);
+    return is_listed ? rhs.array.As<Acc>() : nullptr;
+  }
+
+  // The degrees of the output's own nodes divide whole groups instead.
+  const Acc* EdgeDivisorsOf(Target end) const {
+    return end == job.out.target ? nullptr : DivisorsOf(end);
+  }
 
   // Null where that end is not normalised.
   const Acc* DivisorsOf(Target target) const {
@@ -104,12 +143,9 @@ class MessageReader {
         job_(plan.job),
         message_(job_.message),
         weights_(job_.make_weights ? job_.make_weights() : nullptr),
-        has_factors_(plan.rhs_joins_factors() || message_.use_stored_weights || message_.negate ||
-                     message_.dropout.is_active() || DivisorsOf(Target::kSource) ||
-                     DivisorsOf(Target::kDestination)) {
+        has_factors_(plan.has_factors()) {
     if (has_factors_ || job_.reducer == Reducer::kSum) {
       factors_.assign(kBatchSize * plan.factors_per_edge, 1);
-      batch_.factors = factors_.data();
     }
     const auto source = [](const Operand& operand, const BatchRows& rows, const auto& access) {
       return RowSource{operand.array.data, rows.data(), access.width, access.steps,
@@ -121,34 +157,35 @@ class MessageReader {
     batch_.rhs = source(message_.rhs, rhs_rows_, plan.broadcast.rhs);
     batch_.run_length = plan.broadcast.run_length;
     batch_.num_runs = plan.broadcast.num_runs;
+    batch_.out_stride = job_.out_stride ? job_.out_stride : batch_.run_length * batch_.num_runs;
     batch_.factors_per_edge = plan.factors_per_edge;
     batch_.positions = positions_.data();
     batch_.gate = job_.terms.winners;
   }
 
-  // The given entries of the order, in groups that start at `offsets` from the first.
-  EdgeBatch Read(RowSpan edges, int64_t num_groups, const uint32_t* offsets) {
+  EdgeBatch Read(const Batch& batch) {
+    const RowSpan edges = batch.edges;
     const EdgeRun run = plan_.order.Run(edges.begin, edges.size());
     ReadBatchRows(plan_.order, message_.lhs, edges, lhs_rows_);
-    if (message_.op != BinaryOp::kCopy) ReadBatchRows(plan_.order, message_.rhs, edges, rhs_rows_);
+    const Acc* listed =
+        job_.factors ? static_cast<const Acc*>(job_.factors) : plan_.ListedFactors(edges);
+    if (message_.op != BinaryOp::kCopy && !listed)
+      ReadBatchRows(plan_.order, message_.rhs, edges, rhs_rows_);
     if (job_.winners || job_.terms.winners) {
       ReadPositions(run, positions_.data());
       positions_[run.count] = 0;  // An empty last group looks here.
     }
-    if (weights_) weights_(edges, lhs_rows_, factors_.data());
-    if (has_factors_) ReadFactors(run);
+    if (weights_) weights_(batch, lhs_rows_, factors_.data());
+    if (has_factors_ && !listed) ReadFactors(run);
+    batch_.factors = listed ? listed + edges.begin : factors_.empty() ? nullptr : factors_.data();
+    batch_.is_each_alone = batch.offsets == kCounting.data();
     SetUpcoming(run);
-    batch_.num_groups = static_cast<int>(num_groups);
-    batch_.offsets = offsets;
+    batch_.num_groups = batch.num_groups;
+    batch_.offsets = batch.offsets;
     return batch_;
   }
 
  private:
-  // The degrees of the output's own nodes divide whole groups instead.
-  const Acc* DivisorsOf(Target end) const {
-    return end == job_.out.target ? nullptr : plan_.DivisorsOf(end);
-  }
-
   void SetUpcoming(const EdgeRun& run) {
     const Csr& graph = plan_.order.graph();
     if (!graph.indices) {
@@ -179,7 +216,7 @@ class MessageReader {
       run.ForEach([&](int64_t i, int64_t at) { message_.dropout.Apply(at, 1, scales + i); });
     }
     for (const Target end : {Target::kSource, Target::kDestination}) {
-      const Acc* divisors = DivisorsOf(end);
+      const Acc* divisors = plan_.EdgeDivisorsOf(end);
       if (!divisors) continue;
       uint32_t other_nodes[kBatchSize];
       if (message_.lhs.target != end) plan_.order.ReadNodes(end, run, other_nodes);
@@ -198,6 +235,7 @@ class MessageReader {
     const BroadcastPlan::Access& access = plan_.broadcast.rhs;
     Acc* factor = factors_.data();
     if (access.width == 1) {
+#pragma GCC unroll 4
       for (int64_t i = 0; i < count; ++i) factor[i] = scales[i] * Widen(rhs[rhs_rows_[i]]);
       return;
     }

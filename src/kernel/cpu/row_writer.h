@@ -20,17 +20,21 @@ class RowWriter {
   using Acc = Accumulator<T>;
 
   // Reduced rows have plan.num_runs runs of `run_length`. With no `out.data` they are discarded.
+  // An `out_stride` makes `out` some columns of a wider array, which must be written in place.
   RowWriter(const BroadcastPlan& plan, int64_t run_length, const Array& out,
-            const Array* denominator)
+            const Array* denominator, int64_t out_stride = 0)
       : plan_(plan),
         run_length_(run_length),
         width_(run_length * plan.num_runs),
+        stride_(out_stride ? out_stride : width_),
         array_(out),
         out_(out.As<T>()),
         denominator_(denominator ? denominator->As<T>() : nullptr),
         is_direct_(std::is_same_v<T, Acc> && out_ && !denominator && width_ == plan.out.width),
-        streams_(is_direct_ && out.bytes() >= kStreamingBytes &&
-                 (reinterpret_cast<uintptr_t>(out_) | run_length * sizeof(T)) % kCacheLine == 0) {}
+        streams_(is_direct_ && out.rows() * stride_ * sizeof(T) >= kStreamingBytes &&
+                 (reinterpret_cast<uintptr_t>(out_) | (run_length | stride_) * sizeof(T)) %
+                         kCacheLine ==
+                     0) {}
 
   // How many rows to reduce at a time, so that those which need more work are still in the cache.
   int64_t MaxRows(int64_t limit) const {
@@ -47,7 +51,7 @@ class RowWriter {
   template <class Reduce>
   void WriteConsecutive(int64_t first, int64_t count, Reduce reduce) {
     if constexpr (std::is_same_v<T, Acc>) {
-      if (is_direct_) return reduce(out_ + first * width_);
+      if (is_direct_) return reduce(out_ + first * stride_);
     }
     Acc* rows = ReduceAndFold(count, reduce);
     if (out_) Finish(rows, first * plan_.out.width, count * plan_.out.width);
@@ -74,7 +78,7 @@ class RowWriter {
 
  private:
   // An output this large would only push the gathered rows out of the cache.
-  static constexpr int64_t kStreamingBytes = 8 << 20;
+  static constexpr size_t kStreamingBytes = 8 << 20;
 
   template <class Reduce>
   Acc* ReduceAndFold(int64_t count, Reduce reduce) {
@@ -110,6 +114,7 @@ class RowWriter {
   const BroadcastPlan& plan_;
   const int64_t run_length_;
   const int64_t width_;
+  const int64_t stride_;
   const Array& array_;
   T* const out_;
   const T* const denominator_;

@@ -26,21 +26,22 @@ void MergePieces(const Acc* pieces, int64_t count, int64_t width, Acc* out) {
 }
 
 template <class Acc>
-void Statistics(const EdgeOrder& order, const Scores& scores, Acc* statistics) {
+void Statistics(const EdgeOrder& order, const Scores& scores, Groups which, Acc* statistics) {
   const auto kernel = CurrentIsa().kernels->softmax_statistics;
   const int64_t width = scores.lhs.array.width(), grain = EdgeGrain(4 * width);
   const Hubs hubs = ForEachBatch(order, grain, [&](BatchCursor& cursor) {
     for (ScoreReader reader(order, scores); cursor.Next();) {
+      if (which == Groups::kHubs) continue;
       kernel(reader.Read(cursor.edges), cursor.num_groups, cursor.offsets,
-             statistics + cursor.first_group * 2 * width);
+             statistics + cursor.first_group * 2 * width, nullptr);
     }
   });
 
   const Buffer<Acc> pieces(hubs.pieces.size() * 2 * width);
   ParallelFor(hubs.pieces.size(), grain / kBatchSize, [&](int64_t i, int64_t end) {
     for (ScoreReader reader(order, scores); i < end; ++i) {
-      const uint32_t offsets[] = {0, static_cast<uint32_t>(hubs.pieces[i].size())};
-      kernel(reader.Read(hubs.pieces[i]), 1, offsets, &pieces[i * 2 * width]);
+      const Batch piece = hubs.PieceAt(i);
+      kernel(reader.Read(piece.edges), 1, piece.offsets, &pieces[i * 2 * width], nullptr);
     }
   });
   ParallelFor(hubs.groups.size(), grain / 16, [&](int64_t i, int64_t end) {
@@ -63,9 +64,10 @@ ScoreBatch ScoreReader::Read(RowSpan edges) {
           scores_.rhs ? read(*scores_.rhs, rhs_rows_) : RowSource{}, scores_.negative_slope};
 }
 
-void SoftmaxStatistics(const EdgeOrder& order, const Scores& scores, void* statistics) {
+void SoftmaxStatistics(const EdgeOrder& order, const Scores& scores, Groups which,
+                       void* statistics) {
   DispatchFloat(scores.lhs.array.dtype, [&](auto type) {
-    Statistics(order, scores, static_cast<Accumulator<decltype(type)>*>(statistics));
+    Statistics(order, scores, which, static_cast<Accumulator<decltype(type)>*>(statistics));
   });
 }
 

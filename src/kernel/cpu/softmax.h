@@ -34,7 +34,10 @@ class ScoreReader {
   BatchRows rhs_rows_;
 };
 
+enum class Groups { kAll, kHubs };
+
 // Writes (groups, 2, width) statistics in the accumulator's type, as VectorKernels describes.
-void SoftmaxStatistics(const EdgeOrder& order, const Scores& scores, void* statistics);
+void SoftmaxStatistics(const EdgeOrder& order, const Scores& scores, Groups which,
+                       void* statistics);
 
 }  // namespace mxdgl::cpu

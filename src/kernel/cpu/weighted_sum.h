@@ -11,7 +11,8 @@ namespace mxdgl::cpu {
 
 // Writes a weight for each edge and head, in the accumulator's type. `rows` are the rows of the
 // features that the edges bring. It is called once for each edge.
-using WeightFunction = std::function<void(RowSpan edges, const BatchRows& rows, void* weights)>;
+using WeightFunction =
+    std::function<void(const Batch& batch, const BatchRows& rows, void* weights)>;
 
 // out[group][head] = the sum over the group's edges of weight * features[head], where both arrays
 // are (rows, heads, width). Each task calls `make_weights` for a function of its own.

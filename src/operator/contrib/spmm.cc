@@ -1,5 +1,6 @@
 // spmm is the aggregation primitive with destinations as its target.
 #include "kernel/aggregate.h"
+#include "kernel/bias_activation.h"
 #include "operator/dropout_option.h"
 #include "operator/operator.h"
 #include "operator/rules.h"
@@ -26,19 +27,31 @@ class SpmmOp final : public Operator {
               {message_.lhs.target == Target::kSource ? "lhs" : "rhs", Input::kFeatures}};
     if (is_binary()) inputs.push_back({"rhs", Input::kFeatures});
     dropout_ = DropoutOption(attributes, inputs);
-    outputs = {Output::TypedLike(Output::kDense, 1)};
+    // With `own_rows`, a second result holds the first rows of lhs: the destinations' own. Their
+    // gradient then needs no array as long as lhs, and no sum of two such.
+    has_own_rows_ = attributes.Bool("own_rows", false);
+    if (has_own_rows_ && message_.lhs.target != Target::kSource) Fail("own_rows needs lhs");
+    outputs.assign(1 + has_own_rows_, Output::TypedLike(Output::kDense, 1));
   }
 
   std::vector<Shape> InferShapes(const std::vector<Shape>& shapes) const override {
     const Shape& graph = shapes[0];
     if (message_.lhs.target == Target::kSource)
       CheckRows(inputs[1], shapes[1], graph[1], "sources");
-    return {BroadcastOperands(*this, shapes, 1, is_binary() ? 2 : 1, graph[0])};
+    const Shape result = BroadcastOperands(*this, shapes, 1, is_binary() ? 2 : 1, graph[0]);
+    if (!has_own_rows_) return {result};
+    if (graph[0] > graph[1]) {
+      Fail("the destinations must be the first sources, got a graph of shape ", ToString(graph));
+    }
+    return {result, BroadcastOperands(*this, shapes, 1, 1, graph[0])};
   }
 
   void Forward(const Call& call) const override {
     const Csr graph = call.Graph(0);
     Aggregate(graph, MessageOf(call, graph), reducer_, {call.DenseOutput(0), Target::kDestination});
+    if (!has_own_rows_) return;
+    const Array own = call.DenseOutput(1);
+    BiasActivation(call.Dense(1).FirstRows(own.rows()), nullptr, Activation::kNone, own);
   }
 
   void Backward(const Call& call) const override {
@@ -46,6 +59,9 @@ class SpmmOp final : public Operator {
     AggregateGradient(graph, MessageOf(call, graph), reducer_,
                       {call.OutputGradient(0), Target::kDestination}, call.InputGradient(1),
                       is_binary() ? call.InputGradient(2) : nullptr);
+    if (!has_own_rows_ || !call.InputGradient(1)) return;
+    const Array own = call.OutputGradient(1), sum = call.InputGradient(1)->FirstRows(own.rows());
+    BiasActivation(sum, &own, Activation::kNone, sum);
   }
 
  private:
@@ -82,6 +98,7 @@ class SpmmOp final : public Operator {
   Reducer reducer_;
   DropoutOption dropout_;
   bool uses_stored_weights_;
+  bool has_own_rows_;
 };
 
 const Register<SpmmOp> kSpmm("spmm", "_contrib_spmm");

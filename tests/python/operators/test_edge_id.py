@@ -51,3 +51,11 @@ def test_missing_symbol_inputs_become_variables():
         "r",
         "e_v",
     ]
+
+
+def test_more_rows_than_queries():
+    rng = np.random.default_rng(0)
+    src, dst = rng.integers(50, size=400), rng.integers(100, size=400) * 997
+    graph = plain_graph(src, dst, (100_000, 50))
+    expected = [np.flatnonzero((src == s) & (dst == d))[0] for s, d in zip(src, dst, strict=True)]
+    assert edge_id(graph, ids(dst), ids(src)).asnumpy().tolist() == expected

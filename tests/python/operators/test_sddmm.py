@@ -60,6 +60,8 @@ def test_dot_products_of_every_width():
     edges = random_edges(np.random.default_rng(1), 5, 7, 23)
     for width, dtype in itertools.product([*range(1, 80), 602], FEATURE_TYPES):
         check_against(*case(edges, (5, 7), "dot", "uv", ((2, width),) * 2, dtype), width)
+    for shape in itertools.product((1, 4, 8, 16), (1, 4, 8, 16, 32, 128, 256)):
+        check_against(*case(edges, (5, 7), "dot", "vu", (shape,) * 2), shape)
 
 
 def test_hubs_and_threads():

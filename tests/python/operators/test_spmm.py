@@ -135,7 +135,7 @@ def test_bits_do_not_depend_on_threads():
 def test_a_weight_for_each_head():
     rng = np.random.default_rng(10)
     edges = hub_edges(rng, 20, 2500)
-    for heads, width in ((8, 16), (3, 8), (5, 48), (2, 7), (70, 2)):
+    for heads, width in ((8, 16), (3, 8), (5, 48), (2, 7), (70, 2), (11, 8), (5, 32), (9, 16)):
         for reducer, dtype in itertools.product(("sum", "mean"), FEATURE_TYPES):
             check(rng, edges, (20, 20), "mul", reducer, ((heads, width), (heads, 1)), dtype)
     check(rng, edges, (20, 20), "mul", "sum", ((2, 3, 16), (3, 1)))

@@ -107,6 +107,12 @@ def test_bad_input():
             complete(),
             [0],
         ),
+        (
+            "reverse_eids has no entry for .*follows",
+            {"exclude": "reverse_id", "reverse_eids": {}},
+            shop(),
+            {"follows": [0]},
+        ),
         (r"seed_edges must hold ids in \[0, 30\), got 30", {}, complete(), [30]),
         (r"always_exclude must hold ids in \[0, 30\)", {"always_exclude": [99]}, complete(), [0]),
         (

@@ -19,9 +19,14 @@ const VectorKernels kKernels = {ReduceGroups,
                                 DotRuns,
                                 SoftmaxStatistics,
                                 SoftmaxWeights,
+                                AttentionGradients,
+                                Activate,
+                                ActivationGradient,
                                 Multiply,
                                 kPanelVectors * MXDGL_VECTOR_BYTES,
                                 ConvertAll<float, Half>,
-                                ConvertAll<Half, float>};
+                                ConvertAll<Half, float>,
+                                NarrowIds,
+                                CountsFrom};
 
 }  // namespace mxdgl::cpu::MXDGL_ISA

@@ -7,12 +7,16 @@
 
 #include <cstdint>
 
+#include "kernel/activation.h"
 #include "kernel/dtype.h"
 #include "kernel/message.h"
 
 namespace mxdgl::cpu {
 
 constexpr int kCacheLine = 64;
+
+// The most edges, and the most groups, in a batch. Changing it changes how hubs are rounded.
+constexpr int kBatchSize = 1024;
 
 // How many edges ahead rows are prefetched. Index arrays are readable this far past their end.
 constexpr int kLookahead = 32;
@@ -35,10 +39,12 @@ struct EdgeBatch {
   RowSource rhs;
   int64_t run_length;
   int64_t num_runs;
+  int64_t out_stride;  // From one group's results to the next's.
 
   int num_groups;
   const uint32_t* offsets;  // Group i is edges [offsets[i], offsets[i + 1]).
-  // Null means 1, which only max and min accept. An edge has one factor or, in an ungated sum of
+  bool is_each_alone;       // Whether it is known that group i is edge i.
+  // Null means 1, which a sum does not accept. An edge has one factor or, in an ungated sum of
   // copies of whole rows, one for each run.
   const void* factors;
   int64_t factors_per_edge;
@@ -57,6 +63,32 @@ struct ScoreBatch {
   RowSource lhs;
   RowSource rhs;
   double negative_slope;
+};
+
+// What the backward pass of attention needs of a destination, with one value for each head in each
+// field. Lying together, they cost an edge one trip to memory.
+enum RecordField { kRecordScore, kRecordMaximum, kRecordSum, kRecordOutDot, kRecordFields };
+
+// A batch of the backward pass of attention. All values have the accumulator's type.
+struct AttentionBatch {
+  int num_edges;
+  const uint32_t* destinations;
+  const uint32_t* positions;
+  const void* records;    // For each destination of the graph.
+  const void* dots;       // For each edge and head: the result's gradient times the features.
+  const void* kept;       // Likewise: the dropout factor.
+  void* weights;          // Likewise: receives the attention weight, after dropout.
+  void* score_gradients;  // For each position of the graph and each head.
+};
+
+// Two inputs and an output, of `count` elements each.
+struct Elements {
+  DType dtype;
+  Activation activation;
+  const void* a;
+  const void* b;
+  int64_t count;
+  void* out;
 };
 
 // c += a @ b, in the accumulator's type.
@@ -84,19 +116,34 @@ struct VectorKernels {
   void (*dot_runs)(const EdgeBatch& batch, void* out);
 
   // Writes for each group a row of maxima, and then a row of sums of exp(score - maximum).
+  // `weights`, unless null, receives each edge's softmax.
   void (*softmax_statistics)(const ScoreBatch& scores, int num_groups, const uint32_t* offsets,
-                             void* statistics);
+                             void* statistics, void* weights);
 
-  // Writes each edge's softmax, given the statistics of its group. `slopes`, unless null, receives
-  // the derivatives of leaky_relu.
+  // Writes each edge's softmax, given the statistics of its group.
   void (*softmax_weights)(const ScoreBatch& scores, int num_edges, const uint32_t* groups,
-                          const void* statistics, void* weights, void* slopes);
+                          const void* statistics, void* weights);
+
+  // The scores' lhs belongs to sources. What belongs to destinations comes from the records.
+  void (*attention_gradients)(const ScoreBatch& scores, const AttentionBatch& batch);
+
+  // Writes activation(a + b).
+  void (*activate)(const Elements& elements);
+
+  // Takes a as that result and b as its gradient, and writes the sum's.
+  void (*activation_gradient)(const Elements& elements);
 
   void (*multiply)(const MatrixProduct& product);
   int panel_bytes;
 
   void (*narrow)(const float* values, int64_t count, Half* out);
   void (*widen)(const Half* values, int64_t count, float* out);
+
+  // Copies the ids, and returns whether all are in [0, limit).
+  bool (*narrow_ids)(const int64_t* ids, int64_t count, int64_t limit, uint32_t* out);
+
+  // Whether the ids are first, first + 1, first + 2...
+  bool (*counts_from)(const int64_t* ids, int64_t count, int64_t first);
 };
 
 }  // namespace mxdgl::cpu

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
 #ifdef __SSE2__
 #include <immintrin.h>
@@ -115,6 +116,16 @@ inline void FinishStreaming() {
 #endif
 }
 
+// Picks lanes from those of a followed by those of b.
+template <int... kSources, class V>
+inline V Shuffle(V a, V b) {
+#ifdef __clang__
+  return __builtin_shufflevector(a, b, kSources...);
+#else
+  return __builtin_shuffle(a, b, decltype(a < b){kSources...});
+#endif
+}
+
 // The larger or the smaller of each pair of lanes, and NaN if either is.
 template <bool kLarger, class V>
 inline V Extreme(V x, V best) {
@@ -133,18 +144,6 @@ inline V Extreme(V x, V best) {
   }
 #endif
   return (kLarger ? x > best : x < best) | (x != x) ? x : best;
-}
-
-// Adds the lanes pairwise.
-template <class T, int kLanes>
-inline T SumLanes(Vector<T, kLanes> vector) {
-  if constexpr (kLanes == 1) {
-    return vector;
-  } else {
-    Vector<T, kLanes / 2> halves[2];
-    __builtin_memcpy(halves, &vector, sizeof(vector));
-    return SumLanes<T, kLanes / 2>(halves[0] + halves[1]);
-  }
 }
 
 // Calls body(0) ... body(kCount - 1) inline, so that arrays indexed by it live in registers.
@@ -171,8 +170,8 @@ inline void WithConstant(int count, Body&& body) {
   __builtin_prefetch(first + bytes - 1);
 }
 
-[[gnu::always_inline]] inline void PrefetchUpcoming(const EdgeBatch& batch, uint32_t edge) {
-  __builtin_prefetch(batch.upcoming[edge & 1] + edge, 0, 2);
+[[gnu::always_inline]] inline void PrefetchUpcoming(const EdgeBatch& batch, int64_t edge) {
+  Unrolled<2>([&](int i) { __builtin_prefetch(batch.upcoming[i] + edge, 0, 2); });
 }
 
 }  // namespace mxdgl::cpu::MXDGL_ISA

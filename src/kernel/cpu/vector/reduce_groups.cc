@@ -1,6 +1,9 @@
 // Reduces messages group by group. A tile of the result stays in registers while the group's edges
 // stream by, and rows are prefetched a fixed number of edges ahead, across the ends of groups.
 //
+// The loops are bound by how many misses the processor can have under way, and so by how many edges
+// fit its window: every instruction saved for an edge counts.
+//
 // Any width is covered without masks: the last vector of a run is moved back to end with the run,
 // and the lanes that it shares with its neighbour get the same result twice.
 #include "kernel/cpu/vector/entry_points.h"
@@ -9,8 +12,7 @@
 namespace mxdgl::cpu::MXDGL_ISA {
 namespace {
 
-// kSumOfRuns is a sum whose tiles span several runs, each with a factor of its own.
-enum class Fold { kSum, kSumOfRuns, kGatedSum, kMax, kMin, kArgMax, kArgMin };
+enum class Fold { kSum, kGatedSum, kMax, kMin, kArgMax, kArgMin };
 
 constexpr bool IsSum(Fold fold) { return fold <= Fold::kGatedSum; }
 
@@ -39,17 +41,21 @@ class TileReader {
         width_(source.width),
         last_(last) {}
 
-  int64_t RowOffset(uint32_t edge) const { return rows_[edge] * width_; }
+  int64_t RowOffset(int64_t edge) const { return rows_[edge] * width_; }
   int64_t Place(int vector) const { return vector == kVectors - 1 ? last_ : vector * kLanes; }
 
-  [[gnu::always_inline]] void Read(uint32_t edge, bool steps, V* out) const {
-    const T* row = data_ + RowOffset(edge);
+  // Also prefetches a later edge's.
+  [[gnu::always_inline]] const T* Row(int64_t edge, bool steps = true) const {
     const T* ahead = data_ + RowOffset(edge + kLookahead);
+    steps ? Prefetch(ahead, kVectors * kLanes * sizeof(T)) : __builtin_prefetch(ahead);
+    return data_ + RowOffset(edge);
+  }
+
+  [[gnu::always_inline]] void Read(int64_t edge, bool steps, V* out) const {
+    const T* row = Row(edge, steps);
     if (steps) {
-      Prefetch(ahead, kVectors * kLanes * sizeof(T));
       Unrolled<kVectors>([&](int i) { out[i] = Load<kLanes>(row + Place(i)); });
     } else {
-      __builtin_prefetch(ahead);
       const V value = Splat<kLanes>(Load<1>(row));
       Unrolled<kVectors>([&](int i) { out[i] = value; });
     }
@@ -77,8 +83,9 @@ template <int kVectors, class V>
   }
 }
 
-// Unless kGeneral, the message is a copy of lhs, and only sums apply factors.
-template <class T, Fold kFold, bool kGeneral, int kLanes, int kVectors>
+// Unless kGeneral, the message is a copy of lhs, and only sums apply factors. The tile may then
+// span several runs of kRunVectors, each with a factor of its own.
+template <class T, Fold kFold, bool kGeneral, int kLanes, int kVectors, int kRunVectors = kVectors>
 [[gnu::noinline, gnu::flatten]] void ReduceTile(const EdgeBatch& shared_batch, Tile tile,
                                                 Results results) {
   using Acc = Accumulator<T>;
@@ -94,51 +101,48 @@ template <class T, Fold kFold, bool kGeneral, int kLanes, int kVectors>
   const TileReader<T, kLanes, kVectors> lhs(batch.lhs, tile.lhs, tile.last);
   const TileReader<T, kLanes, kVectors> rhs(batch.rhs, tile.rhs, tile.last);
   const auto* factors = static_cast<const Acc*>(batch.factors);
+  if (batch.factors_per_edge > 1) factors += tile.out / batch.run_length;
   const auto* divisors = static_cast<const Acc*>(batch.divisors);
-  int factor_of[kVectors];
-  Unrolled<kVectors>([&](int i) {
-    const int64_t place = tile.out + (kFold == Fold::kSumOfRuns ? i * kLanes : 0);
-    factor_of[i] = batch.factors_per_edge > 1 ? place / batch.run_length : 0;
-  });
-  const auto position_of = [&](uint32_t edge) {
+  const auto position_of = [&](int64_t edge) {
     return Splat<kLanes>(static_cast<Position>(batch.positions[edge]));
   };
 
   for (int group = 0; group < batch.num_groups; ++group) {
-    const uint32_t begin = batch.offsets[group], end = batch.offsets[group + 1];
+    const int64_t begin = batch.offsets[group], end = batch.offsets[group + 1];
     const Acc start = kIsSum || begin == end ? 0 : kIsMax ? -kInfinity : kInfinity;
     V totals[kVectors];
     Positions winners[kVectors];
     Unrolled<kVectors>([&](int i) { totals[i] = Splat<kLanes>(start); });
     if constexpr (kIsArg) Unrolled<kVectors>([&](int i) { winners[i] = position_of(begin); });
 
-    for (uint32_t edge = begin; edge < end; ++edge) {
+    for (int64_t edge = begin; edge < end; ++edge) {
       PrefetchUpcoming(batch, edge);
-      V message[kVectors];
-      lhs.Read(edge, !kGeneral || batch.lhs.steps, message);
-      if (kGeneral && batch.op != BinaryOp::kCopy) {
-        V other[kVectors];
-        rhs.Read(edge, batch.rhs.steps, other);
-        Combine<kVectors>(batch.op, message, other);
+      // A copy is read vector by vector, so that all registers are left to the totals.
+      const T* row = kGeneral ? nullptr : lhs.Row(edge);
+      V combined[kVectors];
+      if constexpr (kGeneral) {
+        lhs.Read(edge, batch.lhs.steps, combined);
+        if (batch.op != BinaryOp::kCopy) {
+          V other[kVectors];
+          rhs.Read(edge, batch.rhs.steps, other);
+          Combine<kVectors>(batch.op, combined, other);
+        }
       }
-      if (kIsSum || (kGeneral && factors)) {
-        const Acc* own = factors + edge * batch.factors_per_edge;
-        Unrolled<kVectors>(
-            [&](int i) { message[i] *= own[factor_of[kFold == Fold::kSumOfRuns ? i : 0]]; });
-      }
-
       if constexpr (kFold == Fold::kGatedSum) {
-        const uint32_t* gate = batch.gate + tile.lhs;
-        Prefetch(gate + lhs.RowOffset(edge + kLookahead), kVectors * kLanes * sizeof(uint32_t));
-        gate += lhs.RowOffset(edge);
-        Unrolled<kVectors>([&](int i) {
-          const Positions winner = Convert<Position, kLanes>(Load<kLanes>(gate + lhs.Place(i)));
-          message[i] = winner == position_of(edge) ? message[i] : V{};
-        });
+        Prefetch(batch.gate + tile.lhs + lhs.RowOffset(edge + kLookahead),
+                 kVectors * kLanes * sizeof(uint32_t));
       }
 
       Unrolled<kVectors>([&](int i) {
-        const V x = message[i], total = totals[i];
+        const V total = totals[i];
+        V x = kGeneral ? combined[i] : Load<kLanes>(row + lhs.Place(i));
+        if (kIsSum || (kGeneral && factors)) {
+          x *= factors[edge * batch.factors_per_edge + i / kRunVectors];
+        }
+        if constexpr (kFold == Fold::kGatedSum) {
+          const uint32_t* gate = batch.gate + tile.lhs + lhs.RowOffset(edge) + lhs.Place(i);
+          x = Convert<Position, kLanes>(Load<kLanes>(gate)) == position_of(edge) ? x : V{};
+        }
         if constexpr (kIsSum) {
           totals[i] = total + x;
         } else if constexpr (kIsArg) {
@@ -153,7 +157,7 @@ template <class T, Fold kFold, bool kGeneral, int kLanes, int kVectors>
     }
 
     if (kIsSum && divisors) Unrolled<kVectors>([&](int i) { totals[i] /= divisors[group]; });
-    const int64_t offset = group * batch.run_length * batch.num_runs + tile.out;
+    const int64_t offset = group * batch.out_stride + tile.out;
     Acc* values = static_cast<Acc*>(results.values) + offset;
     if (batch.streams) {
       Unrolled<kVectors>([&](int i) { Stream(totals[i], values + i * kLanes); });
@@ -174,24 +178,22 @@ constexpr int MaxVectors() {
   if (kLanes == 1) return kFewestLanes<Accumulator<T>> - 1;
   if (kLanes < kNativeLanes<Accumulator<T>>) return 2;
   if (kGeneral || !std::is_same_v<T, float>) return !kGeneral && kFold == Fold::kSum ? 8 : 4;
-  if (kFold == Fold::kSum || kFold == Fold::kSumOfRuns) return 16;
+  if (kFold == Fold::kSum) return 16;
   return kFold == Fold::kMax || kFold == Fold::kMin ? 8 : 4;
 }
 
 // Covers each run with equal tiles of the widest vectors that fit in it.
 template <class T, Fold kFold, bool kGeneral, int kLanes = kNativeLanes<Accumulator<T>>>
 void ReduceRuns(const EdgeBatch& batch, Results results) {
-  constexpr bool kJoinsRuns = kFold == Fold::kSumOfRuns;
-  if constexpr (kLanes > 1 && !kJoinsRuns) {
+  if constexpr (kLanes > 1) {
     constexpr int kNarrower = kNarrowerLanes<Accumulator<T>, kLanes>;
     if (batch.run_length < kLanes) return ReduceRuns<T, kFold, kGeneral, kNarrower>(batch, results);
   }
   constexpr int kMaxVectors = MaxVectors<T, kFold, kGeneral, kLanes>();
-  const int64_t num_runs = kJoinsRuns ? 1 : batch.num_runs;
-  const int64_t run_length = batch.run_length * batch.num_runs / num_runs;
+  const int64_t run_length = batch.run_length;
   const int64_t vectors = (run_length + kLanes - 1) / kLanes;
   const int64_t tiles = (vectors + kMaxVectors - 1) / kMaxVectors;
-  for (int64_t run = 0; run < num_runs; ++run) {
+  for (int64_t run = 0; run < batch.num_runs; ++run) {
     for (int64_t i = 0; i < tiles; ++i) {
       const int64_t begin = vectors * i / tiles * kLanes, end = vectors * (i + 1) / tiles * kLanes;
       const Tile tile = {batch.lhs.run_starts[run] + (batch.lhs.steps ? begin : 0),
@@ -205,14 +207,34 @@ void ReduceRuns(const EdgeBatch& batch, Results results) {
   }
 }
 
+// Sums several short runs of whole vectors at once, as in attention, if the batch has such runs.
+template <class T, int kRunVectors>
+bool SumShortRuns(const EdgeBatch& batch, Results results) {
+  constexpr int kLanes = kNativeLanes<Accumulator<T>>;
+  constexpr int kMaxRuns =
+      MaxVectors<T, Fold::kSum, false, kLanes>() / (kRunVectors + kRunVectors % 2);
+  if (batch.factors_per_edge == 1 || batch.run_length != kRunVectors * kLanes) return false;
+  for (int64_t run = 0; run < batch.num_runs; run += kMaxRuns) {
+    const int64_t left = batch.num_runs - run, start = run * batch.run_length;
+    WithConstant<kMaxRuns>(left < kMaxRuns ? left : kMaxRuns, [&](auto runs) {
+      constexpr int kVectors = runs * kRunVectors;
+      ReduceTile<T, Fold::kSum, false, kLanes, kVectors, kRunVectors>(
+          batch, {start, 0, start, (kVectors - 1) * kLanes}, results);
+    });
+  }
+  return true;
+}
+
 template <Fold kFold>
 void Reduce(const EdgeBatch& batch, Results results) {
   DispatchFloat(batch.dtype, [&](auto type) {
     using T = decltype(type);
-    if (kFold == Fold::kSum && batch.factors_per_edge > 1 &&
-        batch.run_length % kNativeLanes<Accumulator<T>> == 0) {
-      ReduceRuns<T, Fold::kSumOfRuns, false>(batch, results);
-    } else if (batch.op == BinaryOp::kCopy && (IsSum(kFold) || !batch.factors)) {
+    if constexpr (kFold == Fold::kSum && std::is_same_v<T, float>) {
+      if (SumShortRuns<T, 1>(batch, results) || SumShortRuns<T, 2>(batch, results) ||
+          SumShortRuns<T, 4>(batch, results))
+        return;
+    }
+    if (batch.op == BinaryOp::kCopy && (IsSum(kFold) || !batch.factors)) {
       ReduceRuns<T, kFold, false>(batch, results);
     } else {
       ReduceRuns<T, kFold, true>(batch, results);
@@ -223,6 +245,8 @@ void Reduce(const EdgeBatch& batch, Results results) {
 }  // namespace
 
 void ReduceGroups(const EdgeBatch& batch, Reducer reducer, void* out, uint32_t* winners) {
+  const bool copies_scalars = batch.op == BinaryOp::kCopy && batch.out_stride == 1;
+  if (copies_scalars && reducer == Reducer::kSum && !batch.gate) return SumScalars(batch, out);
   const auto reduce =
       reducer == Reducer::kSum   ? (batch.gate ? Reduce<Fold::kGatedSum> : Reduce<Fold::kSum>)
       : reducer == Reducer::kMax ? (winners ? Reduce<Fold::kArgMax> : Reduce<Fold::kMax>)

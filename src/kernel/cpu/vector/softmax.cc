@@ -1,32 +1,10 @@
-// The two passes of a softmax over groups of edges. Lanes span the columns of a row, and the last
+// The passes of a softmax over groups of edges. Lanes span the columns of a row, and the last
 // vector is moved back to end with it.
 #include "kernel/cpu/vector/entry_points.h"
-#include "kernel/cpu/vector/lanes.h"
+#include "kernel/cpu/vector/exp.h"
 
 namespace mxdgl::cpu::MXDGL_ISA {
 namespace {
-
-// e^x for x <= 0 or NaN. Results below the smallest normal number are 0.
-template <class Acc, int kLanes>
-inline Vector<Acc, kLanes> ExpOfNonPositive(Vector<Acc, kLanes> x) {
-  if constexpr (sizeof(Acc) == 8) {
-    double values[kLanes];
-    Store(x, values);
-    for (double& value : values) value = __builtin_exp(value);
-    return Load<kLanes>(values);
-  } else {
-    using V = Vector<float, kLanes>;
-    // x = n ln 2 + r. Adding 1.5 * 2^23 rounds n to an integer and leaves it in the low bits.
-    const V shifted = x * 1.44269504f + 0x1.8p23f;
-    const V n = shifted - 0x1.8p23f;
-    const V r = x - n * 0.693359375f + n * 2.12194440e-4f;  // ln 2 in two parts, the first exact.
-    V series = Splat<kLanes>(1.0f / 5040);
-    constexpr float kTaylor[] = {1.0f / 720, 1.0f / 120, 1.0f / 24, 1.0f / 6, 0.5f, 1, 1};
-    Unrolled<7>([&](int i) { series = series * r + kTaylor[i]; });
-    const V power = BitCast<V>((BitCast<Vector<uint32_t, kLanes>>(shifted) + 127) << 23);
-    return x < -87.0f ? V{} : series * power;
-  }
-}
 
 // kLanes columns of a batch's scores.
 template <class T, int kLanes>
@@ -43,13 +21,13 @@ struct Columns {
     if (scores.rhs.data) __builtin_prefetch(Row(scores.rhs, edge + kLookahead));
   }
 
-  V Score(uint32_t edge, V* slope = nullptr) const {
+  V Slope(V sum) const { return sum > 0 ? Splat<kLanes>(Acc{1}) : Splat<kLanes>(negative_slope); }
+
+  V Score(uint32_t edge) const {
     const V lhs = Load<kLanes>(Row(scores.lhs, edge));
     if (!scores.rhs.data) return lhs;
     const V sum = lhs + Load<kLanes>(Row(scores.rhs, edge));
-    const V factor = sum > 0 ? Splat<kLanes>(Acc{1}) : Splat<kLanes>(negative_slope);
-    if (slope) *slope = factor;
-    return sum * factor;
+    return sum * Slope(sum);
   }
 
   // A group of nothing but -inf is not shifted, so that all its terms are 0.
@@ -57,33 +35,66 @@ struct Columns {
     return ExpOfNonPositive<Acc, kLanes>(score - (maximum == -kInfinity ? V{} : maximum));
   }
 
-  void Statistics(int num_groups, const uint32_t* offsets, Acc* out) const {
+  static V Share(V term, V sum) { return sum == 0 ? V{} : term / sum; }
+
+  void Statistics(int num_groups, const uint32_t* offsets, Acc* out, Acc* weights) const {
     for (int group = 0; group < num_groups; ++group, out += 2 * width) {
+      const uint32_t begin = offsets[group], end = offsets[group + 1];
       V maximum = Splat<kLanes>(-kInfinity), sum = {};
-      for (uint32_t edge = offsets[group]; edge < offsets[group + 1]; ++edge) {
+      for (uint32_t edge = begin; edge < end; ++edge) {
         PrefetchAhead(edge);
         maximum = Extreme<true>(Score(edge), maximum);
       }
-      for (uint32_t edge = offsets[group]; edge < offsets[group + 1]; ++edge) {
-        sum += Term(Score(edge), maximum);
+      for (uint32_t edge = begin; edge < end; ++edge) {
+        const V term = Term(Score(edge), maximum);
+        sum += term;
+        if (weights) Store(term, weights + edge * width + first);
+      }
+      for (uint32_t edge = begin; weights && edge < end; ++edge) {
+        Acc* weight = weights + edge * width + first;
+        Store(Share(Load<kLanes>(weight), sum), weight);
       }
       Store(maximum, out + first);
       Store(sum, out + width + first);
     }
   }
 
-  void Weights(int num_edges, const uint32_t* groups, const Acc* statistics, Acc* weights,
-               Acc* slopes) const {
+  void Weights(int num_edges, const uint32_t* groups, const Acc* statistics, Acc* weights) const {
     for (int edge = 0; edge < num_edges; ++edge) {
       PrefetchAhead(edge);
       const Acc* ahead = statistics + groups[edge + kLookahead] * 2 * width + first;
       __builtin_prefetch(ahead);
       __builtin_prefetch(ahead + width);
       const Acc* own = statistics + groups[edge] * 2 * width + first;
-      V slope = {};
-      const V term = Term(Score(edge, &slope), Load<kLanes>(own)), sum = Load<kLanes>(own + width);
-      Store(sum == 0 ? V{} : term / sum, weights + edge * width + first);
-      if (slopes) Store(slope, slopes + edge * width + first);
+      Store(Share(Term(Score(edge), Load<kLanes>(own)), Load<kLanes>(own + width)),
+            weights + edge * width + first);
+    }
+  }
+
+  // With w an edge's weight before dropout, d its dropout factor and g the result's gradient, its
+  // score's gradient is slope * w * (d * dot(g, feat) - dot(g, out)).
+  void Gradients(const AttentionBatch batch) const {
+    const auto record_of = [&](int edge) {
+      return static_cast<const Acc*>(batch.records) +
+             batch.destinations[edge] * kRecordFields * width + first;
+    };
+    const auto gradient_of = [&](int edge) {
+      return static_cast<Acc*>(batch.score_gradients) + batch.positions[edge] * width + first;
+    };
+    for (int edge = 0; edge < batch.num_edges; ++edge) {
+      PrefetchAhead(edge);
+      const Acc *ahead = record_of(edge + kLookahead), *record = record_of(edge);
+      Unrolled<kRecordFields>([&](int field) { __builtin_prefetch(ahead + field * width); });
+      __builtin_prefetch(gradient_of(edge + kLookahead), 1);
+      const auto read = [&](RecordField field) { return Load<kLanes>(record + field * width); };
+
+      const int64_t at = edge * width + first;
+      const V sum = Load<kLanes>(Row(scores.lhs, edge)) + read(kRecordScore), slope = Slope(sum);
+      const V weight = Share(Term(sum * slope, read(kRecordMaximum)), read(kRecordSum));
+      const V kept = Load<kLanes>(static_cast<const Acc*>(batch.kept) + at);
+      const V dot = Load<kLanes>(static_cast<const Acc*>(batch.dots) + at);
+      Store(slope * weight * (kept * dot - read(kRecordOutDot)), gradient_of(edge));
+      Store(weight * kept, static_cast<Acc*>(batch.weights) + at);
     }
   }
 
@@ -111,23 +122,30 @@ template <class T, int kLanes = kNativeLanes<Accumulator<T>>, class Body>
 }  // namespace
 
 void SoftmaxStatistics(const ScoreBatch& scores, int num_groups, const uint32_t* offsets,
-                       void* statistics) {
+                       void* statistics, void* weights) {
   DispatchFloat(scores.dtype, [&](auto type) {
-    using T = decltype(type);
-    ForEachColumns<T>(scores, [=](const auto& columns) {
-      columns.Statistics(num_groups, offsets, static_cast<Accumulator<T>*>(statistics));
+    using Acc = Accumulator<decltype(type)>;
+    ForEachColumns<decltype(type)>(scores, [=](const auto& columns) {
+      columns.Statistics(num_groups, offsets, static_cast<Acc*>(statistics),
+                         static_cast<Acc*>(weights));
     });
   });
 }
 
 void SoftmaxWeights(const ScoreBatch& scores, int num_edges, const uint32_t* groups,
-                    const void* statistics, void* weights, void* slopes) {
+                    const void* statistics, void* weights) {
   DispatchFloat(scores.dtype, [&](auto type) {
     using Acc = Accumulator<decltype(type)>;
     ForEachColumns<decltype(type)>(scores, [=](const auto& columns) {
       columns.Weights(num_edges, groups, static_cast<const Acc*>(statistics),
-                      static_cast<Acc*>(weights), static_cast<Acc*>(slopes));
+                      static_cast<Acc*>(weights));
     });
+  });
+}
+
+void AttentionGradients(const ScoreBatch& scores, const AttentionBatch& batch) {
+  DispatchFloat(scores.dtype, [&](auto type) {
+    ForEachColumns<decltype(type)>(scores, [&](const auto& columns) { columns.Gradients(batch); });
   });
 }
 

@@ -1,0 +1,83 @@
+"""The jobs that are timed against peers, and their table."""
+
+import itertools
+import statistics
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from harness import Measurement, Setting
+
+PEER_NAMES = {
+    "dgl": "DGL",
+    "torch": "PyTorch",
+    "torch_mm": "PyTorch @",
+    "scipy": "SciPy",
+    "mxnet": "MXNet",
+    "dgl_mxnet": "DGL on MXNet",
+}
+GATHERS = ("copy_u_sum", "u_mul_e_sum", "copy_u_max", "u_dot_v")
+GRADIENTS = ("copy_u_sum_backward", "u_mul_e_sum_backward", "attention_backward")
+STRUCTURE = ("sample_blocks", "subgraph", "edge_ids")
+KERNELS = (*GATHERS, "edge_softmax", *GRADIENTS, *STRUCTURE)
+SEGMENTS = ("segment_sum", "segment_softmax", "segment_mm_backward", "gather_mm")
+EPOCHS = ("gcn_epoch", "gat_epoch", "sage_epoch")
+WIDTHS = (1, 7, 16, 41, 100, 602)
+
+Plan = tuple[Iterable[str], list[Setting]]
+
+
+def plans(graphs: list[str], files: list[str]) -> dict[str, Plan]:
+    """For each suite, its jobs and what each of them runs on."""
+    usual = list(map(Setting, graphs))
+    return {
+        "kernels": (KERNELS, usual),
+        "training": (EPOCHS, [Setting(graph, dropout=0.5) for graph in graphs]),
+        "training-no-dropout": (EPOCHS, usual),
+        "files": (KERNELS, list(map(Setting, files))),
+        "segments": (SEGMENTS, usual),
+        "widths": (GATHERS, [Setting(graphs[0], width) for width in WIDTHS]),
+        "star": ((*GATHERS, "edge_softmax", *GRADIENTS), [Setting("star")]),
+        "overhead": (("copy_u_sum", "u_mul_e_sum"), [Setting("tiny")]),
+    }
+
+
+@dataclass(frozen=True)
+class Contest:
+    job: str
+    setting: Setting
+    ours: Measurement
+    peer: Measurement
+
+    @property
+    def speedup(self) -> float:
+        return self.peer.median / self.ours.median
+
+    @property
+    def spread(self) -> tuple[float, float]:
+        """The least and the greatest speed-up of a single round."""
+        ratios = np.divide(self.peer.seconds, self.ours.seconds)
+        return ratios.min(), ratios.max()
+
+
+def milliseconds(seconds: float) -> str:
+    return np.format_float_positional(seconds * 1e3, 3, fractional=False, trim="-")
+
+
+def table(contests: Iterable[Contest]) -> Iterator[str]:
+    yield "| Job | Graph | mxdgl, ms | Fastest peer | Peer, ms | Speed-up (range) | Peak MiB |"
+    yield "|---|---|--:|---|--:|--:|--:|"
+    for job, rows in itertools.groupby(contests, lambda contest: contest.job):
+        speedups = []
+        for row in rows:
+            speedups.append(row.speedup)
+            ours, peer, (least, most) = row.ours, row.peer, row.spread
+            yield (
+                f"| `{job}` | {row.setting} | {milliseconds(ours.median)} "
+                f"| {PEER_NAMES[peer.library]} | {milliseconds(peer.median)} "
+                f"| {row.speedup:.1f} ({least:.1f} to {most:.1f}) "
+                f"| {ours.megabytes:.0f} / {peer.megabytes:.0f} |"
+            )
+        if len(speedups) > 1:
+            yield f"| | geometric mean | | | | **{statistics.geometric_mean(speedups):.1f}** | |"

@@ -1,0 +1,72 @@
+"""Tables that need no peer: mxdgl against the memory system, and against itself."""
+
+from collections.abc import Callable, Iterator
+
+from contests import GATHERS, GRADIENTS, STRUCTURE, milliseconds
+from harness import Harness, Setting
+
+MANY_THREADS = 64
+
+
+def limit(harness: Harness, graphs: list[str]) -> Iterator[str]:
+    """The bare gather's time as a share of each kernel's."""
+    probe = harness.build_probe("gather")
+    libraries = [harness.start("mxdgl"), harness.start("gather", GATHER_PROBE=probe)]
+    yield f"| Job | {' | '.join(str(Setting(graph)) for graph in graphs)} |"
+    yield "|---|" + "--:|" * len(graphs)
+    for job in GATHERS:
+        pairs = [harness.measure(libraries, job, Setting(graph)) for graph in graphs]
+        cells = [f"{bare.median / ours.median:.0%}" for ours, bare in pairs]
+        yield f"| `{job}` | {' | '.join(cells)} |"
+
+
+def threads(harness: Harness, graphs: list[str]) -> Iterator[str]:
+    counts = (1, harness.threads, MANY_THREADS)
+    # Idle threads must sleep where they outnumber the cores.
+    policies: list[dict[str, str]] = [{}, {}, {"OMP_WAIT_POLICY": "passive"}]
+    libraries = [
+        harness.start("mxdgl", MXDGL_NUM_THREADS=str(count), **policy)
+        for count, policy in zip(counts, policies, strict=True)
+    ]
+    probed = harness.start("mxdgl", LD_PRELOAD=harness.build_probe("regions"))
+    yield (
+        f"| Job | 1 thread, ms | Speed-up on {harness.threads} | Serial share of 1 thread's time "
+        f"| With {MANY_THREADS} threads: time | and MiB, against {harness.threads} |"
+    )
+    yield "|---|--:|--:|--:|--:|--:|"
+    setting = Setting(graphs[len(graphs) // 2])
+    for job in (*GATHERS, "edge_softmax", *GRADIENTS, *STRUCTURE):
+        one, some, many = harness.measure(libraries, job, setting)
+        harness.prepare([probed], job, setting)
+        probed.ask("time", 0)
+        serial = probed.ask("serial_share", 1) * some.median / one.median
+        yield (
+            f"| `{job}` | {milliseconds(one.median)} | {one.median / some.median:.2f} "
+            f"| {serial:.1%} | {many.median / some.median:.2f} "
+            f"| {many.megabytes:.0f} / {some.megabytes:.0f} |"
+        )
+
+
+def size(harness: Harness, _: list[str]) -> Iterator[str]:
+    """What ten times the edges cost, between the same nodes and between ten times as many."""
+    few, many = harness.start("mxdgl"), harness.start("mxdgl")
+    pairs = (("thin", "dense"), ("100k", "products"))
+    yield "| Job | " + " | ".join(f"{a} to {b}: time | MiB" for a, b in pairs) + " |"
+    yield "|---|" + "--:|--:|" * len(pairs)
+    for job in ("copy_u_sum", "u_dot_v", "edge_softmax", *GRADIENTS[1:], "sample_blocks"):
+        cells = []
+        for pair in pairs:
+            for library, graph in zip((few, many), pair, strict=True):
+                harness.prepare([library], job, Setting(graph))
+                library.ask("time", 0)
+            small, large = harness.time([few, many])
+            cells.append(f"{large.median / small.median:.1f}")
+            cells.append(f"{small.megabytes:.0f} to {large.megabytes:.0f}")
+        yield f"| `{job}` | {' | '.join(cells)} |"
+
+
+SUITES: dict[str, Callable[[Harness, list[str]], Iterator[str]]] = {
+    "limit": limit,
+    "threads": threads,
+    "size": size,
+}

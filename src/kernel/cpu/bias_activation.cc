@@ -1,0 +1,77 @@
+#include "kernel/bias_activation.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "kernel/aggregate.h"
+#include "kernel/cpu/buffer.h"
+#include "kernel/cpu/isa.h"
+#include "kernel/cpu/threads.h"
+
+namespace mxdgl {
+
+using namespace cpu;
+
+namespace {
+
+constexpr int64_t kBlockElements = 2048;
+
+// Calls body(byte offset, count) for blocks of `array` that start at fixed places.
+template <class Body>
+void ForEachBlock(const Array& array, int64_t block, Body body) {
+  const int64_t size = array.size();
+  ParallelFor((size + block - 1) / block, 2 * kGrain / block, [&](int64_t begin, int64_t end) {
+    for (int64_t first = begin * block; first < end * block; first += block) {
+      body(first * SizeOf(array.dtype), std::min(block, size - first));
+    }
+  });
+}
+
+}  // namespace
+
+void BiasActivation(const Array& data, const Array* bias, Activation activation, const Array& out) {
+  const auto activate = [&](int64_t offset, int64_t count, const char* addends) {
+    CurrentIsa().kernels->activate({data.dtype, activation, data.As<char>() + offset, addends,
+                                    count, out.As<char>() + offset});
+  };
+  if (data.size() == 0) return;
+  if (bias && bias->size() == data.size()) {
+    return ForEachBlock(data, kBlockElements, [&](int64_t offset, int64_t count) {
+      activate(offset, count, bias->As<char>() + offset);
+    });
+  }
+  // With the bias repeated to the length of a block, narrow rows fill whole vectors too.
+  const int64_t period = bias ? bias->size() : 1;
+  const int64_t repeats = std::clamp<int64_t>(kBlockElements / period, 1, data.size() / period);
+  std::vector<char> biases(repeats * period * SizeOf(data.dtype));
+  for (int64_t i = 0; bias && i < repeats; ++i) {
+    std::copy_n(bias->As<char>(), bias->bytes(), &biases[i * bias->bytes()]);
+  }
+  ForEachBlock(data, repeats * period,
+               [&](int64_t offset, int64_t count) { activate(offset, count, biases.data()); });
+}
+
+void BiasActivationGradient(const Array& out, Activation activation, const Array& out_grad,
+                            const Array* data_grad, const Array* bias_grad) {
+  const Temporary unwanted(out.dtype, data_grad ? Shape{0} : out.shape);
+  const Array& gradient = data_grad ? *data_grad : unwanted;
+  const bool is_whole = bias_grad && bias_grad->size() == out.size();
+  ForEachBlock(out, kBlockElements, [&](int64_t offset, int64_t count) {
+    CurrentIsa().kernels->activation_gradient({out.dtype, activation, out.As<char>() + offset,
+                                               out_grad.As<char>() + offset, count,
+                                               gradient.As<char>() + offset});
+    if (!is_whole) return;
+    std::copy_n(gradient.As<char>() + offset, count * SizeOf(out.dtype),
+                bias_grad->As<char>() + offset);
+  });
+  if (!bias_grad || is_whole) return;
+
+  // The sum of all rows, as one segment.
+  const int64_t width = bias_grad->size(), rows = out.size() / width, offsets[] = {0, rows};
+  const Csr segment = {"the rows", 1, 0, rows, offsets, nullptr, nullptr, DType::kFloat32};
+  const Operand terms = {{gradient.name, gradient.data, out.dtype, {rows, width}}, Target::kEdge};
+  const Array sum = {bias_grad->name, bias_grad->data, out.dtype, {1, width}};
+  Aggregate(segment, {BinaryOp::kCopy, terms, {}}, Reducer::kSum, {sum, Target::kDestination});
+}
+
+}  // namespace mxdgl

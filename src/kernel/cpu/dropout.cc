@@ -1,0 +1,44 @@
+#include "kernel/dropout.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "kernel/cpu/threads.h"
+
+namespace mxdgl {
+
+using namespace cpu;
+
+namespace {
+
+constexpr int64_t kBlock = 1024;
+
+// Drawing first leaves a loop that the compiler vectorises.
+template <class T>
+void DropBlock(const Dropout dropout, int64_t first, int64_t count, const T* data, T* out) {
+  uint16_t draws[kBlock];
+  for (int64_t i = 0; i < count; i += 4) {
+    const uint64_t bits = dropout.Draws((first + i) / 4);
+    std::memcpy(draws + i, &bits, sizeof(bits));
+  }
+  const auto scale = dropout.Scale<Accumulator<T>>();
+  for (int64_t i = 0; i < count; ++i) {
+    out[first + i] = Narrow<T>(Widen(data[first + i]) * (dropout.Keeps(draws[i]) ? scale : 0));
+  }
+}
+
+}  // namespace
+
+void DropElements(const Array& data, const Dropout& dropout, const Array& out) {
+  const int64_t size = data.size();
+  ParallelFor((size + kBlock - 1) / kBlock, 2 * kGrain / kBlock, [&](int64_t begin, int64_t end) {
+    DispatchFloat(data.dtype, [&](auto type) {
+      using T = decltype(type);
+      for (int64_t first = begin * kBlock; first < end * kBlock; first += kBlock) {
+        DropBlock(dropout, first, std::min(kBlock, size - first), data.As<T>(), out.As<T>());
+      }
+    });
+  });
+}
+
+}  // namespace mxdgl
