@@ -2,16 +2,20 @@
 PYTHON ?= python3
 VENV := .venv
 PEERS := .venv-peers
+MXNET_PEERS := .venv-mxnet-peers
+REAL_GRAPHS ?= $(wildcard $(addprefix ../shared/data/edgelists/, \
+  git_edges.csv wiki-Vote.txt chameleon_edges.csv))
 BIN := $(VENV)/bin
-CXX_SOURCES := $(shell find src examples -name '*.cc' -o -name '*.h')
+CXX_SOURCES := $(shell find src examples benchmarks -name '*.cc' -o -name '*.h')
 
 .PHONY: demo test test-nose test-package lint format bench clean
 
 demo: $(VENV)/.installed
 	$(BIN)/python examples/demo.py
 
+# Two processes share the cores, so idle threads must not spin.
 test: $(VENV)/.installed
-	$(BIN)/pytest
+	OMP_WAIT_POLICY=passive $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 test-nose: $(VENV)/.installed
 	$(BIN)/nosetests tests/python/operators
@@ -30,11 +34,13 @@ format: $(VENV)/.installed
 	$(BIN)/ruff format
 	$(BIN)/clang-format -i $(CXX_SOURCES)
 
-bench: $(VENV)/.installed $(PEERS)/.installed
-	$(BIN)/python benchmarks/run.py --peers $(PEERS)/bin/python $(ARGS)
+bench: $(VENV)/.installed $(PEERS)/.installed $(MXNET_PEERS)/.tried
+	$(BIN)/pip install --quiet matplotlib "$$($(BIN)/pip freeze | grep '^numpy==')"
+	$(BIN)/python benchmarks/run.py --peers $(PEERS)/bin/python --files $(REAL_GRAPHS) \
+	  $$(test -f $(MXNET_PEERS)/.installed && echo --mxnet-peers $(MXNET_PEERS)/bin/python) $(ARGS)
 
 clean:
-	rm -rf build $(VENV) $(PEERS)
+	rm -rf build $(VENV) $(PEERS) $(MXNET_PEERS)
 
 $(VENV)/.tools:
 	$(PYTHON) -m venv $(VENV)
@@ -53,4 +59,10 @@ $(PEERS)/.installed: benchmarks/peers.txt
 	$(PYTHON) -m venv $(PEERS)
 	$(PEERS)/bin/pip install --quiet --requirement $<
 	$(PEERS)/bin/pip install --quiet --no-deps dgl==1.1.3
+	touch $@
+
+# It needs a NumPy that Python 3.12 cannot have, and the benchmarks can do without it.
+$(MXNET_PEERS)/.tried: benchmarks/peers-mxnet.txt
+	$(PYTHON) -m venv $(MXNET_PEERS)
+	-$(MXNET_PEERS)/bin/pip install --quiet --requirement $< && touch $(MXNET_PEERS)/.installed
 	touch $@

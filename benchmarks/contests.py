@@ -17,7 +17,8 @@ PEER_NAMES = {
     "mxnet": "MXNet",
     "dgl_mxnet": "DGL on MXNet",
 }
-GATHERS = ("copy_u_sum", "u_mul_e_sum", "copy_u_max", "u_dot_v")
+SUMS = ("copy_u_sum", "u_mul_e_sum")
+GATHERS = (*SUMS, "copy_u_max", "u_dot_v")
 GRADIENTS = ("copy_u_sum_backward", "u_mul_e_sum_backward", "attention_backward")
 STRUCTURE = ("sample_blocks", "subgraph", "edge_ids")
 KERNELS = (*GATHERS, "edge_softmax", *GRADIENTS, *STRUCTURE)
@@ -37,9 +38,9 @@ def plans(graphs: list[str], files: list[str]) -> dict[str, Plan]:
         "training-no-dropout": (EPOCHS, usual),
         "files": (KERNELS, list(map(Setting, files))),
         "segments": (SEGMENTS, usual),
-        "widths": (GATHERS, [Setting(graphs[0], width) for width in WIDTHS]),
+        "widths": (SUMS, [Setting(graph, width) for graph in graphs[:2] for width in WIDTHS]),
         "star": ((*GATHERS, "edge_softmax", *GRADIENTS), [Setting("star")]),
-        "overhead": (("copy_u_sum", "u_mul_e_sum"), [Setting("tiny")]),
+        "overhead": (SUMS, [Setting("tiny")]),
     }
 
 

@@ -32,7 +32,7 @@ def parse_arguments() -> argparse.Namespace:
         default=["small", "arxiv", "dense"],
         help=f"any of {', '.join(graphs.POWER_LAW)}, or files of id pairs",
     )
-    parser.add_argument("--files", nargs="+", default=[], help="of id pairs, for the suite 'files'")
+    parser.add_argument("--files", nargs="*", default=[], help="of id pairs, for the suite 'files'")
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--cache", type=Path, default=Path("build/bench"))
