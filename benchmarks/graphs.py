@@ -90,9 +90,11 @@ class Case:
         return self.src[picks], self.dst[picks]
 
 
-def initial_value(shape: tuple[int, ...]) -> NDArray[np.float32]:
-    """For a parameter. It depends on the shape alone, since libraries order theirs differently."""
-    return _uniform(shape, 9) / np.float32(8)
+def initial_value(name: str, shape: tuple[int, ...]) -> NDArray[np.float32]:
+    """For a parameter. Only the part of its name that all libraries agree on counts."""
+    return _uniform(
+        shape, 9 + ("attn_r" in name or "fc_self_weight" in name.replace(".", "_"))
+    ) / np.float32(8)
 
 
 def _uniform(shape: tuple[int, ...], seed: int) -> NDArray[np.float32]:
@@ -102,7 +104,7 @@ def _uniform(shape: tuple[int, ...], seed: int) -> NDArray[np.float32]:
 
 def prepare(name: str, cache: Path) -> Path:
     """Writes the named graph, or the one in a file of id pairs, for `Case.load`."""
-    path = cache / f"{Path(name).stem}.npz"
+    path = cache / f"{Path(name).name}.npz"
     if name == "star":
         leaves = np.arange(1, STAR_NODES)
         _save(path, STAR_NODES, np.stack([leaves, 0 * leaves]), STAR_WIDTH)

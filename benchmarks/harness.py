@@ -18,7 +18,7 @@ import graphs
 HERE = Path(__file__).parent
 TURN_SECONDS = 0.15
 SETTLE_SECONDS = 0.03  # Idle OpenMP threads spin for a while before they sleep.
-CONTENDER_RATIO = 2  # A peer this much slower than another in the warm-up takes no more turns.
+CONTENDER_RATIO = 2.5  # A peer this much slower than another in the warm-up takes no more turns.
 
 
 @dataclass(frozen=True)
@@ -69,8 +69,8 @@ class Harness(contextlib.ExitStack):
         self.cache, self.threads, self.rounds = cache, threads, rounds
         cache.mkdir(parents=True, exist_ok=True)
 
-    def start(self, name: str, python: str = sys.executable, **environment: str) -> Library:
-        settings = {"OMP_NUM_THREADS": str(self.threads)} | environment
+    def start(self, name: str, python: str = sys.executable, /, **environment: str) -> Library:
+        settings = {"OMP_NUM_THREADS": str(self.threads), "MXDGL_NUM_THREADS": ""} | environment
         process = subprocess.Popen(
             [python, str(HERE / "worker.py"), name],
             stdin=subprocess.PIPE,

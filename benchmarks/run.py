@@ -13,7 +13,7 @@ import scaling
 from contests import Contest
 from harness import Harness, Library
 
-CHARTED = ("kernels", "training")
+CHARTED = ("kernels", "training", "training-no-dropout")
 
 
 def parse_arguments() -> argparse.Namespace:

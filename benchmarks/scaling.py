@@ -21,14 +21,13 @@ def limit(harness: Harness, graphs: list[str]) -> Iterator[str]:
 
 
 def threads(harness: Harness, graphs: list[str]) -> Iterator[str]:
-    counts = (1, harness.threads, MANY_THREADS)
     # Idle threads must sleep where they outnumber the cores.
-    policies: list[dict[str, str]] = [{}, {}, {"OMP_WAIT_POLICY": "passive"}]
+    many_threads = {"MXDGL_NUM_THREADS": str(MANY_THREADS), "OMP_WAIT_POLICY": "passive"}
     libraries = [
-        harness.start("mxdgl", MXDGL_NUM_THREADS=str(count), **policy)
-        for count, policy in zip(counts, policies, strict=True)
+        harness.start("mxdgl", OMP_NUM_THREADS="1"),
+        harness.start("mxdgl"),
+        harness.start("mxdgl", LD_PRELOAD=harness.build_probe("regions"), **many_threads),
     ]
-    probed = harness.start("mxdgl", LD_PRELOAD=harness.build_probe("regions"))
     yield (
         f"| Job | 1 thread, ms | Speed-up on {harness.threads} | Serial share of 1 thread's time "
         f"| With {MANY_THREADS} threads: time | and MiB, against {harness.threads} |"
@@ -37,9 +36,7 @@ def threads(harness: Harness, graphs: list[str]) -> Iterator[str]:
     setting = Setting(graphs[len(graphs) // 2])
     for job in (*GATHERS, "edge_softmax", *GRADIENTS, *STRUCTURE):
         one, some, many = harness.measure(libraries, job, setting)
-        harness.prepare([probed], job, setting)
-        probed.ask("time", 0)
-        serial = probed.ask("serial_share", 1) * some.median / one.median
+        serial = libraries[-1].ask("serial_share", 1) * many.median / one.median
         yield (
             f"| `{job}` | {milliseconds(one.median)} | {one.median / some.median:.2f} "
             f"| {serial:.1%} | {many.median / some.median:.2f} "

@@ -28,8 +28,7 @@ def _training(
     whole = ([graph] * len(layers), features, labels)
     model = torch.nn.ModuleList(layers)
     for name, parameter in model.named_parameters():
-        is_bias = name.endswith("bias")
-        parameter.data[:] = 0 if is_bias else torch.tensor(initial_value(tuple(parameter.shape)))
+        parameter.data[:] = torch.tensor(initial_value(name, tuple(parameter.shape)))
     optimizer = torch.optim.Adam(model.parameters(), lr=0.001)
     sampler, nodes = dgl.dataloading.NeighborSampler(FANOUTS), torch.tensor(case.training_nodes())
 

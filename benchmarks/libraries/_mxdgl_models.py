@@ -33,8 +33,7 @@ def _training(case: Case, model: Stack, matrix: Any, *, is_sampled: bool = False
     whole = ([graph] * len(model.layers), features, labels)
     model.initialize(mx.init.Zero())
     for name, parameter in model.collect_params().items():
-        if not name.endswith("bias"):
-            parameter.set_data(mx.nd.array(initial_value(parameter.shape)))
+        parameter.set_data(mx.nd.array(initial_value(name, parameter.shape)))
     model.hybridize()
     trainer = mx.gluon.Trainer(model.collect_params(), "adam", {"learning_rate": 0.001})
     cross_entropy = mx.gluon.loss.SoftmaxCrossEntropyLoss()

@@ -45,6 +45,18 @@ def copy_u_sum_backward(case: Case) -> Timed:
     return with_gradients(function, case.node_data(seed=2), case.node_data())
 
 
+def u_mul_e_sum_backward(case: Case) -> Timed:
+    matrix = csr_tensor(case, case.edge_data(), np.int64).requires_grad_()
+    features = torch.tensor(case.node_data(), requires_grad=True)
+    head = torch.tensor(case.node_data(seed=2))
+
+    def run() -> list[Any]:
+        result = torch.sparse.mm(matrix, features, reduce="sum")
+        return [result.detach(), *torch.autograd.grad(result, (features, matrix), head)]
+
+    return run
+
+
 def u_dot_v(case: Case) -> Timed:
     pattern = csr_tensor(case)
     return forward(

@@ -84,6 +84,10 @@ int main(int argc, char** argv) {
   int status = 0;
   try {
     Check(MXLoadLib(std::filesystem::absolute(argv[1]).c_str(), /*verbose=*/0));
+    // Older operators, such as split, are only half registered until this is called.
+    uint32_t num_operators;
+    const char** names;
+    Check(MXListAllOpNames(&num_operators, &names));
     SymbolHandle model;
     Check(MXSymbolCreateFromFile(argv[2], &model));
     Arrays arrays;

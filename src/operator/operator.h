@@ -26,6 +26,7 @@ struct Input {
   std::string name;
   Kind kind;
   bool wants_gradient = true;  // False if the attribute no_grad names it.
+  bool may_be_csr = false;  // Features that are then made dense, as MXNet does for its operators.
 };
 
 struct Output {

@@ -38,7 +38,8 @@ def test_other_models_learn_cora(model):
 
 @pytest.mark.parametrize("model", ["gin", "rgcn"])
 def test_graph_classification(model):
-    result = metrics("graph_classification.py", "--data", data_folder("tu/MUTAG"), "--model", model)
+    arguments = ("--data", data_folder("tu/MUTAG"), "--model", model, "--epochs", 20)
+    result = metrics("graph_classification.py", *arguments)
     assert result["test_accuracy"] >= 0.80
 
 

@@ -76,7 +76,7 @@ class SAGEConv(GraphLayer):
             return self._finish(F, self.fc_neigh(F.reshape_like(mean, total)))
         if self._aggregator == "mean" and not self._projects_first:
             mean, own = _reduce_and_own(graph, feat, edge_weight, "mean")
-            return self._finish(F, self.fc_neigh(mean), self.fc_self(own))
+            return self._finish(F, self.fc_neigh(mean), self.fc_self(own), feat)
 
         sources = source_features(feat)
         if self._aggregator == "pool":
@@ -84,10 +84,14 @@ class SAGEConv(GraphLayer):
             neighbors = self.fc_neigh(pooled)
         else:
             neighbors = aggregate(graph, self.fc_neigh(sources), edge_weight, "mean")
-        return self._finish(F, neighbors, self.fc_self(destination_features(F, graph, feat)))
+        return self._finish(F, neighbors, self.fc_self(destination_features(F, graph, feat)), feat)
 
-    def _finish(self, F: Any, hidden: Tensor, addend: Tensor | None = None) -> Tensor:
-        hidden = activate(F, self.activation, hidden, addend)
+    def _finish(
+        self, F: Any, hidden: Tensor, own: Tensor | None = None, feat: Features = None
+    ) -> Tensor:
+        if isinstance(feat, list | tuple):  # As a bias, a single row given by mistake would pass.
+            hidden, own = F.elemwise_add(hidden, own), None
+        hidden = activate(F, self.activation, hidden, own)
         return hidden if self.norm is None else self.norm(hidden)
 
 

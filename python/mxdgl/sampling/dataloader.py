@@ -130,7 +130,7 @@ def _gather(table: Any, ids: Any, argument: str, ctx: mx.Context) -> Any:
     rows = as_ids(ids, f"DataLoader: as rows of {argument}, a batch", len(table))
     if isinstance(table, mx.nd.NDArray):
         is_features = table.stype == "default" and np.dtype(table.dtype).kind == "f"
-        take = gather_rows if is_features else mx.nd.take
+        take = gather_rows if is_features and table.ctx.device_type != "gpu" else mx.nd.take
         with mx.np_shape(True):
             return take(table, from_numpy(rows, table.ctx)).as_in_context(ctx)
     return from_numpy(np.asarray(table.take(rows, axis=0)), ctx)

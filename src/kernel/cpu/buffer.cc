@@ -25,9 +25,9 @@ void AdviseHugePages([[maybe_unused]] void* data, [[maybe_unused]] int64_t bytes
 #endif
 }
 
-void ZeroFill(void* data, int64_t bytes) {
-  ParallelFor(bytes, kHugePage, [&](int64_t begin, int64_t end) {
-    std::memset(static_cast<char*>(data) + begin, 0, end - begin);
+void FillBytes(void* data, int64_t bytes, uint8_t value) {
+  ParallelFor(bytes, kHugePage / 2, [&](int64_t begin, int64_t end) {
+    std::memset(static_cast<char*>(data) + begin, value, end - begin);
   });
 }
 

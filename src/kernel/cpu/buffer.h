@@ -13,7 +13,9 @@ namespace mxdgl::cpu {
 // mapped, and faulting them in 4 KiB at a time can cost as much as the kernel that fills them.
 void AdviseHugePages(void* data, int64_t bytes);
 
-void ZeroFill(void* data, int64_t bytes);
+void FillBytes(void* data, int64_t bytes, uint8_t value);
+
+inline void ZeroFill(void* data, int64_t bytes) { FillBytes(data, bytes, 0); }
 
 // Aligned to a cache line. Release with std::free.
 void* Allocate(int64_t bytes);

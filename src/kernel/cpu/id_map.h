@@ -5,7 +5,6 @@
 
 #include <cstdint>
 #include <string>
-#include <vector>
 
 #include "kernel/cpu/buffer.h"
 
@@ -42,11 +41,11 @@ class IdMap {
 
  private:
   struct Slot {
-    int32_t id = kAbsent;
-    int32_t local = kAbsent;
+    int32_t id;
+    int32_t local;
   };
 
-  bool is_direct() const { return slots_.empty(); }
+  bool is_direct() const { return slots_.size() == 0; }
 
   size_t Home(int64_t id) const {
     return (static_cast<uint64_t>(id) * 0x9e3779b97f4a7c15) >> shift_;
@@ -67,11 +66,16 @@ class IdMap {
     return slot;
   }
 
+  // The entry of `id`, while other threads claim theirs.
+  int32_t& ClaimShared(int64_t id);
+
+  int64_t ExtendInParallel(int64_t* ids, int64_t count, int64_t* members, int64_t size);
+
   int64_t universe_;
   int64_t capacity_ = -1;
   int shift_ = 0;
-  std::vector<int32_t> direct_;
-  std::vector<Slot> slots_;
+  Buffer<int32_t> direct_;
+  Buffer<Slot> slots_;
 };
 
 }  // namespace mxdgl::cpu

@@ -109,7 +109,7 @@ int64_t CountsToOffsets(int64_t* counts, int64_t size) {
     for (; first != last; ++first) sum += std::exchange(*first, sum);
     return sum;
   };
-  const int64_t tasks = CountTasks(size, 8 * kGrain);
+  const int64_t tasks = CountTasks(size, 2 * kGrain);
   if (tasks == 1) return counts[size] = scan(counts, counts + size, 0);
 
   const auto start = [&](int64_t task) { return counts + size * task / tasks; };

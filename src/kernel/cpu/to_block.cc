@@ -52,7 +52,9 @@ void CollectSources(const Array& first, const std::vector<Csr>& graphs,
   int64_t size = std::copy(known.begin(), known.end(), sources.data()) - sources.data();
   for (const Csr& graph : graphs) {
     const Buffer<int64_t> columns(graph.num_edges);
-    for (int64_t i = 0; i < columns.size(); ++i) columns[i] = CheckedColumn(graph, i);
+    ParallelFor(columns.size(), 2 * kGrain, [&](int64_t i, int64_t end) {
+      for (; i < end; ++i) columns[i] = CheckedColumn(graph, i);
+    });
     size = seen.Extend(columns.data(), columns.size(), sources.data(), size);
   }
 

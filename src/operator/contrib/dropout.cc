@@ -8,6 +8,7 @@ class DropoutOp final : public Operator {
  public:
   explicit DropoutOp(Attributes& attributes) {
     inputs = {{"data", Input::kFeatures}};
+    inputs[0].may_be_csr = true;  // Such as bags of words.
     dropout_ = DropoutOption(attributes, inputs);
     outputs = {Output::TypedLike(Output::kDense, 0)};
   }

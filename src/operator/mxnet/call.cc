@@ -8,6 +8,7 @@
 
 #include "kernel/cpu/buffer.h"
 #include "kernel/random.h"
+#include "kernel/to_dense.h"
 
 namespace mxdgl {
 namespace {
@@ -41,7 +42,7 @@ class TensorCall final : public Call {
       : op_(op), inputs_(inputs), outputs_(outputs), resource_(resource) {}
 
   Csr Graph(int input) const override {
-    const Array array = Dense(input);
+    const Array array = View(inputs_[input], op_.inputs[input].name);
     const ext::MXSparse& sparse = SparsePart(inputs_[input]);
     Csr graph = {array.name,    array.shape[0], array.shape[1], sparse.indices_len,
                  sparse.indptr, sparse.indices, sparse.data,    array.dtype};
@@ -56,7 +57,14 @@ class TensorCall final : public Call {
     return graph;
   }
 
-  Array Dense(int input) const override { return View(inputs_[input], op_.inputs[input].name); }
+  Array Dense(int input) const override {
+    Array array = View(inputs_[input], op_.inputs[input].name);
+    if (inputs_[input].stype == ext::kCSRStorage) {
+      array.data = temporaries_.emplace_back(array.bytes()).data();
+      ToDense(Graph(input), array);
+    }
+    return array;
+  }
 
   Array DenseOutput(int output) const override { return View(outputs_[output], "the result"); }
 

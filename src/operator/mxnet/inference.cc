@@ -97,6 +97,7 @@ void InferStorage(const Operator& op, std::vector<int>& inputs, std::vector<int>
     return;
   }
   for (size_t i = 0; i < inputs.size(); ++i) {
+    if (op.inputs[i].may_be_csr && inputs[i] == ext::kCSRStorage) continue;
     const int wanted = op.inputs[i].kind == Input::kGraph ? ext::kCSRStorage : ext::kDefaultStorage;
     if (inputs[i] != kUnknown && inputs[i] != wanted) {
       Fail(op.inputs[i].name, " must have ", StorageName(wanted), " storage, got ",

@@ -60,3 +60,10 @@ def test_bad_arguments():
         SAGEConv(2, 2, "lstm")
     with raises(r"SAGEConv: feat_drop must be in \[0, 1\), got 1"):
         SAGEConv(2, 2, "mean", feat_drop=1)
+
+
+def test_one_row_does_not_stand_for_all_destinations():
+    sample, layer = Sample(), SAGEConv(5, 8)
+    layer.initialize()
+    with raises("Incompatible attr"):
+        layer(sample.graph, (array(sample.x), array(sample.x[:1])))

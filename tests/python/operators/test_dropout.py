@@ -3,7 +3,7 @@ import mxnet as mx
 import numpy as np
 from mxdgl import ops
 
-from support.arrays import FEATURE_TYPES, array
+from support.arrays import FEATURE_TYPES, array, csr
 from support.checks import assert_close, assert_frequencies, raises
 from support.contract import check_finite_differences, check_thread_independence
 from support.modes import MODES, backward, forward
@@ -59,3 +59,11 @@ def test_bad_input():
     for rate in (-0.1, 1):
         with raises(r"dropout must be in \[0, 1\)"):
             ops.dropout(mx.nd.ones(3), rate)
+
+
+def test_sparse_features_are_made_dense():
+    dense = np.float32(np.random.default_rng(0).random((30, 20)) < 0.2)
+    for mode in MODES:
+        assert forward(mode, drop, [array(dense).tostype("csr")]) == [dense.tolist()]
+    with raises("columns of data must be in"):
+        ops.dropout(csr([0, 1], [7], [1], (1, 3), "float32"))

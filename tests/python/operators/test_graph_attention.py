@@ -14,7 +14,7 @@ from support.arrays import (
     plain_graph,
     random_edges,
 )
-from support.checks import assert_close, assert_frequencies, raises
+from support.checks import assert_close, assert_frequencies, each_isa, raises
 from support.contract import (
     check_against,
     check_finite_differences,
@@ -135,3 +135,12 @@ def test_bad_input():
     ]:
         with raises(f"graph_attention: {pattern}"):
             ops.graph_attention(*arguments)
+
+
+def test_a_lone_edge_keeps_its_weight_in_both_passes_at_any_score():
+    graph = plain_graph([0], [0], (1, 1))
+    for heads, score in itertools.product((1, 5, 16), (-1e9, -1e30, 1e30)):
+        inputs = [np.full((1, heads, 1), value, "float32") for value in (3, score, 0)]
+        for _ in each_isa():
+            result, gradients = backward(fused(), [graph, *inputs])
+            assert (result == 3).all() and (gradients[0] == 1).all()

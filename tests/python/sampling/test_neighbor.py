@@ -292,3 +292,16 @@ def test_bad_input_raises_and_the_next_call_works():
     with raises("got 9"):
         NeighborSampler([1, 1]).sample_blocks(graph, [9])
     assert NeighborSampler([2]).sample_blocks(graph, [0])[2][0].num_edges == 2
+
+
+@pytest.mark.parametrize("num_nodes", [20_000, 8_000_000])  # A direct table, and a hash table.
+def test_many_threads_number_the_nodes_as_one_does(num_nodes):
+    rng = np.random.default_rng(0)
+    nodes = rng.choice(num_nodes, 15_000, replace=False)
+    graph = mxdgl.from_edges(*rng.choice(nodes, (2, 150_000)), num_nodes)
+    for fanouts in ([6, 6], [-1]):
+        runs = []
+        for _ in each_thread_count():
+            mx.random.seed(0)
+            runs.append(contents(NeighborSampler(fanouts).sample_blocks(graph, nodes[:4000])))
+        assert runs[0] == runs[1] == runs[2]

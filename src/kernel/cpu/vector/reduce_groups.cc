@@ -177,9 +177,8 @@ template <class T, Fold kFold, bool kGeneral, int kLanes>
 constexpr int MaxVectors() {
   if (kLanes == 1) return kFewestLanes<Accumulator<T>> - 1;
   if (kLanes < kNativeLanes<Accumulator<T>>) return 2;
-  if (kGeneral || !std::is_same_v<T, float>) return !kGeneral && kFold == Fold::kSum ? 8 : 4;
-  if (kFold == Fold::kSum) return 16;
-  return kFold == Fold::kMax || kFold == Fold::kMin ? 8 : 4;
+  const bool is_extreme = kFold == Fold::kMax || kFold == Fold::kMin;
+  return !kGeneral && (kFold == Fold::kSum || (is_extreme && std::is_same_v<T, float>)) ? 8 : 4;
 }
 
 // Covers each run with equal tiles of the widest vectors that fit in it.
@@ -211,8 +210,7 @@ void ReduceRuns(const EdgeBatch& batch, Results results) {
 template <class T, int kRunVectors>
 bool SumShortRuns(const EdgeBatch& batch, Results results) {
   constexpr int kLanes = kNativeLanes<Accumulator<T>>;
-  constexpr int kMaxRuns =
-      MaxVectors<T, Fold::kSum, false, kLanes>() / (kRunVectors + kRunVectors % 2);
+  constexpr int kMaxRuns = MaxVectors<T, Fold::kSum, false, kLanes>() / kRunVectors;
   if (batch.factors_per_edge == 1 || batch.run_length != kRunVectors * kLanes) return false;
   for (int64_t run = 0; run < batch.num_runs; run += kMaxRuns) {
     const int64_t left = batch.num_runs - run, start = run * batch.run_length;

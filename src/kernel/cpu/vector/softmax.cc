@@ -23,11 +23,13 @@ struct Columns {
 
   V Slope(V sum) const { return sum > 0 ? Splat<kLanes>(Acc{1}) : Splat<kLanes>(negative_slope); }
 
+  // Written as a choice, so that the product is not fused into the subtraction of the maximum. The
+  // rounding error of a huge score would then become the exponent.
+  V LeakyRelu(V sum) const { return sum > 0 ? sum : sum * negative_slope; }
+
   V Score(uint32_t edge) const {
     const V lhs = Load<kLanes>(Row(scores.lhs, edge));
-    if (!scores.rhs.data) return lhs;
-    const V sum = lhs + Load<kLanes>(Row(scores.rhs, edge));
-    return sum * Slope(sum);
+    return scores.rhs.data ? LeakyRelu(lhs + Load<kLanes>(Row(scores.rhs, edge))) : lhs;
   }
 
   // A group of nothing but -inf is not shifted, so that all its terms are 0.
@@ -62,10 +64,10 @@ struct Columns {
   void Weights(int num_edges, const uint32_t* groups, const Acc* statistics, Acc* weights) const {
     for (int edge = 0; edge < num_edges; ++edge) {
       PrefetchAhead(edge);
-      const Acc* ahead = statistics + groups[edge + kLookahead] * 2 * width + first;
+      const Acc* ahead = statistics + groups[edge + kLookahead] * width * 2 + first;
       __builtin_prefetch(ahead);
       __builtin_prefetch(ahead + width);
-      const Acc* own = statistics + groups[edge] * 2 * width + first;
+      const Acc* own = statistics + groups[edge] * width * 2 + first;
       Store(Share(Term(Score(edge), Load<kLanes>(own)), Load<kLanes>(own + width)),
             weights + edge * width + first);
     }
@@ -76,7 +78,7 @@ struct Columns {
   void Gradients(const AttentionBatch batch) const {
     const auto record_of = [&](int edge) {
       return static_cast<const Acc*>(batch.records) +
-             batch.destinations[edge] * kRecordFields * width + first;
+             batch.destinations[edge] * width * kRecordFields + first;
     };
     const auto gradient_of = [&](int edge) {
       return static_cast<Acc*>(batch.score_gradients) + batch.positions[edge] * width + first;
@@ -90,7 +92,7 @@ struct Columns {
 
       const int64_t at = edge * width + first;
       const V sum = Load<kLanes>(Row(scores.lhs, edge)) + read(kRecordScore), slope = Slope(sum);
-      const V weight = Share(Term(sum * slope, read(kRecordMaximum)), read(kRecordSum));
+      const V weight = Share(Term(LeakyRelu(sum), read(kRecordMaximum)), read(kRecordSum));
       const V kept = Load<kLanes>(static_cast<const Acc*>(batch.kept) + at);
       const V dot = Load<kLanes>(static_cast<const Acc*>(batch.dots) + at);
       Store(slope * weight * (kept * dot - read(kRecordOutDot)), gradient_of(edge));

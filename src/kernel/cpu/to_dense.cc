@@ -1,0 +1,27 @@
+#include "kernel/to_dense.h"
+
+#include "kernel/cpu/buffer.h"
+#include "kernel/cpu/checked_csr.h"
+#include "kernel/cpu/threads.h"
+
+namespace mxdgl {
+
+using namespace cpu;
+
+void ToDense(const Csr& matrix, const Array& out) {
+  CheckAllRows(matrix);
+  ZeroFill(out.data, out.bytes());
+  ParallelForRows(matrix.indptr, matrix.num_rows, kGrain, [&](int64_t row, int64_t end) {
+    DispatchFloat(out.dtype, [&](auto type) {
+      using T = decltype(type);
+      for (; row < end; ++row) {
+        for (int64_t at = matrix.indptr[row]; at < matrix.indptr[row + 1]; ++at) {
+          T& element = out.As<T>()[row * matrix.num_cols + CheckedColumn(matrix, at)];
+          element = Narrow<T>(Widen(element) + Widen(static_cast<const T*>(matrix.values)[at]));
+        }
+      }
+    });
+  });
+}
+
+}  // namespace mxdgl
