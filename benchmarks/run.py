@@ -13,6 +13,7 @@ import scaling
 from contests import Contest
 from harness import Harness, Library
 
+OVERHEAD_ROUNDS = 25  # Waking a thread takes very different times.
 CHARTED = ("kernels", "training", "training-no-dropout")
 
 
@@ -65,6 +66,8 @@ def run_suite(args: argparse.Namespace, suite: str, charted: list[Contest]) -> I
         rows = [(job, s) for job in jobs if job in (args.jobs or jobs) for s in settings]
         if not rows:
             return
+        if suite == "overhead":
+            harness.rounds = max(args.rounds, OVERHEAD_ROUNDS)
         ours, peers = harness.start("mxdgl"), start_peers(harness, args, suite)
         done = [Contest(*row, *harness.contest(ours, peers, *row)) for row in rows]
         charted += done if suite in CHARTED else []

@@ -22,7 +22,7 @@ class Stack(mx.gluon.HybridBlock):
 
     def __init__(self, first: mx.gluon.HybridBlock, second: mx.gluon.HybridBlock, rate: float):
         super().__init__()
-        self.first, self.second, self.dropout = first, second, mxdgl.nn.Dropout(rate)
+        self.first, self.second, self.dropout = first, second, mx.gluon.nn.Dropout(rate)
 
     def hybrid_forward(self, F: Any, graph: Any, features: Any) -> Any:
         return self.second(graph, self.dropout(self.first(graph, self.dropout(features))))
@@ -39,9 +39,8 @@ def sage(in_feats: int, num_classes: int) -> mx.gluon.HybridBlock:
 
 
 def gat(in_feats: int, num_classes: int) -> mx.gluon.HybridBlock:
-    join_heads = mx.gluon.nn.HybridLambda(
-        lambda F, heads: F.flatten(F.contrib.bias_activation(heads, activation="elu"))
-    )
+    join_heads = mx.gluon.nn.HybridSequential()
+    join_heads.add(mx.gluon.nn.ELU(), mx.gluon.nn.Flatten())
     first = mxdgl.nn.GATConv(in_feats, 8, 8, attn_drop=0.6, activation=join_heads)
     last = mxdgl.nn.GATConv(64, num_classes, 1, attn_drop=0.6, activation=mx.gluon.nn.Flatten())
     return Stack(first, last, 0.6)
@@ -54,9 +53,9 @@ class APPNP(mx.gluon.HybridBlock):
         super().__init__()
         self.predict = mx.gluon.nn.HybridSequential()
         self.predict.add(
-            mxdgl.nn.Dropout(0.5),
+            mx.gluon.nn.Dropout(0.5),
             mx.gluon.nn.Dense(64, "relu", in_units=in_feats),
-            mxdgl.nn.Dropout(0.5),
+            mx.gluon.nn.Dropout(0.5),
             mx.gluon.nn.Dense(num_classes, in_units=64),
         )
         self.propagate = mxdgl.nn.APPNPConv(k=10, alpha=0.1, edge_drop=0.5)

@@ -34,7 +34,7 @@ def _training(case: Case, model: Stack, matrix: Any, *, is_sampled: bool = False
     model.initialize(mx.init.Zero())
     for name, parameter in model.collect_params().items():
         parameter.set_data(mx.nd.array(initial_value(name, parameter.shape)))
-    model.hybridize()
+    model.hybridize(static_alloc=is_sampled)  # Or each batch maps its arrays afresh.
     trainer = mx.gluon.Trainer(model.collect_params(), "adam", {"learning_rate": 0.001})
     cross_entropy = mx.gluon.loss.SoftmaxCrossEntropyLoss()
     loader = sampling.DataLoader(

@@ -50,6 +50,11 @@ struct Csr {
   DType dtype = DType::kInt64;
 
   bool has_weights() const { return IsFloat(dtype); }
+
+  // The same structure, with each edge's position as its id. It has no values to read.
+  Csr ByPosition() const {
+    return {name, num_rows, num_cols, num_edges, indptr, indices, nullptr, DType::kFloat32};
+  }
 };
 
 struct CsrBuffers {

@@ -144,6 +144,21 @@ void ReduceGroups(const EdgeOrder& order, const Job& job) {
                 [&](auto type) { Aggregation<decltype(type)>(order, job).ReduceGroups(); });
 }
 
+// Over the transpose, each edge id is a trip to memory. One pass in order may show that none is
+// needed.
+Csr WithoutNeedlessIds(const Csr& graph, const Message& message) {
+  const Operand* edge_data = nullptr;
+  for (const Operand* operand : {&message.lhs, &message.rhs}) {
+    const bool is_read = operand == &message.lhs || message.op != BinaryOp::kCopy;
+    if (!is_read || operand->target != Target::kEdge) continue;
+    if (operand->array.rows() != graph.num_edges) return graph;
+    edge_data = operand;
+  }
+  const bool is_needless =
+      edge_data && !graph.has_weights() && AreIdsPositions(graph, edge_data->array);
+  return is_needless ? graph.ByPosition() : graph;
+}
+
 void Run(const Csr& graph, const Job& job, bool sums_repeated_ids = true) {
   CheckAllRows(graph);
   const Message& message = job.message;
@@ -153,7 +168,8 @@ void Run(const Csr& graph, const Job& job, bool sums_repeated_ids = true) {
                               (message.op != BinaryOp::kCopy && message.rhs.array.width() == 0);
   if (has_empty_rows) return ZeroFill(out.data, out.bytes());
   if (job.out.target != Target::kEdge) {
-    return ReduceGroups(EdgeOrder::ByNode(graph, job.out.target), job);
+    const Csr read = job.out.target == Target::kSource ? WithoutNeedlessIds(graph, message) : graph;
+    return ReduceGroups(EdgeOrder::ByNode(read, job.out.target), job);
   }
 
   const EdgeIds ids = sums_repeated_ids ? ClassifyEdgeIds(graph, out) : DistinctEdgeIds(graph, out);

@@ -160,11 +160,9 @@ class Backward {
   }
 
   void SumEdgeGradients(const Operand& gradient) const {
-    Csr by_position = graph_;
-    by_position.dtype = DType::kFloat32;
     const Temporary sums(edge_grad_.dtype, gradient.array.shape);
-    Aggregate(by_position, {BinaryOp::kCopy, {edge_grad_, Target::kEdge}, {}}, Reducer::kSum,
-              {sums, gradient.target});
+    Aggregate(graph_.ByPosition(), {BinaryOp::kCopy, {edge_grad_, Target::kEdge}, {}},
+              Reducer::kSum, {sums, gradient.target});
     ParallelFor(sums.size(), 4 * kGrain, [&](int64_t begin, int64_t end) {
       CopyConverted(sums.As<Acc>() + begin, end - begin, gradient.array.As<T>() + begin);
     });
