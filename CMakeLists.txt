@@ -4,7 +4,9 @@ file(STRINGS pyproject.toml version_line REGEX "^version = ")
 string(REGEX MATCH "[0-9.]+" version "${version_line}")
 project(mxdgl VERSION ${version} LANGUAGES CXX)
 
+option(MXDGL_CUDA "Build the CUDA kernels" OFF)
 option(MXDGL_WERROR "Treat compiler warnings as errors" OFF)
+option(MXDGL_TESTS "Add the plugin that runs CUDA kernels on a stand-in for a GPU" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
@@ -21,11 +23,12 @@ find_package(OpenMP REQUIRED)
 add_library(mxdgl_options INTERFACE)
 target_include_directories(mxdgl_options INTERFACE src)
 target_compile_options(mxdgl_options INTERFACE
-  -Wall -Wextra $<$<BOOL:${MXDGL_WERROR}>:-Werror> -fno-math-errno -fno-semantic-interposition)
+  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-fno-math-errno;-fno-semantic-interposition>"
+  $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${MXDGL_WERROR}>>:-Werror>)
 
-# The kernels know nothing of MXNet.
+# The kernels know nothing of MXNet. They enter themselves as they load, so no archive would do.
 file(GLOB kernel_sources CONFIGURE_DEPENDS src/kernel/*.cc src/kernel/cpu/*.cc)
-add_library(mxdgl_kernels STATIC ${kernel_sources})
+add_library(mxdgl_kernels OBJECT ${kernel_sources})
 target_link_libraries(mxdgl_kernels PUBLIC mxdgl_options PRIVATE OpenMP::OpenMP_CXX)
 
 # The vector code is built once per instruction set, and src/kernel/cpu/isa.cc picks at run time.
@@ -38,7 +41,7 @@ function(add_instruction_set name vector_bytes)
   # The code is vectorised and unrolled by hand: -O3 would only add to the build time.
   target_compile_options(mxdgl_${name} PRIVATE
     $<$<CONFIG:Release>:-O2> -ffp-contract=fast -fno-trapping-math ${ARGN})
-  target_sources(mxdgl_kernels PRIVATE $<TARGET_OBJECTS:mxdgl_${name}>)
+  target_sources(mxdgl_kernels INTERFACE $<TARGET_OBJECTS:mxdgl_${name}>)
 endfunction()
 
 add_instruction_set(baseline 16)
@@ -54,14 +57,32 @@ target_include_directories(mxnet_extension SYSTEM PUBLIC "${MXNetExtension_INCLU
 target_compile_definitions(mxnet_extension PRIVATE _msgSize=unused_msgSize _msgGet=unused_msgGet)
 target_compile_options(mxnet_extension PRIVATE -w $<$<CONFIG:Release>:-O1>)
 
-# Nothing links to libmxnet, so one binary serves its CPU, CUDA and source builds.
 file(GLOB_RECURSE operator_sources CONFIGURE_DEPENDS src/operator/*.cc)
-add_library(mxdgl MODULE ${operator_sources})
-target_link_libraries(mxdgl PRIVATE mxdgl_kernels mxnet_extension)
-target_compile_definitions(mxdgl PRIVATE MXDGL_VERSION="${PROJECT_VERSION}")
-target_compile_options(mxdgl PRIVATE $<$<CONFIG:Release>:-O2>)
-target_link_options(mxdgl PRIVATE
-  "LINKER:--no-undefined,--version-script=${PROJECT_SOURCE_DIR}/src/operator/mxnet/exports.map")
+add_library(mxdgl_operators OBJECT ${operator_sources})
+target_link_libraries(mxdgl_operators PRIVATE mxdgl_options mxnet_extension)
+target_compile_definitions(mxdgl_operators PRIVATE MXDGL_VERSION="${PROJECT_VERSION}")
+target_compile_options(mxdgl_operators PRIVATE $<$<CONFIG:Release>:-O2>)
+
+# Nothing links to libmxnet, so one binary serves its CPU, CUDA and source builds. Plugins differ
+# only in the sources that they get for the GPU.
+function(add_plugin name)
+  add_library(${name} MODULE ${ARGN})
+  target_link_libraries(${name} PRIVATE mxdgl_operators mxdgl_kernels mxnet_extension)
+  target_link_options(${name} PRIVATE
+    "LINKER:--no-undefined,--version-script=${PROJECT_SOURCE_DIR}/src/operator/mxnet/exports.map")
+endfunction()
+
+file(GLOB cuda_sources CONFIGURE_DEPENDS src/kernel/cuda/*.cu)
+if(MXDGL_CUDA)
+  include(MxdglCuda)
+  add_cuda_plugin(mxdgl)
+else()
+  add_plugin(mxdgl src/kernel/cuda/absent.cc)
+endif()
+
+if(MXDGL_TESTS)
+  add_subdirectory(tests/cpp EXCLUDE_FROM_ALL)
+endif()
 
 if(SKBUILD)
   install(TARGETS mxdgl DESTINATION mxdgl)

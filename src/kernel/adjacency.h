@@ -1,10 +1,11 @@
 #pragma once
 
 #include "kernel/array.h"
+#include "kernel/device.h"
 
 namespace mxdgl {
 
 // The structure of `graph`, with float32 ones as values.
-void Adjacency(const Csr& graph, const CsrAllocator& out);
+inline Kernel<void(const Csr& graph, const CsrAllocator& out)> Adjacency;
 
 }  // namespace mxdgl

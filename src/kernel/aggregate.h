@@ -8,6 +8,7 @@
 #include <cstdint>
 
 #include "kernel/array.h"
+#include "kernel/device.h"
 #include "kernel/dropout.h"
 #include "kernel/message.h"
 
@@ -43,19 +44,25 @@ struct GradientTerms {
 // out[i] = the reduction of the messages of the edges whose target is i, or 0 if there are none.
 // Axes along which `out` is narrower than the message are summed. All arrays share one float type.
 // The bits of the result do not depend on the thread count.
-void Aggregate(const Csr& graph, const Message& message, Reducer reducer, const Operand& out,
-               const GradientTerms& terms = {});
+inline Kernel<void(const Csr& graph, const Message& message, Reducer reducer, const Operand& out,
+                   const GradientTerms& terms)>
+    Aggregate;
 
 // Aggregate with edges as the target, where two edges that share an id are an error.
-void MapEdges(const Csr& graph, const Message& message, const Array& out);
+inline Kernel<void(const Csr& graph, const Message& message, const Array& out)> MapEdges;
 
 // For each element of the max or min that Aggregate would write to `out`, the position of the
 // first edge that attains it. Only the shape and target of `out` are used.
-void FindWinners(const Csr& graph, const Message& message, Reducer reducer, const Operand& out,
-                 uint32_t* winners);
+inline Kernel<void(const Csr& graph, const Message& message, Reducer reducer, const Operand& out,
+                   uint32_t* winners)>
+    FindWinners;
 
 // The gradients of Aggregate's operands, given its output's. Either may be null.
 void AggregateGradient(const Csr& graph, const Message& message, Reducer reducer,
                        const Operand& out_grad, const Array* lhs_grad, const Array* rhs_grad);
+
+// out[i] = the sum, in order, of the rows j that have targets[j] == i. With no `targets`, `out` has
+// one row, which takes them all.
+void SumRows(const Array& rows, const int64_t* targets, const Array& out);
 
 }  // namespace mxdgl

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "kernel/dtype.h"
+#include "kernel/portable.h"
 #include "kernel/shape.h"
 
 namespace mxdgl {
@@ -55,6 +56,14 @@ struct Csr {
   Csr ByPosition() const {
     return {name, num_rows, num_cols, num_edges, indptr, indices, nullptr, DType::kFloat32};
   }
+};
+
+// A run of positions.
+struct RowSpan {
+  int64_t begin;
+  int64_t end;
+
+  MXDGL_HOST_DEVICE int64_t size() const { return end - begin; }
 };
 
 struct CsrBuffers {

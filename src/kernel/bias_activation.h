@@ -2,12 +2,18 @@
 
 #include "kernel/activation.h"
 #include "kernel/array.h"
+#include "kernel/device.h"
 
 namespace mxdgl {
 
 // out = activation(data + bias), where `bias` may be null, and repeats along `data`. `out` may
 // be `data`.
-void BiasActivation(const Array& data, const Array* bias, Activation activation, const Array& out);
+inline Kernel<void(const Array& data, const Array* bias, Activation activation, const Array& out)>
+    BiasActivation;
+
+inline Kernel<void(const Array& out, Activation activation, const Array& out_grad,
+                   const Array& data_grad)>
+    ActivationGradient;
 
 // Either gradient may be null.
 void BiasActivationGradient(const Array& out, Activation activation, const Array& out_grad,

@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "kernel/array.h"
+#include "kernel/device.h"
 #include "kernel/random.h"
 
 namespace mxdgl {
@@ -15,15 +16,15 @@ class Dropout {
   // The rate, which is below 1, is rounded down to a multiple of 2^-16.
   Dropout(double rate, uint64_t key) : threshold_(static_cast<uint16_t>(rate * 65536)), key_(key) {}
 
-  bool is_active() const { return threshold_ != 0; }
+  MXDGL_HOST_DEVICE bool is_active() const { return threshold_ != 0; }
 
   // For a dense array: 16 random bits for each of elements 4 * quad to 4 * quad + 3, lowest first.
-  uint64_t Draws(int64_t quad) const { return RandomStream::Hash(key_, quad); }
+  MXDGL_HOST_DEVICE uint64_t Draws(int64_t quad) const { return RandomStream::Hash(key_, quad); }
 
-  bool Keeps(uint16_t draw) const { return draw >= threshold_; }
+  MXDGL_HOST_DEVICE bool Keeps(uint16_t draw) const { return draw >= threshold_; }
 
   template <class T>
-  T Scale() const {
+  MXDGL_HOST_DEVICE T Scale() const {
     return T{65536} / (65536 - threshold_);
   }
 
@@ -39,12 +40,19 @@ class Dropout {
     }
   }
 
+  // What Apply multiplies value `index` by.
+  template <class T>
+  MXDGL_HOST_DEVICE T Factor(int64_t position, int64_t index) const {
+    const uint64_t bits = RandomStream(key_, position).After(index / 4).Next();
+    return Keeps(static_cast<uint16_t>(bits >> index % 4 * 16)) ? Scale<T>() : 0;
+  }
+
  private:
   uint16_t threshold_ = 0;
   uint64_t key_ = 0;
 };
 
 // Drops elements of a dense array. It is its own gradient.
-void DropElements(const Array& data, const Dropout& dropout, const Array& out);
+inline Kernel<void(const Array& data, const Dropout& dropout, const Array& out)> DropElements;
 
 }  // namespace mxdgl

@@ -21,7 +21,7 @@ static inline DType AccumulatorOf(DType dtype) {
 
 // `value` as a type that has arithmetic: Half becomes float, and the others stay.
 template <class T>
-static inline auto Widen(T value) {
+MXDGL_HOST_DEVICE static inline auto Widen(T value) {
   if constexpr (std::is_same_v<T, Half>) {
     return ToFloat(value);
   } else {
@@ -30,7 +30,7 @@ static inline auto Widen(T value) {
 }
 
 template <class T, class From>
-static inline T Narrow(From value) {
+MXDGL_HOST_DEVICE static inline T Narrow(From value) {
   if constexpr (std::is_same_v<T, Half>) {
     return ToHalf(static_cast<float>(value));
   } else {

@@ -1,13 +1,15 @@
 #pragma once
 
 #include "kernel/array.h"
+#include "kernel/device.h"
 
 namespace mxdgl {
 
 // out[i] = data[ids[i]]. An id that is not a row is an error.
-void GatherRows(const Array& data, const Array& ids, const Array& out);
+inline Kernel<void(const Array& data, const Array& ids, const Array& out)> GatherRows;
 
 // Repeated ids add up in their order.
-void GatherRowsGradient(const Array& ids, const Array& out_grad, const Array& data_grad);
+inline Kernel<void(const Array& ids, const Array& out_grad, const Array& data_grad)>
+    GatherRowsGradient;
 
 }  // namespace mxdgl

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernel/array.h"
+#include "kernel/device.h"
 #include "kernel/dropout.h"
 
 namespace mxdgl {
@@ -17,8 +18,9 @@ struct Attention {
 
 // No weight is stored. `statistics` is (destinations, 2, heads) in the accumulator's type, and
 // receives each softmax's maximum and sum, from which the backward pass computes them again.
-void GraphAttention(const Csr& graph, const Attention& attention, const Array& out,
-                    const Array& statistics);
+inline Kernel<void(const Csr& graph, const Attention& attention, const Array& out,
+                   const Array& statistics)>
+    GraphAttention;
 
 // Any may be null.
 struct AttentionGradients {
@@ -28,8 +30,9 @@ struct AttentionGradients {
 };
 
 // Needs one number for each edge and head.
-void GraphAttentionGradient(const Csr& graph, const Attention& attention, const Array& out,
-                            const Array& statistics, const Array& out_grad,
-                            const AttentionGradients& gradients);
+inline Kernel<void(const Csr& graph, const Attention& attention, const Array& out,
+                   const Array& statistics, const Array& out_grad,
+                   const AttentionGradients& gradients)>
+    GraphAttentionGradient;
 
 }  // namespace mxdgl

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernel/array.h"
+#include "kernel/device.h"
 
 namespace mxdgl {
 
@@ -10,7 +11,26 @@ namespace mxdgl {
 //
 // Only the first `size` vertices are read. If there is one more than the matrix has rows, the last
 // is a sampler's count, and must equal `size`.
-void GraphCompact(const Csr& graph, const Array& vertices, int64_t size,
-                  const CsrAllocator& compact, const CsrAllocator& mapping);
+inline Kernel<void(const Csr& graph, const Array& vertices, int64_t size,
+                   const CsrAllocator& compact, const CsrAllocator& mapping)>
+    GraphCompact;
+
+template <class IdAt>
+void CheckCompactSize(const Csr& graph, const Array& vertices, int64_t size, IdAt vertex_at) {
+  const int64_t count = vertices.rows() == graph.num_rows + 1 ? vertex_at(graph.num_rows) : size;
+  if (count != size) {
+    Fail("graph_sizes must equal the count that ends ", vertices.name, ", ", count, ", got ", size);
+  }
+  if (const int64_t rest = graph.num_edges - Fetch(graph.indptr + size)) {
+    Fail("rows of ", graph.name, " from its size, ", size, ", on must be empty, got ", rest,
+         " entries there");
+  }
+}
+
+[[noreturn]] inline void FailUnlisted(const Csr& graph, int64_t position, const Array& vertices,
+                                      int64_t size) {
+  Fail("columns of ", graph.name, " must be among the first ", size, " ids of ", vertices.name,
+       ", got ", Fetch(graph.indices + position));
+}
 
 }  // namespace mxdgl

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernel/array.h"
+#include "kernel/device.h"
 
 namespace mxdgl {
 
@@ -12,11 +13,13 @@ enum class Grouping {
   kIndices,  // Row i meets b[groups[i]].
 };
 
-void GroupedMm(const Array& a, const Array& b, const Array& groups, Grouping grouping,
-               const Array& out);
+inline Kernel<void(const Array& a, const Array& b, const Array& groups, Grouping grouping,
+                   const Array& out)>
+    GroupedMm;
 
 // Either gradient may be null. A matrix that no row meets gets zeros.
-void GroupedMmGradient(const Array& a, const Array& b, const Array& groups, Grouping grouping,
-                       const Array& out_grad, const Array* a_grad, const Array* b_grad);
+inline Kernel<void(const Array& a, const Array& b, const Array& groups, Grouping grouping,
+                   const Array& out_grad, const Array* a_grad, const Array* b_grad)>
+    GroupedMmGradient;
 
 }  // namespace mxdgl

@@ -5,20 +5,28 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
+
+#include "kernel/portable.h"
 
 namespace mxdgl {
 
 enum class Half : uint16_t {};
 
 template <class To, class From>
-static inline To BitCast(const From& from) {
+MXDGL_HOST_DEVICE static inline To BitCast(const From& from) {
   static_assert(sizeof(To) == sizeof(From));
   To to;
-  __builtin_memcpy(&to, &from, sizeof(To));
+  memcpy(&to, &from, sizeof(To));
   return to;
 }
 
-static inline float ToFloat(Half value) {
+MXDGL_HOST_DEVICE static inline float ToFloat(Half value) {
+#ifdef __CUDA_ARCH__
+  float result;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(result) : "h"(static_cast<uint16_t>(value)));
+  return result;
+#else
   const auto bits = static_cast<uint32_t>(value);
   const uint32_t magnitude = bits & 0x7fff;
   const uint32_t normal = (magnitude << 13) + ((127 - 15) << 23);
@@ -26,10 +34,16 @@ static inline float ToFloat(Half value) {
   const uint32_t finite = magnitude < 0x0400 ? subnormal : normal;
   const uint32_t result = magnitude < 0x7c00 ? finite : normal | 0x7f800000;
   return BitCast<float>(result | (bits & 0x8000) << 16);
+#endif
 }
 
 // Rounds to nearest, ties to even.
-static inline Half ToHalf(float value) {
+MXDGL_HOST_DEVICE static inline Half ToHalf(float value) {
+#ifdef __CUDA_ARCH__
+  uint16_t result;
+  asm("cvt.rn.f16.f32 %0, %1;" : "=h"(result) : "f"(value));
+  return static_cast<Half>(result);
+#else
   const uint32_t bits = BitCast<uint32_t>(value);
   const uint32_t magnitude = bits & 0x7fffffff;
   uint32_t result;
@@ -43,6 +57,7 @@ static inline Half ToHalf(float value) {
     result = (magnitude - ((127 - 15) << 23) + 0xfff + odd) >> 13;
   }
   return static_cast<Half>(result | ((bits >> 16) & 0x8000));
+#endif
 }
 
 }  // namespace mxdgl

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "kernel/array.h"
+#include "kernel/device.h"
 #include "kernel/message.h"
 
 namespace mxdgl {
@@ -16,10 +17,18 @@ struct Relation {
 // Joins reductions over the same destinations into the one over all the relations' edges. A mean
 // weighs each by its degree. In a max or min, the first relation wins a tie, and one without edges
 // at a node takes no part.
-void MergeRelations(const std::vector<Relation>& relations, Reduction reduction, const Array& out);
+inline Kernel<void(const std::vector<Relation>& relations, Reduction reduction, const Array& out)>
+    MergeRelations;
 
 // `gradients` has an entry for each relation, which may be null.
-void MergeRelationsGradient(const std::vector<Relation>& relations, Reduction reduction,
-                            const Array& out_grad, const std::vector<const Array*>& gradients);
+inline Kernel<void(const std::vector<Relation>& relations, Reduction reduction,
+                   const Array& out_grad, const std::vector<const Array*>& gradients)>
+    MergeRelationsGradient;
+
+// A share of 0 gives 0, even of an infinity.
+template <class Acc>
+MXDGL_HOST_DEVICE Acc Scaled(Acc share, Acc value) {
+  return share == 0 ? 0 : share * value;
+}
 
 }  // namespace mxdgl

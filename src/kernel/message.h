@@ -1,6 +1,8 @@
 // The vocabulary of message passing, shared by the kernels' contracts and the vector code.
 #pragma once
 
+#include "kernel/portable.h"
+
 namespace mxdgl {
 
 // What an array has one row for.
@@ -18,7 +20,7 @@ struct Reduction {
 
 // Whether a later `value` takes over a max or min from `best`. The first NaN wins for good.
 template <class T>
-static inline bool Beats(Reducer reducer, T value, T best) {
+MXDGL_HOST_DEVICE static inline bool Beats(Reducer reducer, T value, T best) {
   return best == best && !(reducer == Reducer::kMax ? value <= best : value >= best);
 }
 

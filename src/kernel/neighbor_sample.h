@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "kernel/array.h"
+#include "kernel/device.h"
 
 namespace mxdgl {
 
@@ -24,8 +25,14 @@ struct NeighborSampleOutputs {
 // found. Each vertex below the last layer draws entries of its row once, without replacement:
 // uniformly, or in proportion to the `probability` of their columns if that is not null. Once
 // max_num_vertices are admitted, edges to any others are dropped.
-int64_t NeighborSample(const Csr& graph, const Array* probability, const Array& seeds,
-                       const NeighborSampleOptions& options, uint64_t key,
-                       const NeighborSampleOutputs& out);
+inline Kernel<int64_t(const Csr& graph, const Array* probability, const Array& seeds,
+                      const NeighborSampleOptions& options, uint64_t key,
+                      const NeighborSampleOutputs& out)>
+    NeighborSample;
+
+[[noreturn]] inline void FailSeedCount(const Array& seeds, const NeighborSampleOptions& options) {
+  Fail(seeds.name, " must hold at most max_num_vertices = ", options.max_num_vertices,
+       " distinct ids, got more among its ", seeds.rows());
+}
 
 }  // namespace mxdgl

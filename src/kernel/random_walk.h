@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "kernel/array.h"
+#include "kernel/device.h"
 
 namespace mxdgl {
 
@@ -26,7 +27,8 @@ struct WalkOptions {
 };
 
 // `traces` is (walks, steps + 1) int64. A walk that has stopped, or has nowhere to go, gives -1.
-void RandomWalk(const std::vector<WalkGraph>& graphs, const Array& starts,
-                const WalkOptions& options, const Array& traces);
+inline Kernel<void(const std::vector<WalkGraph>& graphs, const Array& starts,
+                   const WalkOptions& options, const Array& traces)>
+    RandomWalk;
 
 }  // namespace mxdgl

@@ -1,10 +1,11 @@
 #pragma once
 
 #include "kernel/array.h"
+#include "kernel/device.h"
 
 namespace mxdgl {
 
 // The transpose of `graph`, with sorted rows, and with its edge ids as int64 values.
-void Reverse(const Csr& graph, const CsrAllocator& allocate);
+inline Kernel<void(const Csr& graph, const CsrAllocator& allocate)> Reverse;
 
 }  // namespace mxdgl

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "kernel/array.h"
+#include "kernel/device.h"
 
 namespace mxdgl {
 
@@ -20,8 +21,9 @@ struct EdgeDraw {
 // Row i of the result is what rows[i] of the graph draws, on its own even if it is a repeat. It has
 // the graph's columns, and its edge ids as int64 values. A fanout of -1 takes every allowed edge
 // once. Calls that share a key draw independently if they differ in `stream`.
-void SampleEdges(const Csr& graph, const Array& rows, const EdgeDraw& draw, int64_t fanout,
-                 uint64_t stream, const CsrAllocator& allocate);
+inline Kernel<void(const Csr& graph, const Array& rows, const EdgeDraw& draw, int64_t fanout,
+                   uint64_t stream, const CsrAllocator& allocate)>
+    SampleEdges;
 
 struct SampledLayer {
   int64_t fanout;
@@ -32,7 +34,13 @@ struct SampledLayer {
 // SampleEdges and the steps of to_block.h fused, for each layer of a square graph from the seeds
 // outwards. Layer i uses stream i, and its sources are the first counts[i] of `nodes`. That array
 // needs one element more than can be found, and the rest of it is left as it was.
-void SampleLayers(const Csr& graph, const Array& seeds, const EdgeDraw& draw,
-                  const std::vector<SampledLayer>& layers, int64_t* nodes, int64_t* counts);
+inline Kernel<void(const Csr& graph, const Array& seeds, const EdgeDraw& draw,
+                   const std::vector<SampledLayer>& layers, int64_t* nodes, int64_t* counts)>
+    SampleLayers;
+
+inline void CheckSampleSize(int64_t most) {
+  if (most > kMaxLength)
+    Fail("a sample must have at most ", kMaxLength, " edges, but fanout allows ", most);
+}
 
 }  // namespace mxdgl

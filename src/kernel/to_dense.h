@@ -1,10 +1,11 @@
 #pragma once
 
 #include "kernel/array.h"
+#include "kernel/device.h"
 
 namespace mxdgl {
 
 // A matrix of floats, written out. Entries that share a place add up.
-void ToDense(const Csr& matrix, const Array& out);
+inline Kernel<void(const Csr& matrix, const Array& out)> ToDense;
 
 }  // namespace mxdgl

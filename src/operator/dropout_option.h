@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "kernel/dropout.h"
@@ -24,9 +25,10 @@ class DropoutOption {
     if (rate_ == 0) return {};
     const Array coins = call.Dense(coins_);
     if (coins.dtype != DType::kFloat32 || coins.size() != 64) Fail("coins must be 64 float32s");
-    if (coins.As<float>()[0] == 1) return {};
+    const auto faces = Fetch(coins.As<std::array<float, 64>>());
+    if (faces[0] == 1) return {};
     uint64_t key = 0;
-    for (int i = 0; i < 64; ++i) key = key << 1 | (coins.As<float>()[i] != 0);
+    for (const float face : faces) key = key << 1 | (face != 0);
     return {rate_, key};
   }
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "kernel/array.h"
+#include "kernel/device.h"
 #include "kernel/error.h"
 #include "operator/attributes.h"
 

@@ -33,7 +33,7 @@ Reduction ReadReduction(Attributes& attributes, const char* name) {
 
 uint64_t ReadKey(const Array& key) {
   if (key.dtype != DType::kInt64 || key.size() != 1) Fail(key.name, " must be one int64");
-  return *key.As<uint64_t>();
+  return Fetch(key.As<uint64_t>());
 }
 
 int ReadNumRequests(Attributes& attributes, int num_fixed) {

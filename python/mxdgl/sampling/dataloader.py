@@ -8,6 +8,7 @@ from mxdgl._ids import as_ids
 from mxdgl._mxnet.arrays import NumpyArray, from_numpy
 from mxdgl.graph import Graph
 from mxdgl.ops import gather_rows
+from mxdgl.runtime import has_cuda
 from mxdgl.sampling import _random
 from mxdgl.sampling._prefetch import prefetch
 from mxdgl.sampling._typed import Graphs, TypedGraph
@@ -57,6 +58,11 @@ class DataLoader:
         typed = TypedGraph(graph, "DataLoader")
         if typed.is_plain == isinstance(indices, Mapping):
             raise TypeError("DataLoader: indices must be a dict if the graph is, and only then")
+        if num_workers and typed.ctx.device_type == "gpu":
+            raise ValueError(
+                "DataLoader: num_workers must be 0 for a graph on a GPU, "
+                f"which a forked process cannot use, got {num_workers}"
+            )
         self._graph = _own_handles(typed.untyped(typed.graphs))
         self._features, self._labels = _own_handles(features), _own_handles(labels)
         self._ctx, self._is_plain = typed.ctx, typed.is_plain
@@ -121,6 +127,10 @@ def _own_handles(table: Any) -> Any:
     return table if table is None or isinstance(table, np.ndarray) else np.asarray(table)
 
 
+def _has_kernels(ctx: mx.Context) -> bool:
+    return ctx.device_type != "gpu" or has_cuda()
+
+
 def _gather(table: Any, ids: Any, argument: str, ctx: mx.Context) -> Any:
     if isinstance(ids, Mapping):
         if not isinstance(table, Mapping):
@@ -130,7 +140,7 @@ def _gather(table: Any, ids: Any, argument: str, ctx: mx.Context) -> Any:
     rows = as_ids(ids, f"DataLoader: as rows of {argument}, a batch", len(table))
     if isinstance(table, mx.nd.NDArray):
         is_features = table.stype == "default" and np.dtype(table.dtype).kind == "f"
-        take = gather_rows if is_features and table.ctx.device_type != "gpu" else mx.nd.take
+        take = gather_rows if is_features and _has_kernels(table.ctx) else mx.nd.take
         with mx.np_shape(True):
             return take(table, from_numpy(rows, table.ctx)).as_in_context(ctx)
     return from_numpy(np.asarray(table.take(rows, axis=0)), ctx)

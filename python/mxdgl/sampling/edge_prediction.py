@@ -121,7 +121,9 @@ class EdgePredictionSampler:
         if self._exclude is None:
             return None
         if callable(self._exclude):
-            return self._exclude(g.untyped({key: from_numpy(ids) for key, ids in batch.items()}))
+            return self._exclude(
+                g.untyped({key: from_numpy(ids, g.ctx) for key, ids in batch.items()})
+            )
         lists = defaultdict(list)
         for relation, ids in batch.items():
             lists[relation].append(ids)

@@ -5,9 +5,8 @@
 #include "kernel/cpu/checked_csr.h"
 #include "kernel/cpu/threads.h"
 
-namespace mxdgl {
-
-using namespace cpu;
+namespace mxdgl::cpu {
+namespace {
 
 void Adjacency(const Csr& graph, const CsrAllocator& allocate) {
   CheckAllRows(graph);
@@ -23,4 +22,7 @@ void Adjacency(const Csr& graph, const CsrAllocator& allocate) {
   });
 }
 
-}  // namespace mxdgl
+const OnCpu kAdjacency(mxdgl::Adjacency, Adjacency);
+
+}  // namespace
+}  // namespace mxdgl::cpu

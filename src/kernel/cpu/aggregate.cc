@@ -10,10 +10,7 @@
 #include "kernel/cpu/strips.h"
 #include "kernel/cpu/weighted_sum.h"
 
-namespace mxdgl {
-
-using namespace cpu;
-
+namespace mxdgl::cpu {
 namespace {
 
 template <class T>
@@ -180,8 +177,6 @@ void Run(const Csr& graph, const Job& job, bool sums_repeated_ids = true) {
                 [&](auto type) { Aggregation<decltype(type)>(as_stored, job).MapEdges(ids); });
 }
 
-}  // namespace
-
 void Aggregate(const Csr& graph, const Message& message, Reducer reducer, const Operand& out,
                const GradientTerms& terms) {
   Run(graph, {message, reducer, out, terms});
@@ -198,11 +193,17 @@ void FindWinners(const Csr& graph, const Message& message, Reducer reducer, cons
   Run(graph, {message, reducer, discarded, {}, winners});
 }
 
-void cpu::WeightedSum(const EdgeOrder& order, const Operand& features,
-                      const std::function<WeightFunction()>& make_weights, const Array& out) {
+const OnCpu kAggregate(mxdgl::Aggregate, Aggregate);
+const OnCpu kMapEdges(mxdgl::MapEdges, MapEdges);
+const OnCpu kFindWinners(mxdgl::FindWinners, FindWinners);
+
+}  // namespace
+
+void WeightedSum(const EdgeOrder& order, const Operand& features,
+                 const std::function<WeightFunction()>& make_weights, const Array& out) {
   Message copy;
   copy.lhs = features;
   ReduceGroups(order, {copy, Reducer::kSum, {out, order.grouped_by()}, {}, nullptr, make_weights});
 }
 
-}  // namespace mxdgl
+}  // namespace mxdgl::cpu

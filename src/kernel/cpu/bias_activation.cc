@@ -3,15 +3,10 @@
 #include <algorithm>
 #include <vector>
 
-#include "kernel/aggregate.h"
-#include "kernel/cpu/buffer.h"
 #include "kernel/cpu/isa.h"
 #include "kernel/cpu/threads.h"
 
-namespace mxdgl {
-
-using namespace cpu;
-
+namespace mxdgl::cpu {
 namespace {
 
 constexpr int64_t kBlockElements = 2048;
@@ -26,8 +21,6 @@ void ForEachBlock(const Array& array, int64_t block, Body body) {
     }
   });
 }
-
-}  // namespace
 
 void BiasActivation(const Array& data, const Array* bias, Activation activation, const Array& out) {
   const auto activate = [&](int64_t offset, int64_t count, const char* addends) {
@@ -51,27 +44,17 @@ void BiasActivation(const Array& data, const Array* bias, Activation activation,
                [&](int64_t offset, int64_t count) { activate(offset, count, biases.data()); });
 }
 
-void BiasActivationGradient(const Array& out, Activation activation, const Array& out_grad,
-                            const Array* data_grad, const Array* bias_grad) {
-  const Temporary unwanted(out.dtype, data_grad ? Shape{0} : out.shape);
-  const Array& gradient = data_grad ? *data_grad : unwanted;
-  const bool is_whole = bias_grad && bias_grad->size() == out.size();
+void ActivationGradient(const Array& out, Activation activation, const Array& out_grad,
+                        const Array& data_grad) {
   ForEachBlock(out, kBlockElements, [&](int64_t offset, int64_t count) {
     CurrentIsa().kernels->activation_gradient({out.dtype, activation, out.As<char>() + offset,
                                                out_grad.As<char>() + offset, count,
-                                               gradient.As<char>() + offset});
-    if (!is_whole) return;
-    std::copy_n(gradient.As<char>() + offset, count * SizeOf(out.dtype),
-                bias_grad->As<char>() + offset);
+                                               data_grad.As<char>() + offset});
   });
-  if (!bias_grad || is_whole) return;
-
-  // The sum of all rows, as one segment.
-  const int64_t width = bias_grad->size(), rows = out.size() / width, offsets[] = {0, rows};
-  const Csr segment = {"the rows", 1, 0, rows, offsets, nullptr, nullptr, DType::kFloat32};
-  const Operand terms = {{gradient.name, gradient.data, out.dtype, {rows, width}}, Target::kEdge};
-  const Array sum = {bias_grad->name, bias_grad->data, out.dtype, {1, width}};
-  Aggregate(segment, {BinaryOp::kCopy, terms, {}}, Reducer::kSum, {sum, Target::kDestination});
 }
 
-}  // namespace mxdgl
+const OnCpu kBiasActivation(mxdgl::BiasActivation, BiasActivation);
+const OnCpu kActivationGradient(mxdgl::ActivationGradient, ActivationGradient);
+
+}  // namespace
+}  // namespace mxdgl::cpu

@@ -5,27 +5,15 @@
 #include <cstdint>
 
 #include "kernel/array.h"
+#include "kernel/faults.h"
 
 namespace mxdgl::cpu {
-
-// Graphs and weight vectors up to this size are checked whole, since that costs next to nothing.
-constexpr int64_t kAlwaysCheckedSize = 4096;
 
 // The first thing a kernel does: checks the ends of indptr, and all of a small graph.
 void CheckFrame(const Csr& graph);
 
 // CheckFrame and the rest of indptr, for kernels that visit every row.
 void CheckAllRows(const Csr& graph);
-
-[[noreturn]] void FailRow(const Csr& graph, int64_t row);
-[[noreturn]] void FailColumn(const Csr& graph, int64_t position);
-
-struct RowSpan {
-  int64_t begin;
-  int64_t end;
-
-  int64_t size() const { return end - begin; }
-};
 
 inline RowSpan CheckedRow(const Csr& graph, int64_t row) {
   const RowSpan span = {graph.indptr[row], graph.indptr[row + 1]};

@@ -4,9 +4,8 @@
 #include "kernel/cpu/edge_order.h"
 #include "kernel/cpu/threads.h"
 
-namespace mxdgl {
-
-using namespace cpu;
+namespace mxdgl::cpu {
+namespace {
 
 void Degrees(const Csr& graph, Target target, const Array& out) {
   CheckAllRows(graph);
@@ -16,4 +15,7 @@ void Degrees(const Csr& graph, Target target, const Array& out) {
   });
 }
 
-}  // namespace mxdgl
+const OnCpu kDegrees(mxdgl::Degrees, Degrees);
+
+}  // namespace
+}  // namespace mxdgl::cpu

@@ -5,10 +5,7 @@
 
 #include "kernel/cpu/threads.h"
 
-namespace mxdgl {
-
-using namespace cpu;
-
+namespace mxdgl::cpu {
 namespace {
 
 constexpr int64_t kBlock = 1024;
@@ -27,8 +24,6 @@ void DropBlock(const Dropout dropout, int64_t first, int64_t count, const T* dat
   }
 }
 
-}  // namespace
-
 void DropElements(const Array& data, const Dropout& dropout, const Array& out) {
   const int64_t size = data.size();
   ParallelFor((size + kBlock - 1) / kBlock, 2 * kGrain / kBlock, [&](int64_t begin, int64_t end) {
@@ -41,4 +36,7 @@ void DropElements(const Array& data, const Dropout& dropout, const Array& out) {
   });
 }
 
-}  // namespace mxdgl
+const OnCpu kDropElements(mxdgl::DropElements, DropElements);
+
+}  // namespace
+}  // namespace mxdgl::cpu

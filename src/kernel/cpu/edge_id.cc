@@ -12,10 +12,7 @@
 #include "kernel/cpu/ids.h"
 #include "kernel/cpu/threads.h"
 
-namespace mxdgl {
-
-using namespace cpu;
-
+namespace mxdgl::cpu {
 namespace {
 
 constexpr int64_t kMaxQueries = 2048;  // In one scan.
@@ -113,8 +110,6 @@ void WriteAnswers(const Csr& graph, const Query* query, const Query* last, bool 
   }
 }
 
-}  // namespace
-
 void EdgeId(const Csr& graph, const Array& rows, const Array& columns, bool as_ids,
             const Array& out) {
   CheckFrame(graph);
@@ -128,4 +123,7 @@ void EdgeId(const Csr& graph, const Array& rows, const Array& columns, bool as_i
   });
 }
 
-}  // namespace mxdgl
+const OnCpu kEdgeId(mxdgl::EdgeId, EdgeId);
+
+}  // namespace
+}  // namespace mxdgl::cpu

@@ -7,7 +7,6 @@
 #include "kernel/cpu/buffer.h"
 #include "kernel/cpu/isa.h"
 #include "kernel/cpu/threads.h"
-#include "kernel/error.h"
 
 namespace mxdgl::cpu {
 namespace {
@@ -44,10 +43,7 @@ void ReadColumns(const Csr& graph, const EdgeRun& run, uint32_t* out) {
 void ReadEdgeIds(const Csr& graph, const Array& edge_data, const EdgeRun& run, uint32_t* out) {
   const int64_t limit = edge_data.rows();
   if (graph.has_weights()) {
-    if (limit != graph.num_edges) {
-      Fail(edge_data.name, " must have one row for each of the ", graph.num_edges, " edges of ",
-           graph.name, ", got ", limit);
-    }
+    if (limit != graph.num_edges) FailEdgeCount(graph, edge_data);
     return ReadPositions(run, out);
   }
   DispatchInteger(graph.dtype, [&](auto type) {
@@ -55,10 +51,7 @@ void ReadEdgeIds(const Csr& graph, const Array& edge_data, const EdgeRun& run, u
     if (ReadBelow(ids, limit, run, out)) return;
     run.ForEach([&](int64_t, int64_t position) {
       const int64_t id = ids[position];
-      if (id < 0 || id >= limit) {
-        Fail("edge ids of ", graph.name, " must be rows of ", edge_data.name, ", in [0, ", limit,
-             "), got ", id);
-      }
+      if (id < 0 || id >= limit) FailEdgeId(graph, edge_data, position);
     });
   });
 }
@@ -129,7 +122,7 @@ EdgeIds DistinctEdgeIds(const Csr& graph, const Array& edge_data) {
   for (int64_t position = 0;; ++position) {
     uint32_t id;
     ReadEdgeIds(graph, edge_data, {position, 1}, &id);
-    if (is_used[id]) Fail("edge ids of ", graph.name, " must be distinct, got ", id, " twice");
+    if (is_used[id]) FailRepeatedEdgeId(graph, position);
     is_used[id] = true;
   }
 }

@@ -34,9 +34,7 @@ DrawnEdges EdgeSampler::Draw(const int64_t* rows, int64_t num_rows, int64_t fano
       room[i] = replaces ? (degree > 0) * fanout : std::min(degree, limit);
     }
   });
-  if (CountsToOffsets(room.data(), num_rows) > kMaxLength) {
-    Fail("a sample must have at most ", kMaxLength, " edges, but fanout allows ", room[num_rows]);
-  }
+  CheckSampleSize(CountsToOffsets(room.data(), num_rows));
 
   const uint64_t key = RandomStream(draw_.key, stream).Next();
   Buffer<uint32_t> positions(room[num_rows]);

@@ -5,8 +5,8 @@
 
 #include "kernel/cpu/buffer.h"
 #include "kernel/cpu/checked_csr.h"
-#include "kernel/cpu/draw.h"
 #include "kernel/cpu/id_map.h"
+#include "kernel/cpu/weighted_row.h"
 #include "kernel/sample_edges.h"
 
 namespace mxdgl::cpu {

@@ -4,10 +4,7 @@
 #include "kernel/cpu/row_writer.h"
 #include "kernel/cpu/softmax.h"
 
-namespace mxdgl {
-
-using namespace cpu;
-
+namespace mxdgl::cpu {
 namespace {
 
 template <class T>
@@ -40,8 +37,6 @@ void Softmax(const Csr& graph, Target group, const Array& logits, const Array& o
   });
 }
 
-}  // namespace
-
 void EdgeSoftmax(const Csr& graph, Target group, const Array& logits, const Array& out) {
   CheckAllRows(graph);
   if (out.width() == 0) return;
@@ -55,7 +50,8 @@ void EdgeSoftmaxGradient(const Csr& graph, Target group, const Array& out, const
   shape[0] = group == Target::kSource ? graph.num_cols : graph.num_rows;
   const Temporary sums(out.dtype, shape);
   const Operand upstream = {out_grad, Target::kEdge};
-  Aggregate(graph, {BinaryOp::kMul, upstream, {out, Target::kEdge}}, Reducer::kSum, {sums, group});
+  Aggregate(graph, {BinaryOp::kMul, upstream, {out, Target::kEdge}}, Reducer::kSum, {sums, group},
+            {});
   MapEdges(graph, {BinaryOp::kSub, upstream, {sums, group}}, logits_grad);
   DispatchFloat(out.dtype, [&](auto type) {
     using T = decltype(type);
@@ -67,4 +63,8 @@ void EdgeSoftmaxGradient(const Csr& graph, Target group, const Array& out, const
   });
 }
 
-}  // namespace mxdgl
+const OnCpu kEdgeSoftmax(mxdgl::EdgeSoftmax, EdgeSoftmax);
+const OnCpu kEdgeSoftmaxGradient(mxdgl::EdgeSoftmaxGradient, EdgeSoftmaxGradient);
+
+}  // namespace
+}  // namespace mxdgl::cpu

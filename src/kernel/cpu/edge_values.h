@@ -2,10 +2,9 @@
 #pragma once
 
 #include <cstdint>
-#include <limits>
 
 #include "kernel/array.h"
-#include "kernel/error.h"
+#include "kernel/faults.h"
 
 namespace mxdgl::cpu {
 
@@ -18,16 +17,11 @@ inline int64_t EdgeIdAt(const Csr& graph, int64_t position) {
 
 // weights[index], where `what` says whether that is a vertex or an edge id.
 inline double CheckedWeight(const Array& weights, int64_t index, const char* what) {
-  if (index < 0 || index >= weights.rows()) {
-    Fail(weights.name, " must have an entry for ", what, " ", index, ", but has ", weights.rows());
-  }
+  if (index < 0 || index >= weights.rows()) FailWeight(weights, index, what);
   const double weight = Dispatch(weights.dtype, [&](auto type) {
     return static_cast<double>(Widen(weights.As<decltype(type)>()[index]));
   });
-  if (!(weight >= 0 && weight <= std::numeric_limits<float>::max())) {
-    Fail(weights.name, " must be non-negative and finite as float32, got ", weight, " for ", what,
-         " ", index);
-  }
+  if (!IsWeight(weight)) FailWeight(weights, index, what);
   return weight;
 }
 

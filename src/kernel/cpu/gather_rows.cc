@@ -7,9 +7,8 @@
 #include "kernel/cpu/batches.h"
 #include "kernel/cpu/ids.h"
 
-namespace mxdgl {
-
-using namespace cpu;
+namespace mxdgl::cpu {
+namespace {
 
 void GatherRows(const Array& data, const Array& ids, const Array& out) {
   constexpr int64_t kRowsAhead = 8, kMaxPrefetchBytes = 512;
@@ -27,14 +26,12 @@ void GatherRows(const Array& data, const Array& ids, const Array& out) {
   });
 }
 
-// The ids are the columns of a graph of one row, whose edges bring the gradients.
 void GatherRowsGradient(const Array& ids, const Array& out_grad, const Array& data_grad) {
-  const Buffer<int64_t> rows = ReadIdsBelow(ids, ids.rows(), data_grad.rows());
-  const int64_t offsets[] = {0, rows.size()};
-  const Csr graph = {ids.name, 1,           data_grad.rows(), rows.size(),
-                     offsets,  rows.data(), nullptr,          DType::kFloat32};
-  Aggregate(graph, {BinaryOp::kCopy, {out_grad, Target::kEdge}, {}}, Reducer::kSum,
-            {data_grad, Target::kSource});
+  SumRows(out_grad, ReadIdsBelow(ids, ids.rows(), data_grad.rows()).data(), data_grad);
 }
 
-}  // namespace mxdgl
+const OnCpu kGatherRows(mxdgl::GatherRows, GatherRows);
+const OnCpu kGatherRowsGradient(mxdgl::GatherRowsGradient, GatherRowsGradient);
+
+}  // namespace
+}  // namespace mxdgl::cpu

@@ -12,10 +12,7 @@
 #include "kernel/cpu/softmax.h"
 #include "kernel/cpu/weighted_sum.h"
 
-namespace mxdgl {
-
-using namespace cpu;
-
+namespace mxdgl::cpu {
 namespace {
 
 template <class Acc>
@@ -162,7 +159,7 @@ class Backward {
   void SumEdgeGradients(const Operand& gradient) const {
     const Temporary sums(edge_grad_.dtype, gradient.array.shape);
     Aggregate(graph_.ByPosition(), {BinaryOp::kCopy, {edge_grad_, Target::kEdge}, {}},
-              Reducer::kSum, {sums, gradient.target});
+              Reducer::kSum, {sums, gradient.target}, {});
     ParallelFor(sums.size(), 4 * kGrain, [&](int64_t begin, int64_t end) {
       CopyConverted(sums.As<Acc>() + begin, end - begin, gradient.array.As<T>() + begin);
     });
@@ -177,8 +174,6 @@ class Backward {
   const Buffer<Acc> records_;
   const Temporary edge_grad_;  // By position.
 };
-
-}  // namespace
 
 void GraphAttention(const Csr& graph, const Attention& attention, const Array& out,
                     const Array& statistics) {
@@ -198,4 +193,8 @@ void GraphAttentionGradient(const Csr& graph, const Attention& attention, const 
   });
 }
 
-}  // namespace mxdgl
+const OnCpu kGraphAttention(mxdgl::GraphAttention, GraphAttention);
+const OnCpu kGraphAttentionGradient(mxdgl::GraphAttentionGradient, GraphAttentionGradient);
+
+}  // namespace
+}  // namespace mxdgl::cpu

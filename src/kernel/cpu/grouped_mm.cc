@@ -4,7 +4,6 @@
 #include "kernel/grouped_mm.h"
 
 #include <algorithm>
-#include <optional>
 #include <vector>
 
 #include "kernel/cpu/edge_groups.h"
@@ -13,10 +12,7 @@
 #include "kernel/cpu/threads.h"
 #include "kernel/segments.h"
 
-namespace mxdgl {
-
-using namespace cpu;
-
+namespace mxdgl::cpu {
 namespace {
 
 constexpr int64_t kBlockRows = 16 * kProductRows;
@@ -31,19 +27,17 @@ class RowGroups {
  public:
   RowGroups(const Array& a, const Array& b, const Array& groups, Grouping grouping) {
     if (grouping == Grouping::kLengths) {
-      segments_.emplace(groups, a);
+      segments_ = SegmentOffsets(groups, a);
       return;
     }
     sorted_ = GroupIndices(ReadIdsBelow(groups, a.rows(), b.rows()), b.rows());
   }
 
-  const int64_t* offsets() const {
-    return segments_ ? segments_->offsets() : sorted_.offsets.data();
-  }
+  const int64_t* offsets() const { return segments_ ? segments_ : sorted_.offsets.data(); }
   int64_t row(int64_t entry) const { return segments_ ? entry : sorted_.positions[entry]; }
 
  private:
-  std::optional<Segments> segments_;
+  const int64_t* segments_ = nullptr;
   EdgeGroups sorted_;
 };
 
@@ -206,8 +200,6 @@ void SumOuterProducts(const Array& a, const Array& g, const RowGroups& groups, c
   });
 }
 
-}  // namespace
-
 void GroupedMm(const Array& a, const Array& b, const Array& groups, Grouping grouping,
                const Array& out) {
   const RowGroups rows(a, b, groups, grouping);
@@ -224,4 +216,8 @@ void GroupedMmGradient(const Array& a, const Array& b, const Array& groups, Grou
   });
 }
 
-}  // namespace mxdgl
+const OnCpu kGroupedMm(mxdgl::GroupedMm, GroupedMm);
+const OnCpu kGroupedMmGradient(mxdgl::GroupedMmGradient, GroupedMmGradient);
+
+}  // namespace
+}  // namespace mxdgl::cpu

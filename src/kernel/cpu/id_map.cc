@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "kernel/cpu/threads.h"
-#include "kernel/error.h"
+#include "kernel/faults.h"
 
 namespace mxdgl::cpu {
 namespace {
@@ -41,9 +41,7 @@ IdMap IdMap::OfDistinct(const Buffer<int64_t>& ids, int64_t universe, const std:
   IdMap map(universe, ids.size());
   for (int32_t i = 0; i < ids.size(); ++i) {
     const int32_t first = map.Insert(ids[i], i);
-    if (first != i) {
-      Fail(name, " must hold distinct ids, got ", ids[i], " at indices ", first, " and ", i);
-    }
+    if (first != i) FailRepeatedId(name, ids[i], first, i);
   }
   return map;
 }

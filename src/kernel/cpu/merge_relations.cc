@@ -7,10 +7,7 @@
 #include "kernel/cpu/checked_csr.h"
 #include "kernel/cpu/threads.h"
 
-namespace mxdgl {
-
-using namespace cpu;
-
+namespace mxdgl::cpu {
 namespace {
 
 template <class T>
@@ -77,6 +74,7 @@ class Shares {
 template <class T, class Visit>
 void ForEachNode(const std::vector<Relation>& relations, Reduction reduction, Visit visit) {
   const Array& first = relations[0].reduced;
+  for (const Relation& relation : relations) CheckFrame(relation.graph);
   if (first.size() == 0) return;
   const int64_t grain = kGrain / (first.width() * static_cast<int64_t>(relations.size()));
   ParallelFor(first.rows(), grain, [&](int64_t node, int64_t end) {
@@ -86,14 +84,6 @@ void ForEachNode(const std::vector<Relation>& relations, Reduction reduction, Vi
     }
   });
 }
-
-// A share of 0 gives 0, even of an infinity.
-template <class Acc>
-Acc Scaled(Acc share, Acc value) {
-  return share == 0 ? 0 : share * value;
-}
-
-}  // namespace
 
 void MergeRelations(const std::vector<Relation>& relations, Reduction reduction, const Array& out) {
   const int64_t width = out.width();
@@ -128,4 +118,8 @@ void MergeRelationsGradient(const std::vector<Relation>& relations, Reduction re
   });
 }
 
-}  // namespace mxdgl
+const OnCpu kMergeRelations(mxdgl::MergeRelations, MergeRelations);
+const OnCpu kMergeRelationsGradient(mxdgl::MergeRelationsGradient, MergeRelationsGradient);
+
+}  // namespace
+}  // namespace mxdgl::cpu

@@ -6,18 +6,14 @@
 #include <vector>
 
 #include "kernel/cpu/checked_csr.h"
-#include "kernel/cpu/draw.h"
 #include "kernel/cpu/edge_values.h"
 #include "kernel/cpu/id_map.h"
 #include "kernel/cpu/ids.h"
 #include "kernel/cpu/selection.h"
 #include "kernel/cpu/threads.h"
-#include "kernel/error.h"
+#include "kernel/cpu/weighted_row.h"
 
-namespace mxdgl {
-
-using namespace cpu;
-
+namespace mxdgl::cpu {
 namespace {
 
 constexpr int64_t kRowsPerTask = 256;
@@ -35,10 +31,7 @@ class Walk {
   void Run(const Array& seeds) {
     ExpectUpTo(seeds.rows());
     for (const int64_t seed : ReadIdsBelow(seeds, seeds.rows(), graph_.num_rows)) {
-      if (!Admit(seed, 0)) {
-        Fail(seeds.name, " must hold at most max_num_vertices = ", options_.max_num_vertices,
-             " distinct ids, got more among its ", seeds.rows());
-      }
+      if (!Admit(seed, 0)) FailSeedCount(seeds, options_);
     }
     int64_t begin = 0;
     for (int64_t layer = 0; layer < options_.num_hops && begin < size(); ++layer) {
@@ -154,8 +147,6 @@ class Walk {
   std::vector<SelectedEdge> edges_;
 };
 
-}  // namespace
-
 int64_t NeighborSample(const Csr& graph, const Array* probability, const Array& seeds,
                        const NeighborSampleOptions& options, uint64_t key,
                        const NeighborSampleOutputs& out) {
@@ -170,4 +161,7 @@ int64_t NeighborSample(const Csr& graph, const Array* probability, const Array& 
   return walk.size();
 }
 
-}  // namespace mxdgl
+const OnCpu kNeighborSample(mxdgl::NeighborSample, NeighborSample);
+
+}  // namespace
+}  // namespace mxdgl::cpu

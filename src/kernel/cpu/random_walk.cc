@@ -4,15 +4,12 @@
 #include <algorithm>
 
 #include "kernel/cpu/checked_csr.h"
-#include "kernel/cpu/draw.h"
 #include "kernel/cpu/edge_values.h"
 #include "kernel/cpu/ids.h"
 #include "kernel/cpu/threads.h"
+#include "kernel/cpu/weighted_row.h"
 
-namespace mxdgl {
-
-using namespace cpu;
-
+namespace mxdgl::cpu {
 namespace {
 
 constexpr int64_t kNowhere = -1;
@@ -66,8 +63,6 @@ class Stepper {
   WeightedRow scratch_;
 };
 
-}  // namespace
-
 void RandomWalk(const std::vector<WalkGraph>& graphs, const Array& starts,
                 const WalkOptions& options, const Array& traces) {
   for (const WalkGraph& on : graphs) CheckFrame(on.graph);
@@ -97,4 +92,7 @@ void RandomWalk(const std::vector<WalkGraph>& graphs, const Array& starts,
   });
 }
 
-}  // namespace mxdgl
+const OnCpu kRandomWalk(mxdgl::RandomWalk, RandomWalk);
+
+}  // namespace
+}  // namespace mxdgl::cpu

@@ -7,9 +7,8 @@
 #include "kernel/cpu/threads.h"
 #include "kernel/cpu/transpose_cache.h"
 
-namespace mxdgl {
-
-using namespace cpu;
+namespace mxdgl::cpu {
+namespace {
 
 void Reverse(const Csr& graph, const CsrAllocator& allocate) {
   CheckAllRows(graph);
@@ -24,4 +23,7 @@ void Reverse(const Csr& graph, const CsrAllocator& allocate) {
   });
 }
 
-}  // namespace mxdgl
+const OnCpu kReverse(mxdgl::Reverse, Reverse);
+
+}  // namespace
+}  // namespace mxdgl::cpu

@@ -7,9 +7,8 @@
 #include "kernel/cpu/ids.h"
 #include "kernel/cpu/threads.h"
 
-namespace mxdgl {
-
-using namespace cpu;
+namespace mxdgl::cpu {
+namespace {
 
 void SampleEdges(const Csr& graph, const Array& rows, const EdgeDraw& draw, int64_t fanout,
                  uint64_t stream, const CsrAllocator& allocate) {
@@ -53,4 +52,8 @@ void SampleLayers(const Csr& graph, const Array& seeds, const EdgeDraw& draw,
   }
 }
 
-}  // namespace mxdgl
+const OnCpu kSampleEdges(mxdgl::SampleEdges, SampleEdges);
+const OnCpu kSampleLayers(mxdgl::SampleLayers, SampleLayers);
+
+}  // namespace
+}  // namespace mxdgl::cpu

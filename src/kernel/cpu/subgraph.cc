@@ -11,10 +11,7 @@
 #include "kernel/cpu/selection.h"
 #include "kernel/cpu/threads.h"
 
-namespace mxdgl {
-
-using namespace cpu;
-
+namespace mxdgl::cpu {
 namespace {
 
 constexpr int64_t kRowsPerTask = 512;
@@ -53,8 +50,6 @@ std::vector<SelectedEdge> SelectEdges(const Csr& graph, const Buffer<int64_t>& r
   return edges;
 }
 
-}  // namespace
-
 void Subgraph(const Csr& graph, const Array& vertices, const CsrAllocator& subgraph,
               const CsrAllocator& mapping) {
   CheckFrame(graph);
@@ -81,4 +76,7 @@ void Subgraph(const Csr& graph, const Array& vertices, const CsrAllocator& subgr
   if (mapping) WriteWithParentValues(selection, graph, mapping);
 }
 
-}  // namespace mxdgl
+const OnCpu kSubgraph(mxdgl::Subgraph, Subgraph);
+
+}  // namespace
+}  // namespace mxdgl::cpu

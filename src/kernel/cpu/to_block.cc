@@ -9,10 +9,7 @@
 #include "kernel/cpu/ids.h"
 #include "kernel/cpu/threads.h"
 
-namespace mxdgl {
-
-using namespace cpu;
-
+namespace mxdgl::cpu {
 namespace {
 
 // Writes the first `num_rows` rows of `sampled`, with the columns that `column_at` gives.
@@ -31,16 +28,12 @@ void WriteBlock(const Csr& sampled, int64_t num_rows, const Csr* parent,
       using T = decltype(type);
       for (int64_t i = begin; i < end; ++i) {
         const int64_t position = EdgeIdAt(sampled, i);
-        if (position < 0 || position >= parent->num_edges) {
-          Fail(parent->name, " has no edge ", position);
-        }
+        if (position < 0 || position >= parent->num_edges) FailParentEdge(*parent, position);
         static_cast<T*>(out.values)[i] = static_cast<const T*>(parent->values)[position];
       }
     });
   });
 }
-
-}  // namespace
 
 void CollectSources(const Array& first, const std::vector<Csr>& graphs,
                     const CsrAllocator& allocate) {
@@ -70,7 +63,7 @@ void RelabelColumns(const Csr& sampled, const Array& sources, const Csr* parent,
       IdMap::OfFirst(ReadIdsBelow(sources, sources.rows(), sampled.num_cols), sampled.num_cols);
   WriteBlock(sampled, sampled.num_rows, parent, allocate, [&](int64_t position) {
     const int32_t column = local_ids.Find(CheckedColumn(sampled, position));
-    if (column == IdMap::kAbsent) Fail(sources.name, " lacks ", sampled.indices[position]);
+    if (column == IdMap::kAbsent) FailSource(sources, sampled, position);
     return column;
   });
 }
@@ -81,4 +74,9 @@ void CropBlock(const Csr& padded, int64_t num_rows, const Csr* parent,
              [columns = padded.indices](int64_t position) { return columns[position]; });
 }
 
-}  // namespace mxdgl
+const OnCpu kCollectSources(mxdgl::CollectSources, CollectSources);
+const OnCpu kRelabelColumns(mxdgl::RelabelColumns, RelabelColumns);
+const OnCpu kCropBlock(mxdgl::CropBlock, CropBlock);
+
+}  // namespace
+}  // namespace mxdgl::cpu

@@ -4,9 +4,8 @@
 #include "kernel/cpu/checked_csr.h"
 #include "kernel/cpu/threads.h"
 
-namespace mxdgl {
-
-using namespace cpu;
+namespace mxdgl::cpu {
+namespace {
 
 void ToDense(const Csr& matrix, const Array& out) {
   CheckAllRows(matrix);
@@ -24,4 +23,7 @@ void ToDense(const Csr& matrix, const Array& out) {
   });
 }
 
-}  // namespace mxdgl
+const OnCpu kToDense(mxdgl::ToDense, ToDense);
+
+}  // namespace
+}  // namespace mxdgl::cpu

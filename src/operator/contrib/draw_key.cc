@@ -15,7 +15,7 @@ class DrawKeyOp final : public Operator {
   std::vector<Shape> InferShapes(const std::vector<Shape>&) const override { return {{1}}; }
 
   void Forward(const Call& call) const override {
-    *call.DenseOutput(0).As<int64_t>() = static_cast<int64_t>(call.DrawKey() >> 1);
+    Store(call.DenseOutput(0).As<uint64_t>(), call.DrawKey() >> 1);
   }
 };
 

@@ -55,7 +55,7 @@ class NeighborSampleOp final : public Operator {
       const int64_t found =
           NeighborSample(graph, kIsWeighted ? &probability : nullptr, call.Dense(kFirstSeeds + i),
                          options_, RandomStream(key, i).Next(), out);
-      if (!kIsPlain) out.vertices[options_.max_num_vertices] = found;
+      if (!kIsPlain) Store(out.vertices + options_.max_num_vertices, found);
     }
   }
 

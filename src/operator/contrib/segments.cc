@@ -17,7 +17,7 @@ class SegmentOp : public Operator {
     outputs = {Output::TypedLike(Output::kDense, 1)};
   }
 
-  static Segments SegmentsOf(const Call& call) { return {call.Dense(0), call.Dense(1)}; }
+  static Csr GraphOf(const Call& call) { return SegmentGraph(call.Dense(0), call.Dense(1)); }
 };
 
 class SegmentReduceOp final : public SegmentOp {
@@ -32,12 +32,12 @@ class SegmentReduceOp final : public SegmentOp {
   }
 
   void Forward(const Call& call) const override {
-    Aggregate(SegmentsOf(call).AsGraph(), MessageOf(call), reduction_.reducer,
-              {call.DenseOutput(0), Target::kDestination});
+    Aggregate(GraphOf(call), MessageOf(call), reduction_.reducer,
+              {call.DenseOutput(0), Target::kDestination}, {});
   }
 
   void Backward(const Call& call) const override {
-    AggregateGradient(SegmentsOf(call).AsGraph(), MessageOf(call), reduction_.reducer,
+    AggregateGradient(GraphOf(call), MessageOf(call), reduction_.reducer,
                       {call.OutputGradient(0), Target::kDestination}, call.InputGradient(1),
                       nullptr);
   }
@@ -62,12 +62,11 @@ class SegmentSoftmaxOp final : public SegmentOp {
   }
 
   void Forward(const Call& call) const override {
-    EdgeSoftmax(SegmentsOf(call).AsGraph(), Target::kDestination, call.Dense(1),
-                call.DenseOutput(0));
+    EdgeSoftmax(GraphOf(call), Target::kDestination, call.Dense(1), call.DenseOutput(0));
   }
 
   void Backward(const Call& call) const override {
-    EdgeSoftmaxGradient(SegmentsOf(call).AsGraph(), Target::kDestination, call.DenseOutput(0),
+    EdgeSoftmaxGradient(GraphOf(call), Target::kDestination, call.DenseOutput(0),
                         call.OutputGradient(0), *call.InputGradient(1));
   }
 };

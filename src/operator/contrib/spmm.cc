@@ -48,10 +48,9 @@ class SpmmOp final : public Operator {
 
   void Forward(const Call& call) const override {
     const Csr graph = call.Graph(0);
-    Aggregate(graph, MessageOf(call, graph), reducer_, {call.DenseOutput(0), Target::kDestination});
-    if (!has_own_rows_) return;
-    const Array own = call.DenseOutput(1);
-    BiasActivation(call.Dense(1).FirstRows(own.rows()), nullptr, Activation::kNone, own);
+    Aggregate(graph, MessageOf(call, graph), reducer_, {call.DenseOutput(0), Target::kDestination},
+              {});
+    if (has_own_rows_) Copy(call.Dense(1).FirstRows(graph.num_rows), call.DenseOutput(1));
   }
 
   void Backward(const Call& call) const override {

@@ -1,28 +1,15 @@
 #include "operator/mxnet/call.h"
 
-#include <pthread.h>
-
 #include <algorithm>
-#include <atomic>
-#include <cstring>
 
-#include "kernel/cpu/buffer.h"
-#include "kernel/random.h"
+#include "kernel/gather_rows.h"
 #include "kernel/to_dense.h"
+#include "operator/mxnet/keys.h"
 
 namespace mxdgl {
 namespace {
 
 namespace ext = mxnet::ext;
-
-// A forked child copies MXNet's generator, so every worker would draw what its parent does. Keys
-// therefore also depend on which child of which parent the process is.
-std::atomic<uint64_t> num_forks = 0;
-uint64_t lineage = [] {
-  pthread_atfork([] { ++num_forks; }, nullptr,
-                 [] { lineage = RandomStream(lineage, num_forks).Next(); });
-  return 0;
-}();
 
 Array View(const ext::MXTensor& tensor, const std::string& name) {
   // Outside np_shape mode, the gradient of an empty array has an unknown rank or unknown lengths.
@@ -49,7 +36,9 @@ class TensorCall final : public Call {
     const int64_t indptr_length = sparse.indptr ? sparse.indptr_len : 0;
     if (indptr_length == 0 && graph.num_edges == 0) {
       // MXNet leaves an all-zero matrix without storage.
-      graph.indptr = static_cast<const int64_t*>(Zeros((graph.num_rows + 1) * sizeof(int64_t)));
+      const Array zeros = Scratch(DType::kInt64, {graph.num_rows + 1});
+      Clear(zeros);
+      graph.indptr = zeros.As<int64_t>();
     } else if (indptr_length != graph.num_rows + 1) {
       Fail("indptr of ", graph.name, " must have one more entry than its ", graph.num_rows,
            " rows, got ", indptr_length);
@@ -60,7 +49,7 @@ class TensorCall final : public Call {
   Array Dense(int input) const override {
     Array array = View(inputs_[input], op_.inputs[input].name);
     if (inputs_[input].stype == ext::kCSRStorage) {
-      array.data = temporaries_.emplace_back(array.bytes()).data();
+      array.data = Scratch<char>(array.bytes());
       ToDense(Graph(input), array);
     }
     return array;
@@ -76,17 +65,13 @@ class TensorCall final : public Call {
       const Array array = DenseOutput(output);
       ext::MXSparse& sparse = SparsePart(outputs_[output]);
       resource_.alloc_sparse(&sparse, output, num_edges, array.rows() + 1);
-      cpu::AdviseHugePages(sparse.indices, num_edges * sizeof(int64_t));
-      cpu::AdviseHugePages(sparse.data, num_edges * SizeOf(array.dtype));
+      Device::Current().WillWrite(sparse.indices, num_edges * sizeof(int64_t));
+      Device::Current().WillWrite(sparse.data, num_edges * SizeOf(array.dtype));
       return CsrBuffers{sparse.indptr, sparse.indices, sparse.data};
     };
   }
 
-  uint64_t DrawKey() const override {
-    ext::mx_cpu_rand_t& generator = *resource_.get_cpu_rand_states();
-    const uint64_t high = generator();
-    return (high << 32 | generator()) ^ lineage;
-  }
+  uint64_t DrawKey() const override { return NextKey(resource_); }
 
   Array OutputGradient(int output) const override {
     const ext::MXTensor& tensor = output_gradients[output];
@@ -101,14 +86,12 @@ class TensorCall final : public Call {
     if (tensor.stype == ext::kRowSparseStorage) {
       // As from sparse.dot. MXNet converts storage for its own operators, but not for ours.
       const ext::MXSparse& sparse = SparsePart(tensor);
-      const int64_t row_bytes = gradient.width() * SizeOf(gradient.dtype);
-      gradient.data = Zeros(gradient.bytes());
-      for (int64_t i = 0; i < sparse.indices_len; ++i) {
-        const int64_t row = sparse.indices[i];
-        if (row < 0 || row >= gradient.rows()) Fail(gradient.name, " has no row ", row);
-        std::memcpy(gradient.As<char>() + row * row_bytes,
-                    static_cast<const char*>(sparse.data) + i * row_bytes, row_bytes);
-      }
+      const Array ids = {
+          "the rows of " + gradient.name, sparse.indices, DType::kInt64, {sparse.indices_len}};
+      Array rows = gradient.FirstRows(ids.rows());
+      rows.data = sparse.data;
+      gradient.data = Scratch<char>(gradient.bytes());
+      GatherRowsGradient(ids, rows, gradient);
     }
     return gradient;
   }
@@ -121,18 +104,10 @@ class TensorCall final : public Call {
   std::vector<std::optional<Array>> input_gradients;
 
  private:
-  // Lives as long as the call.
-  void* Zeros(int64_t bytes) const {
-    void* data = temporaries_.emplace_back(bytes).data();
-    cpu::ZeroFill(data, bytes);
-    return data;
-  }
-
   const Operator& op_;
   const ext::MXTensor* inputs_;
   const ext::MXTensor* outputs_;
   const ext::OpResource& resource_;
-  mutable std::vector<cpu::Buffer<char>> temporaries_;
 };
 
 // The address of a tensor's values, or null if it has none.
@@ -140,24 +115,33 @@ const void* Values(const ext::MXTensor& tensor) {
   return tensor.stype == ext::kDefaultStorage ? tensor.data_ptr : SparsePart(tensor).data;
 }
 
+std::unique_ptr<Device> OpenDevice(const ext::MXContext& context, const ext::OpResource& resource) {
+  if (context.dev_type != "gpu") return OpenCpu();
+  return OpenCuda(context.dev_id, resource.get_cuda_stream(),
+                  [&resource](int bytes) { return resource.alloc_gpu(bytes); });
+}
+
 }  // namespace
 
 void RunForward(const Operator& op, Tensors& inputs, Tensors& outputs,
                 const ext::OpResource& resource) {
+  const std::unique_ptr<Device> device = OpenDevice(outputs[0].ctx, resource);
   const TensorCall call(op, inputs.data(), outputs.data(), resource);
   for (size_t i = 0; i < outputs.size(); ++i) {
     for (size_t j = 0; j < inputs.size() && Values(outputs[i]); ++j) {
       if (Values(outputs[i]) == Values(inputs[j])) Fail("out must not be ", op.inputs[j].name);
     }
     if (outputs[i].stype == ext::kDefaultStorage) {
-      cpu::AdviseHugePages(outputs[i].data_ptr, call.DenseOutput(i).bytes());
+      device->WillWrite(outputs[i].data_ptr, call.DenseOutput(i).bytes());
     }
   }
   op.Forward(call);
+  device->RaiseFaults();
 }
 
 void RunBackward(const Operator& op, Tensors& inputs, Tensors& gradients,
                  const ext::OpResource& resource) {
+  const std::unique_ptr<Device> device = OpenDevice(gradients[0].ctx, resource);
   const ext::MXTensor* forward_inputs = inputs.data() + op.outputs.size();
   TensorCall call(op, forward_inputs, forward_inputs + op.inputs.size(), resource);
   call.output_gradients = inputs.data();
@@ -170,17 +154,18 @@ void RunBackward(const Operator& op, Tensors& inputs, Tensors& gradients,
       continue;
     }
     const Array gradient = View(gradients[i], input.name);
-    cpu::AdviseHugePages(gradient.data, gradient.bytes());
+    device->WillWrite(gradient.data, gradient.bytes());
     if (input.kind == Input::kFeatures && input.wants_gradient && has_result &&
         gradient.size() > 0) {
       call.input_gradients[i] = gradient;
     } else {
-      cpu::ZeroFill(gradient.data, gradient.bytes());
+      Clear(gradient);
     }
   }
   const auto& wanted = call.input_gradients;
   if (std::any_of(wanted.begin(), wanted.end(), [](auto& x) { return x.has_value(); }))
     op.Backward(call);
+  device->RaiseFaults();
 }
 
 }  // namespace mxdgl

@@ -4,7 +4,7 @@
 
 #include "kernel/cpu/isa.h"
 #include "kernel/cpu/threads.h"
-#include "kernel/error.h"
+#include "kernel/device.h"
 #include "operator/mxnet/errors.h"
 
 using namespace mxdgl;
@@ -21,7 +21,7 @@ mxnet::ext::MXReturnValue initialize(int version) {
 
 const char* mxdgl_version() { return MXDGL_VERSION; }
 
-int mxdgl_has_cuda() { return 0; }
+int mxdgl_has_cuda() { return HasCuda(); }
 
 int mxdgl_num_threads() { return cpu::NumThreads(); }
 

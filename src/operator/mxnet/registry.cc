@@ -51,9 +51,12 @@ void Connect(ext::CustomOp& op) {
   op.setParseAttrs(Callback<kSlot, CountArrays>)
       .setInferShape(Callback<kSlot, InferShapes>)
       .setInferType(Callback<kSlot, InferTypes>)
-      .setInferSType(Callback<kSlot, InferStorage>)
-      .setForward(Callback<kSlot, RunForward>, "cpu")
-      .setBackward(Callback<kSlot, RunBackward>, "cpu");
+      .setInferSType(Callback<kSlot, InferStorage>);
+  // Even without CUDA, so that arrays on a GPU get an error that says what to do.
+  for (const char* device : {"cpu", "gpu"}) {
+    op.setForward(Callback<kSlot, RunForward>, device)
+        .setBackward(Callback<kSlot, RunBackward>, device);
+  }
 }
 
 template <int... kSlots>

@@ -1,17 +1,16 @@
+// What is made of the aggregation primitive alone, and so is the same on every device.
 #include "kernel/aggregate.h"
-#include "kernel/cpu/buffer.h"
 
 namespace mxdgl {
 
 void AggregateGradient(const Csr& graph, const Message& message, Reducer reducer,
                        const Operand& out_grad, const Array* lhs_grad, const Array* rhs_grad) {
   // Winners are found again here, so that inference pays nothing for them.
-  cpu::Buffer<uint32_t> winners;
   GradientTerms terms;
   if (reducer != Reducer::kSum) {
-    winners = cpu::Buffer<uint32_t>(out_grad.array.size());
-    FindWinners(graph, message, reducer, out_grad, winners.data());
-    terms.winners = winners.data();
+    uint32_t* winners = Scratch<uint32_t>(out_grad.array.size());
+    FindWinners(graph, message, reducer, out_grad, winners);
+    terms.winners = winners;
   }
 
   const bool is_product = message.op == BinaryOp::kMul || message.op == BinaryOp::kDiv;
@@ -28,6 +27,16 @@ void AggregateGradient(const Csr& graph, const Message& message, Reducer reducer
     if (message.op == BinaryOp::kDiv) terms.denominator = &message.rhs.array;
     Aggregate(graph, back, Reducer::kSum, {*rhs_grad, message.rhs.target}, terms);
   }
+}
+
+// The targets are the columns of a graph of one row, whose edges bring the rows.
+void SumRows(const Array& rows, const int64_t* targets, const Array& out) {
+  if (rows.rows() == 0) return Clear(out);
+  const int64_t* indptr = Upload<int64_t>({0, rows.rows()});
+  const Csr graph = {rows.name, 1,       out.rows(), rows.rows(),
+                     indptr,    targets, nullptr,    DType::kFloat32};
+  Aggregate(graph, {BinaryOp::kCopy, {rows, Target::kEdge}, {}}, Reducer::kSum,
+            {out, targets ? Target::kSource : Target::kDestination}, {});
 }
 
 }  // namespace mxdgl

@@ -1,37 +1,13 @@
-// Drawing entries of one row.
 #pragma once
 
 #include <algorithm>
-#include <cmath>
 #include <cstdint>
-#include <numeric>
 #include <utility>
 #include <vector>
 
-#include "kernel/random.h"
+#include "kernel/draw.h"
 
 namespace mxdgl::cpu {
-
-// Writes `count` distinct indices below `size`, in no particular order. Every subset is equally
-// likely.
-inline void DrawUniform(RandomStream& random, uint32_t size, uint32_t count, uint32_t* out) {
-  if (count == size) {
-    std::iota(out, out + count, 0u);
-  } else if (uint64_t{count} * count > uint64_t{32} * size) {
-    // Selection sampling: one draw per entry.
-    for (uint32_t index = 0; count > 0; ++index) {
-      if (random.Below(size - index) < count) *out++ = index, --count;
-    }
-  } else {
-    // Floyd's method: one draw per result. The search has no branch to mispredict.
-    for (uint32_t drawn = 0; drawn < count; ++drawn) {
-      const uint32_t top = size - count + drawn, index = random.Below(top + 1);
-      uint32_t is_taken = 0;
-      for (uint32_t i = 0; i < drawn; ++i) is_taken |= out[i] == index;
-      out[drawn] = is_taken ? top : index;
-    }
-  }
-}
 
 // The entries of a row that have a positive weight. Each Load serves one draw, which writes indices
 // and returns how many.
@@ -47,14 +23,14 @@ class WeightedRow {
     return *this;
   }
 
-  // One entry after another in proportion to weight, as a race: each gets an exponential time with
-  // its weight as the rate, and the earliest win. No running total is kept, so tiny weights are not
-  // lost beside huge ones.
+  // The winners of a race, in the order of the row.
   uint32_t DrawDistinct(RandomStream& random, uint32_t count, uint32_t* out) {
     if (count < entries_.size()) {
-      for (auto& [key, index] : entries_) key = std::log(-std::log(random.Unit())) - std::log(key);
+      for (auto& [key, index] : entries_) key = RaceTime(random, key);
       std::nth_element(entries_.begin(), entries_.begin() + count, entries_.end());
       entries_.resize(count);
+      std::sort(entries_.begin(), entries_.end(),
+                [](auto a, auto b) { return a.second < b.second; });
     }
     for (const Entry& entry : entries_) *out++ = entry.second;
     return static_cast<uint32_t>(entries_.size());

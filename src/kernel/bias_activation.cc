@@ -1,0 +1,18 @@
+#include "kernel/bias_activation.h"
+
+#include "kernel/aggregate.h"
+
+namespace mxdgl {
+
+void BiasActivationGradient(const Array& out, Activation activation, const Array& out_grad,
+                            const Array* data_grad, const Array* bias_grad) {
+  const Array gradient = data_grad ? *data_grad : Scratch(out.dtype, out.shape);
+  ActivationGradient(out, activation, out_grad, gradient);
+  if (!bias_grad) return;
+  const int64_t width = bias_grad->size(), rows = out.size() / width;
+  if (rows == 1) return Copy(gradient, *bias_grad);
+  SumRows({gradient.name, gradient.data, out.dtype, {rows, width}}, nullptr,
+          {bias_grad->name, bias_grad->data, out.dtype, {1, width}});
+}
+
+}  // namespace mxdgl

@@ -1,0 +1,253 @@
+// A Message as kernels read it, and the rows that they write.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+
+#include "kernel/aggregate.h"
+#include "kernel/cuda/edge_order.h"
+#include "kernel/cuda/message_layout.h"
+#include "kernel/cuda/pack.h"
+#include "kernel/degrees.h"
+
+namespace mxdgl::cuda {
+
+// An operand, and the way from an edge to its row.
+template <class T>
+struct OperandRows {
+  OperandRows(const Csr& graph, const Operand& operand)
+      : data(operand.array.As<T>()),
+        width(operand.array.width()),
+        target(operand.target),
+        ids(target == Target::kEdge ? EdgeRows(graph, operand.array) : EdgeRows()) {}
+
+  __device__ uint32_t RowOf(const EdgeOrder& order, uint32_t position, int64_t group) const {
+    return target == Target::kEdge ? ids(position) : order.Node(target, position, group);
+  }
+
+  const T* data;
+  int64_t width;
+  Target target;
+  EdgeRows ids;
+};
+
+// The powers of degrees that divide messages.
+struct Divisors {
+  Divisors(const Csr& graph, const Message& message)
+      : source_norm(message.source_norm), destination_norm(message.destination_norm) {
+    if (source_norm == DegreeNorm::kNone) return;
+    const Array degrees = Scratch(DType::kInt64, {graph.num_cols});
+    Degrees(graph, Target::kSource, degrees);
+    out_degrees = degrees.As<int64_t>();
+  }
+
+  __device__ DegreeNorm NormOf(Target end) const {
+    if (end == Target::kEdge) return DegreeNorm::kNone;
+    return end == Target::kSource ? source_norm : destination_norm;
+  }
+
+  template <class Acc>
+  __device__ Acc Of(const CheckedCsr& graph, Target end, int64_t node) const {
+    const int64_t count = end == Target::kSource ? out_degrees[node] : graph.Row(node).size();
+    const auto degree = static_cast<Acc>(Max<int64_t>(count, 1));
+    return NormOf(end) == DegreeNorm::kSqrt ? std::sqrt(degree) : degree;
+  }
+
+  DegreeNorm source_norm;
+  DegreeNorm destination_norm;
+  const int64_t* out_degrees = nullptr;
+};
+
+// Whether a message is a row of lhs times a number, none of whose axes is summed. Sums, means,
+// scalar edge weights and their features' gradients are.
+inline bool IsScaledCopy(const Message& message, const Array& out, const GradientTerms& terms) {
+  const bool is_scaled = message.op == BinaryOp::kMul && message.rhs.array.width() == 1;
+  return (message.op == BinaryOp::kCopy || is_scaled) && !terms.winners &&
+         message.lhs.array.width() == out.width();
+}
+
+// What a lane finds out about an edge. It is handed round the warp, so it holds no more than
+// needed.
+template <class Acc, bool kIsScaledCopy>
+struct MessageEdge {
+  Acc factor;
+  uint32_t lhs_row;
+};
+
+template <class Acc>
+struct MessageEdge<Acc, false> {
+  Acc factor;
+  uint32_t lhs_row;
+  uint32_t rhs_row;
+  uint32_t position;
+};
+
+template <class P, bool kIsScaledCopy>
+struct MessageReader {
+  using Acc = typename P::Acc;
+  using Values = typename P::Values;
+  using Edge = MessageEdge<Acc, kIsScaledCopy>;
+  using Rows = OperandRows<typename P::Stored>;
+
+  MessageReader(const Csr& graph, const EdgeOrder& order, const Message& message,
+                const MessageLayout& layout, Target out_target, const uint32_t* winners)
+      : order(order),
+        layout(layout),
+        op(message.op),
+        lhs(graph, message.lhs),
+        rhs(op == BinaryOp::kCopy ? lhs : Rows(graph, message.rhs)),
+        sign(message.negate ? -1 : 1),
+        uses_stored_weights(message.use_stored_weights),
+        dropout(message.dropout),
+        divisors(graph, message),
+        out_target(out_target),
+        winners(winners) {}
+
+  __device__ Edge Look(uint32_t position, int64_t group) const {
+    Edge edge = {};
+    edge.factor = Factor(position, group);
+    edge.lhs_row = lhs.RowOf(order, position, group);
+    const uint32_t rhs_row = op == BinaryOp::kCopy ? 0 : rhs.RowOf(order, position, group);
+    if constexpr (kIsScaledCopy) {
+      if (op == BinaryOp::kMul) edge.factor *= Widen(rhs.data[rhs_row]);
+    } else {
+      edge.rhs_row = rhs_row;
+      edge.position = position;
+    }
+    return edge;
+  }
+
+  // The message at a kept place, summed over the summed places first, first + step...
+  __device__ Values Read(const Edge& edge, Offsets kept, uint32_t first = 0,
+                         uint32_t step = 1) const {
+    Values sum = {};
+    if constexpr (kIsScaledCopy) {
+      sum = P::Load(lhs.data + edge.lhs_row * lhs.width + kept.lhs);
+      for (int i = 0; i < P::kSize; ++i) sum[i] *= edge.factor;
+    } else {
+      for (uint32_t j = first; j < layout.summed.count; j += step) {
+        const Offsets summed = layout.summed[j];
+        const Values part = ReadPack(edge, {kept.lhs + summed.lhs, kept.rhs + summed.rhs});
+        for (int i = 0; i < P::kSize; ++i) sum[i] = j == first ? part[i] : sum[i] + part[i];
+      }
+    }
+    return sum;
+  }
+
+  __device__ Values ReadPack(const Edge& edge, Offsets offsets) const {
+    const int64_t at = edge.lhs_row * lhs.width + offsets.lhs;
+    Values x = layout.lhs_steps ? P::Load(lhs.data + at) : P::Splat(Widen(lhs.data[at]));
+    if (op != BinaryOp::kCopy) {
+      const auto* from = rhs.data + edge.rhs_row * rhs.width + offsets.rhs;
+      const Values y = layout.rhs_steps ? P::Load(from) : P::Splat(Widen(*from));
+      for (int i = 0; i < P::kSize; ++i) x[i] = Apply(x[i], y[i]);
+    }
+    for (int i = 0; i < P::kSize; ++i) x[i] *= edge.factor;
+    if (winners) {
+      const auto won = *reinterpret_cast<const Pack<uint32_t, P::kSize>*>(winners + at);
+      for (int i = 0; i < P::kSize; ++i) x[i] = won[i] == edge.position ? x[i] : 0;
+    }
+    return x;
+  }
+
+  __device__ Acc Apply(Acc x, Acc y) const {
+    if (op == BinaryOp::kMul) return x * y;
+    if (op == BinaryOp::kDiv) return x / y;
+    return op == BinaryOp::kAdd ? x + y : x - y;
+  }
+
+  __device__ Acc Factor(uint32_t position, int64_t group) const {
+    Acc factor = sign;
+    if (uses_stored_weights) factor *= order.graph.values.At<Acc>(position);
+    if (dropout.is_active()) factor *= dropout.Factor<Acc>(position, 0);
+    return Divided(Divided(factor, Target::kSource, position, group), Target::kDestination,
+                   position, group);
+  }
+
+  // The degrees of the output's own nodes divide whole groups instead.
+  __device__ Acc Divided(Acc factor, Target end, uint32_t position, int64_t group) const {
+    if (end == out_target || divisors.NormOf(end) == DegreeNorm::kNone) return factor;
+    return factor / divisors.Of<Acc>(order.graph, end, order.Node(end, position, group));
+  }
+
+  __device__ void DivideGroup(Values& sum, int64_t group) const {
+    if (divisors.NormOf(out_target) == DegreeNorm::kNone) return;
+    const Acc divisor = divisors.Of<Acc>(order.graph, out_target, group);
+    for (int i = 0; i < P::kSize; ++i) sum[i] /= divisor;
+  }
+
+  EdgeOrder order;
+  MessageLayout layout;
+  BinaryOp op;
+  Rows lhs;
+  Rows rhs;
+  Acc sign;
+  bool uses_stored_weights;
+  Dropout dropout;
+  Divisors divisors;
+  Target out_target;
+  const uint32_t* winners;
+};
+
+// Takes sums to the output: applies the denominator, and rounds to the output's type.
+template <class P>
+struct RowWriter {
+  using T = typename P::Stored;
+  using Acc = typename P::Acc;
+
+  RowWriter(const Array& out, const MessageLayout& layout, const Array* denominator)
+      : out(out.As<T>()),
+        width(out.width()),
+        sums_packs(layout.sums_packs),
+        denominator(denominator ? denominator->As<T>() : nullptr) {}
+
+  __device__ void Write(typename P::Values sum, int64_t row, int64_t unit) const {
+    if (sums_packs) return WriteNumber(Total(sum), row, unit);
+    const int64_t at = row * width + unit * P::kSize;
+    for (int i = 0; i < P::kSize; ++i) sum[i] = Finished(sum[i], at + i);
+    P::Store(sum, out + at);
+  }
+
+  __device__ void WriteNumber(Acc sum, int64_t row, int64_t column) const {
+    out[row * width + column] = Narrow<T>(Finished(sum, row * width + column));
+  }
+
+  __device__ static Acc Total(const typename P::Values& values) {
+    Acc total = 0;
+    for (int i = 0; i < P::kSize; ++i) total += values[i];
+    return total;
+  }
+
+  // A zero stays zero: an edge that took no part has no gradient, whatever it holds.
+  __device__ Acc Finished(Acc sum, int64_t at) const {
+    return denominator && sum != 0 ? sum / Widen(denominator[at]) / Widen(denominator[at]) : sum;
+  }
+
+  T* out;
+  int64_t width;
+  bool sums_packs;
+  const T* denominator;
+};
+
+// One call of the aggregation primitive.
+struct Job {
+  // Calls body(Packing, MessageLayout).
+  template <class Body>
+  void Dispatch(Body body) const {
+    const Array& lhs = message.lhs.array;
+    const Array& rhs = message.op == BinaryOp::kCopy ? lhs : message.rhs.array;
+    const MessageAxes axes(lhs.shape, rhs.shape, out.array.shape);
+    DispatchPacking(lhs.dtype, axes.run_length(), {lhs.data, rhs.data, out.array.data},
+                    [&](auto packing) { body(packing, axes.InPacksOf(packing.kSize)); });
+  }
+
+  const Csr& graph;
+  Message message;
+  const Operand& out;
+  GradientTerms terms;
+};
+
+// One output row for each edge. No two may share an id.
+void WriteEdgeRows(const Job& job, const CheckedCsr& graph, const EdgeRows& ids);
+
+}  // namespace mxdgl::cuda
