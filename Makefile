@@ -6,15 +6,16 @@ MXNET_PEERS := .venv-mxnet-peers
 REAL_GRAPHS ?= $(wildcard $(addprefix ../shared/data/edgelists/, \
   git_edges.csv wiki-Vote.txt chameleon_edges.csv))
 BIN := $(VENV)/bin
-CXX_SOURCES := $(shell find src examples benchmarks -name '*.cc' -o -name '*.h')
+CXX_SOURCES := $(shell find src examples benchmarks tests \
+  -name '*.cc' -o -name '*.h' -o -name '*.cu' -o -name '*.cuh')
 
-.PHONY: demo test test-nose test-package lint format bench clean
+.PHONY: demo test test-nose test-package stand-in compile-cuda gpu-check lint format bench clean
 
 demo: $(VENV)/.installed
 	$(BIN)/python examples/demo.py
 
 # Two processes share the cores, so idle threads must not spin.
-test: $(VENV)/.installed
+test: stand-in
 	OMP_WAIT_POLICY=passive $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 test-nose: $(VENV)/.installed
@@ -22,6 +23,17 @@ test-nose: $(VENV)/.installed
 
 test-package: $(VENV)/.installed
 	.ci/check-package $(BIN)/python
+
+stand-in: $(VENV)/.installed
+	$(BIN)/cmake -S . -B build/plugin -DMXDGL_TESTS=ON --log-level=WARNING
+	$(BIN)/cmake --build build/plugin --target mxdgl_stand_in
+
+compile-cuda: stand-in
+	$(BIN)/cmake --build build/plugin --target mxdgl_cuda
+
+# This one sets nothing up, and uses no network. See docs/gpu.md.
+gpu-check:
+	PYTHON="$(PYTHON)" tests/gpu/check
 
 lint: $(VENV)/.installed
 	$(BIN)/ruff check

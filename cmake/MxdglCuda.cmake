@@ -17,6 +17,10 @@ function(add_cuda_plugin name)
   set_target_properties(${name} PROPERTIES
     CUDA_STANDARD 17 CUDA_STANDARD_REQUIRED ON CUDA_RUNTIME_LIBRARY Static)
   target_compile_options(${name} PRIVATE --extended-lambda -Xcompiler=-Wall,-Wextra)
+  if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 13)
+    # Older compilers take an OnCuda, whose constructor does its work, for an unused variable.
+    target_compile_options(${name} PRIVATE -Xcudafe=--diag_suppress=177)
+  endif()
   if(MXDGL_WERROR)
     target_compile_options(${name} PRIVATE -Werror=all-warnings -Xcompiler=-Werror)
   endif()

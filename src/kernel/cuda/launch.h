@@ -30,9 +30,11 @@ void Launch(int64_t count, Body body) {
   const int64_t blocks = DivideUp(count, kBlockThreads / kThreadsEach);
   if (blocks > INT_MAX) Fail("the work must fit one grid of the GPU, got ", blocks, " blocks");
   void* arguments[] = {&count, &body};
-  Check(cudaLaunchKernel(RunEach<kThreadsEach, Body>, dim3(static_cast<unsigned>(blocks)),
-                         dim3(kBlockThreads), arguments, 0, Stream::Current().handle()),
-        "launch a kernel");
+  using Signature = void(int64_t, Body);  // CUDA 11 cannot deduce it.
+  Check(
+      cudaLaunchKernel<Signature>(RunEach<kThreadsEach, Body>, dim3(static_cast<unsigned>(blocks)),
+                                  dim3(kBlockThreads), arguments, 0, Stream::Current().handle()),
+      "launch a kernel");
 }
 
 // Each calls body(i) for i in [0, count): on one thread, on all lanes of a warp, or on all threads

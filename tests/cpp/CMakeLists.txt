@@ -1,0 +1,30 @@
+# Two more plugins from the objects that are already built: one that tests/gpu runs on a stand-in
+# for a GPU, and one that shows that nvcc takes the same sources.
+
+add_library(stand_in_gpu SHARED stand_in/blocks.cc stand_in/memory.cc stand_in/driver.cc)
+target_include_directories(stand_in_gpu SYSTEM PUBLIC stand_in)
+target_link_libraries(stand_in_gpu PRIVATE mxdgl_options)
+
+# The CUDA sources as they are, compiled as C++.
+set(stand_in_sources)
+foreach(source ${cuda_sources})
+  get_filename_component(stem "${source}" NAME_WE)
+  file(CONFIGURE OUTPUT ${stem}.cc CONTENT "#include \"${source}\"\n")
+  list(APPEND stand_in_sources "${CMAKE_CURRENT_BINARY_DIR}/${stem}.cc")
+endforeach()
+add_plugin(mxdgl_stand_in ${stand_in_sources})
+target_link_libraries(mxdgl_stand_in PRIVATE stand_in_gpu)
+# C++20 warns where a lambda captures `this`, which on a GPU would point to the host. A misaligned
+# load would fault there too.
+set_target_properties(mxdgl_stand_in PROPERTIES CXX_STANDARD 20)
+target_compile_options(mxdgl_stand_in PRIVATE -O1 -fno-strict-aliasing -Wno-unknown-pragmas
+  -fsanitize=alignment -fsanitize-undefined-trap-on-error)
+
+include(CheckLanguage)
+check_language(CUDA)
+if(CMAKE_CUDA_COMPILER)
+  include(MxdglCuda)
+  add_cuda_plugin(mxdgl_cuda)
+else()
+  add_custom_target(mxdgl_cuda COMMAND "${CMAKE_COMMAND}" -E echo "No nvcc, so nothing is compiled.")
+endif()

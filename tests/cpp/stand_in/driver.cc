@@ -1,0 +1,34 @@
+// The functions of CUDA's driver that the test host calls, so that it has one way to any GPU.
+#include <cuda_runtime.h>
+
+namespace {
+
+char stream_object;
+const auto kStream = reinterpret_cast<cudaStream_t>(&stream_object);
+
+}  // namespace
+
+extern "C" {
+
+int cuInit(unsigned) { return cudaSuccess; }
+int cuDevicePrimaryCtxRetain(void**, int device) { return cudaSetDevice(device); }
+int cuCtxSetCurrent(void*) { return cudaSuccess; }
+int cuCtxSynchronize() { return cudaSuccess; }
+
+int cuStreamCreate(cudaStream_t* stream, unsigned) {
+  *stream = kStream;
+  return cudaSuccess;
+}
+
+int cuMemAlloc_v2(void** data, size_t bytes) { return cudaMalloc(data, bytes); }
+int cuMemFree_v2(void* data) { return cudaFree(data); }
+
+int cuMemcpyHtoD_v2(void* to, const void* from, size_t bytes) {
+  return cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, kStream);
+}
+
+int cuMemcpyDtoH_v2(void* to, const void* from, size_t bytes) {
+  return cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, kStream);
+}
+
+}  // extern "C"
