@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+import triples
 from harness import Measurement, Setting
 
 PEER_NAMES = {
@@ -24,6 +25,7 @@ STRUCTURE = ("sample_blocks", "subgraph", "edge_ids")
 KERNELS = (*GATHERS, "edge_softmax", *GRADIENTS, *STRUCTURE)
 SEGMENTS = ("segment_sum", "segment_softmax", "segment_mm_backward", "gather_mm")
 EPOCHS = ("gcn_epoch", "gat_epoch", "sage_epoch")
+KGE_STEPS = ("complex_step", "rotate_step", "transe_l1_step")
 WIDTHS = (1, 7, 16, 41, 100, 602)
 
 Plan = tuple[Iterable[str], list[Setting]]
@@ -36,6 +38,7 @@ def plans(graphs: list[str], files: list[str]) -> dict[str, Plan]:
         "kernels": (KERNELS, usual),
         "training": (EPOCHS, [Setting(graph, dropout=0.5) for graph in graphs]),
         "training-no-dropout": (EPOCHS, usual),
+        "kge": (KGE_STEPS, usual[:1]),
         "files": (KERNELS, list(map(Setting, files))),
         "segments": (SEGMENTS, usual),
         "widths": (SUMS, [Setting(graph, width) for graph in graphs[:2] for width in WIDTHS]),
@@ -64,6 +67,18 @@ class Contest:
 
 def milliseconds(seconds: float) -> str:
     return np.format_float_positional(seconds * 1e3, 3, fractional=False, trim="-")
+
+
+def rate_table(contests: Iterable[Contest]) -> Iterator[str]:
+    yield "| Job | mxdgl, triples/s | PyTorch, triples/s | Speed-up (range) | Peak MiB |"
+    yield "|---|--:|--:|--:|--:|"
+    for row in contests:
+        ours, peer = (round(triples.BATCH_SIZE / x.median, -1) for x in (row.ours, row.peer))
+        yield (
+            f"| `{row.job}` | {ours:,.0f} | {peer:,.0f} "
+            f"| {row.speedup:.1f} ({row.spread[0]:.1f} to {row.spread[1]:.1f}) "
+            f"| {row.ours.megabytes:.0f} / {row.peer.megabytes:.0f} |"
+        )
 
 
 def table(contests: Iterable[Contest]) -> Iterator[str]:

@@ -19,7 +19,7 @@ CHARTED = ("kernels", "training", "training-no-dropout")
 
 def parse_arguments() -> argparse.Namespace:
     suites = [*contests.plans(["small"], []), *scaling.SUITES]
-    jobs = (*contests.KERNELS, *contests.SEGMENTS, *contests.EPOCHS)
+    jobs = (*contests.KERNELS, *contests.SEGMENTS, *contests.EPOCHS, *contests.KGE_STEPS)
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peers", required=True, help="the Python that has DGL and PyTorch")
     parser.add_argument("--mxnet-peers", help="the Python that has DGL on MXNet")
@@ -48,6 +48,8 @@ def parse_arguments() -> argparse.Namespace:
 def start_peers(harness: Harness, args: argparse.Namespace, suite: str) -> list[Library]:
     if suite == "overhead":  # What a call costs in MXNet is the floor for an extension.
         return [harness.start("mxnet")]
+    if suite == "kge":
+        return [harness.start("torch", args.peers)]
     peers = [harness.start("dgl", args.peers, DGLBACKEND="pytorch")]
     peers += [harness.start(name, args.peers) for name in ("torch", "torch_mm", "scipy")]
     peers.append(harness.start("mxnet"))
@@ -71,7 +73,7 @@ def run_suite(args: argparse.Namespace, suite: str, charted: list[Contest]) -> I
         ours, peers = harness.start("mxdgl"), start_peers(harness, args, suite)
         done = [Contest(*row, *harness.contest(ours, peers, *row)) for row in rows]
         charted += done if suite in CHARTED else []
-        yield from contests.table(done)
+        yield from (contests.rate_table if suite == "kge" else contests.table)(done)
 
 
 def replace_table(page: Path, suite: str, table: str) -> None:

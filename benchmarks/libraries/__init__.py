@@ -20,7 +20,8 @@ class Unsupported(Exception):
 class Training:
     """An epoch is random, so it is checked through one pass without dropout, before any update.
 
-    `check` returns the logits of all nodes, and the gradient of the first layer's matrix.
+    `check` returns the logits of all nodes, and the gradient of the first layer's matrix. For a
+    knowledge graph, the epoch is one step and the check returns a batch's scores.
     """
 
     epoch: Callable[[], None]

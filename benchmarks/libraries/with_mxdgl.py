@@ -8,6 +8,7 @@ from mxdgl import ops
 
 from graphs import FANOUTS, HEAD_WIDTH, HEADS, Case
 from libraries import Timed
+from libraries._mxdgl_kge import complex_step, rotate_step, transe_l1_step  # noqa: F401
 from libraries._mxdgl_models import gat_epoch, gcn_epoch, sage_epoch  # noqa: F401
 from libraries._mxnet import forward, with_gradients
 

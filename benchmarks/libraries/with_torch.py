@@ -10,6 +10,7 @@ import torch
 from graphs import HEAD_WIDTH, Case
 from libraries import Timed
 from libraries._torch import forward, with_gradients
+from libraries._torch_kge import complex_step, rotate_step, transe_l1_step  # noqa: F401
 
 warnings.filterwarnings("ignore", "Sparse")
 

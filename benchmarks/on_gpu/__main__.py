@@ -2,6 +2,7 @@
 
 import argparse
 import statistics
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -40,6 +41,15 @@ def peers(
     return found | (
         with_cusparse.prepare(case, *inputs) if (job, device) == ("sum", "cuda") else {}
     )
+
+
+def runs(name: str, peer: Contestant) -> bool:
+    try:
+        peer.run()
+    except RuntimeError as error:
+        print(f"{name} is left out: {error}", file=sys.stderr)
+        return False
+    return True
 
 
 def median_milliseconds(contestants: dict[str, Contestant], turns: int) -> dict[str, float]:
@@ -82,6 +92,7 @@ def main() -> None:
         for job, inputs, upstream in jobs_on(case):
             ours = with_mxdgl.prepare(plugin, device, job, case, inputs, upstream)
             others = peers(options.device, job, case, inputs, upstream)
+            others = {name: peer for name, peer in others.items() if runs(name, peer)}
             times = median_milliseconds({"mxdgl": ours} | others, options.turns)
             for name, other in others.items():
                 check_agreement(name, ours.results(), other.results())

@@ -2,6 +2,7 @@
 
 import ctypes
 import re
+import sys
 from ctypes import byref, c_float, c_int64, c_size_t, c_void_p
 from pathlib import Path
 from typing import Any
@@ -79,7 +80,7 @@ def prepare(case: Case, features: NDArray[Any]) -> dict[str, Contestant]:
         try:
             product = _Product(case, features, algorithm)
         except RuntimeError as error:
-            print(f"{name} is left out: {error}")
+            print(f"{name} is left out: {error}", file=sys.stderr)
             continue
         contestants[name] = Contestant(product.run, product.results)
     return contestants

@@ -1,6 +1,7 @@
 """PyTorch Geometric's message passing, and PyTorch's sparse product where that can do the job."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import torch
@@ -21,11 +22,6 @@ def prepare(
     ones = torch.sparse_csr_tensor(*structure, torch.ones(len(src), device=device), (size, size))
     adding, maximising = SimpleConv("sum"), SimpleConv("max")
 
-    def weighted_product(x: Any, weights: Any) -> Any:
-        return torch.sparse.mm(
-            torch.sparse_csr_tensor(*structure, weights.view(-1), (size, size)), x
-        )
-
     def attention(feat: Any, src_score: Any, dst_score: Any) -> Any:
         scores = src_score.index_select(0, src) + dst_score.index_select(0, dst)
         weights = softmax(torch.nn.functional.leaky_relu(scores, 0.2), dst, num_nodes=size)
@@ -34,27 +30,40 @@ def prepare(
     ways: dict[str, dict[str, Callable[..., Any]]] = {
         "sum": {"PyG": lambda x: adding(x, edge_index), "torch.sparse": lambda x: ones @ x},
         "max with gradient": {"PyG": lambda x: maximising(x, edge_index)},
-        "weighted sum with gradients": {
-            "PyG": lambda x, weights: adding(x, edge_index, weights),
-            "torch.sparse": weighted_product,
-        },
+        "weighted sum with gradients": {"PyG": lambda x, weights: adding(x, edge_index, weights)},
         "attention with gradients": {"PyG": attention},
     }
     leaves = [torch.tensor(x, device=device, requires_grad=upstream is not None) for x in inputs]
     flow = None if upstream is None else torch.tensor(upstream, device=device)
 
-    def enter(function: Callable[..., Any]) -> Contestant:
+    def differentiate(function: Callable[..., Any]) -> list[Any]:
+        out = function(*leaves)
+        return [out.detach(), *(() if flow is None else torch.autograd.grad(out, leaves, flow))]
+
+    # Through autograd, the gradient of a CSR tensor's values would be a dense matrix.
+    order = torch.argsort(src, stable=True)
+    turned = (
+        torch.searchsorted(src[order], torch.arange(size + 1, device=device)).int(),
+        dst[order].int(),
+    )
+
+    def three_products() -> list[Any]:
+        x, weights = leaves[0].detach(), leaves[1].detach().view(-1)
+        out = torch.sparse_csr_tensor(*structure, weights, ones.shape) @ x
+        x_grad = torch.sparse_csr_tensor(*turned, weights[order], ones.shape) @ flow
+        return [out, x_grad, torch.sparse.sampled_addmm(ones, flow, x.T, beta=0).values()[:, None]]
+
+    def enter(function: Callable[[], list[Any]]) -> Contestant:
         results: list[Any] = []
 
         def run() -> None:
-            out = function(*leaves)
-            results[:] = [
-                out.detach(),
-                *(() if flow is None else torch.autograd.grad(out, leaves, flow)),
-            ]
+            results[:] = function()
             if device == "cuda":
                 torch.cuda.synchronize()
 
         return Contestant(run, lambda: [x.cpu().numpy() for x in results])
 
-    return {name: enter(function) for name, function in ways[job].items()}
+    contestants = {name: enter(partial(differentiate, way)) for name, way in ways[job].items()}
+    if job == "weighted sum with gradients":
+        contestants["torch.sparse"] = enter(three_products)
+    return contestants

@@ -4,7 +4,7 @@ A graph is a CSRNDArray whose rows are destinations and whose columns are source
 `A @ X`. Importing mxdgl adds its operators to `mx.nd.contrib` and `mx.sym.contrib`.
 """
 
-from mxdgl import _mxnet, io, nn, ops, runtime, sampling  # noqa: F401  (_mxnet goes first)
+from mxdgl import _mxnet, io, kge, nn, ops, optim, runtime, sampling  # noqa: F401  (_mxnet goes first)
 from mxdgl._version import __version__
 from mxdgl.convert import from_edges, from_networkx, from_scipy
 from mxdgl.graph import Graph
@@ -19,8 +19,10 @@ __all__ = [
     "from_networkx",
     "from_scipy",
     "io",
+    "kge",
     "nn",
     "ops",
+    "optim",
     "runtime",
     "sampling",
     "to_bidirected",

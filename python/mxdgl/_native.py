@@ -4,6 +4,7 @@ from mxdgl._mxnet.invoke import Operator
 
 ADJACENCY = Operator("dgl_adjacency", "_contrib_mxdgl_adjacency")
 BIAS_ACTIVATION = Operator("bias_activation", "_contrib_bias_activation", features=("data", "bias"))
+COMPLEX_PRODUCT = Operator("complex_product", "_contrib_mxdgl_complex_product", features=("a", "b"))
 DEGREES = Operator("degrees", "_contrib_mxdgl_degrees")
 DROPOUT = Operator("dropout", "_contrib_mxdgl_dropout", features=("data",))
 EDGE_ID = Operator("edge_id", "_contrib_mxdgl_edge_id")
@@ -18,6 +19,10 @@ MERGE_RELATIONS = Operator("gspmm", "_contrib_mxdgl_merge_relations", features=(
 NEIGHBOR_SAMPLE = Operator("neighbor_sample", "_contrib_neighbor_sample")
 NON_UNIFORM_SAMPLE = Operator(
     "dgl_csr_neighbor_non_uniform_sample", "_contrib_mxdgl_csr_neighbor_non_uniform_sample"
+)
+PAIRWISE = Operator("pairwise", "_contrib_pairwise", features=("a", "b", "matrices"))
+RANKING_LOSS = Operator(
+    "ranking_loss", "_contrib_ranking_loss", features=("pos_score", "neg_score")
 )
 SDDMM = Operator("sddmm", "_contrib_sddmm", features=("lhs", "rhs"))
 SEGMENT_MM = Operator("segment_mm", "_contrib_segment_mm", features=("a", "b"))

@@ -77,3 +77,9 @@ def test_link_prediction_lets_no_target_edge_into_a_block(monkeypatch):
                 assert (
                     len(keys) > len(targets) and not np.isin(keys, np.r_[targets, held_out]).any()
                 )
+
+
+@pytest.mark.parametrize("model", ["ComplEx", "RotatE"])
+def test_knowledge_graph_embeddings(model):
+    arguments = ("--data", data_folder("kg/umls"), "--model", model, "--steps", 600)
+    assert metrics("kge.py", *arguments)["mrr"] >= 0.80

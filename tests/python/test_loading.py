@@ -22,6 +22,8 @@ CONTRIB = (
     "edge_id",
     "graph_compact",
     "neighbor_sample",
+    "pairwise",
+    "ranking_loss",
     "spmm",
     "sddmm",
     "edge_softmax",

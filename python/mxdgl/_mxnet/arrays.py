@@ -1,6 +1,7 @@
 """Arrays that MXNet's own functions refuse or alter: large sparse ones, empty ones, and ids."""
 
 import ctypes
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import mxnet as mx
@@ -38,6 +39,34 @@ def from_numpy(array: NumpyArray, ctx: mx.Context | None = None) -> mx.nd.NDArra
     """Keeps the type, where mx.nd.array would round ids to float32, and keeps empty axes."""
     with mx.np_shape(True):
         return mx.nd.array(array, ctx=ctx, dtype=_mxnet_type(array))
+
+
+class _Exposed:
+    def __init__(self, array: mx.nd.NDArray) -> None:
+        self._owner, address = array, ctypes.c_void_p()
+        check_call(_LIB.MXNDArrayGetData(array.handle, ctypes.byref(address)))
+        layout = {"shape": array.shape, "typestr": np.dtype(array.dtype).str, "version": 3}
+        self.__array_interface__ = layout | {"data": (address.value, False)}
+
+
+def view_of(array: mx.nd.NDArray) -> NumpyArray:
+    """`asnumpy`, without the copy if `array` is in host memory. Nothing may write to it again."""
+    if array.ctx.device_type == "gpu" or array.stype != "default" or not array.size:
+        return array.asnumpy()
+    array.wait_to_read()
+    return np.asarray(_Exposed(array))
+
+
+def filled(
+    shape: tuple[int, ...], fill: Callable[[NumpyArray], object], ctx: mx.Context | None
+) -> mx.nd.NDArray:
+    """A new float32 array, whose memory `fill` writes directly."""
+    ctx = ctx or mx.current_context()
+    with mx.np_shape(True):
+        array = mx.nd.empty(shape, mx.cpu() if ctx.device_type == "gpu" else ctx)
+        if all(shape):
+            fill(np.asarray(_Exposed(array)))
+        return array.as_in_context(ctx)
 
 
 def make_csr(

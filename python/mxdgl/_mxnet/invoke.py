@@ -108,6 +108,8 @@ class Operator:
 def _block_gradient(data: Tensor) -> Tensor:
     if isinstance(data, mx.sym.Symbol):
         return mx.sym.BlockGrad(data)
+    if data.stype != "default" and data.ctx.device_type == "gpu":
+        return data.detach()  # There, BlockGrad would make it dense, and so lose edge 0.
     return _run("BlockGrad", [data], {})
 
 

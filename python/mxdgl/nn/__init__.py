@@ -6,6 +6,7 @@ sources. Where they are not, pass a pair of source and destination features.
 
 from mxdgl.nn.appnp_conv import APPNPConv
 from mxdgl.nn.dropout import Dropout
+from mxdgl.nn.embedding import NodeEmbedding
 from mxdgl.nn.gat_conv import GATConv
 from mxdgl.nn.gin_conv import GINConv
 from mxdgl.nn.graph_conv import GraphConv
@@ -24,6 +25,7 @@ __all__ = [
     "HeteroGraphConv",
     "MaxPooling",
     "MeanPooling",
+    "NodeEmbedding",
     "RelGraphConv",
     "SAGEConv",
     "SumPooling",

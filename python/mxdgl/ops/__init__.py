@@ -3,6 +3,7 @@
 from mxdgl._mxnet.namespaces import publish
 from mxdgl.ops._adjacency import dgl_adjacency as dgl_adjacency
 from mxdgl.ops._bias_activation import bias_activation as bias_activation
+from mxdgl.ops._complex_product import complex_product as complex_product
 from mxdgl.ops._dropout import dropout as dropout
 from mxdgl.ops._edge_id import edge_id as edge_id
 from mxdgl.ops._edge_softmax import edge_softmax as edge_softmax
@@ -20,6 +21,8 @@ from mxdgl.ops._neighbor_sample import (
     dgl_csr_neighbor_uniform_sample as dgl_csr_neighbor_uniform_sample,
 )
 from mxdgl.ops._neighbor_sample import neighbor_sample as neighbor_sample
+from mxdgl.ops._pairwise import pairwise as pairwise
+from mxdgl.ops._ranking_loss import ranking_loss as ranking_loss
 from mxdgl.ops._sddmm import gsddmm as gsddmm
 from mxdgl.ops._sddmm import sddmm as sddmm
 from mxdgl.ops._sddmm_names import *  # noqa: F403
@@ -43,6 +46,8 @@ publish(
     graph_attention,
     graph_compact,
     neighbor_sample,
+    pairwise,
+    ranking_loss,
     sddmm,
     segment_mm,
     segment_reduce,

@@ -64,7 +64,7 @@ class DataLoader:
                 f"which a forked process cannot use, got {num_workers}"
             )
         self._graph = _own_handles(typed.untyped(typed.graphs))
-        self._features, self._labels = _own_handles(features), _own_handles(labels)
+        self._features, self._labels = (_own_handles(_takeable(x)) for x in (features, labels))
         self._ctx, self._is_plain = typed.ctx, typed.is_plain
 
         if not typed.is_plain and features is not None:
@@ -125,6 +125,15 @@ def _own_handles(table: Any) -> Any:
     if isinstance(table, mx.nd.NDArray):
         return table.detach()
     return table if table is None or isinstance(table, np.ndarray) else np.asarray(table)
+
+
+def _takeable(table: Any) -> Any:
+    """On a GPU, `take` would make all of a CSR table dense for each batch."""
+    if isinstance(table, Mapping):
+        return {key: _takeable(value) for key, value in table.items()}
+    if isinstance(table, mx.nd.sparse.CSRNDArray) and table.ctx.device_type == "gpu":
+        return Graph(table).as_in_context(mx.cpu())
+    return table
 
 
 def _has_kernels(ctx: mx.Context) -> bool:

@@ -7,11 +7,12 @@
 namespace mxdgl::cuda {
 namespace {
 
-template <class P, bool kIsScaledCopy>
+template <class P, Form kForm>
 struct Sum {
-  using Reader = MessageReader<P, kIsScaledCopy>;
+  using Reader = MessageReader<P, kForm>;
   using State = typename P::Values;
-  static constexpr int kEdgesInFlight = kIsScaledCopy ? 4 : 1;
+  static constexpr int kEdgesInFlight =
+      kForm == Form::kAny ? 1 : (kForm == Form::kGatedCopy ? 2 : 4);
 
   __device__ auto Look(uint32_t position, int64_t group) const {
     return reader.Look(position, group);
@@ -38,11 +39,11 @@ struct Sum {
 };
 
 // A minimum is the maximum of the negated messages, negated.
-template <class P, bool kIsScaledCopy>
+template <class P, Form kForm>
 struct Maximum {
-  using Reader = MessageReader<P, kIsScaledCopy>;
+  using Reader = MessageReader<P, kForm>;
   using Positions = Pack<uint32_t, P::kSize>;
-  static constexpr int kEdgesInFlight = kIsScaledCopy ? 2 : 1;
+  static constexpr int kEdgesInFlight = kForm == Form::kAny ? 1 : 2;
   static constexpr uint32_t kNobody = UINT32_MAX;
 
   struct Edge {
@@ -104,18 +105,17 @@ struct Maximum {
   uint32_t* winners;
 };
 
-template <class P, bool kIsScaledCopy>
+template <class P, Form kForm>
 void Reduce(const Job& job, const EdgeOrder& order, const MessageLayout& layout, Reducer reducer,
             uint32_t* winners) {
-  const MessageReader<P, kIsScaledCopy> reader(job.graph, order, job.message, layout,
-                                               job.out.target, job.terms.winners);
+  const MessageReader<P, kForm> reader(job.graph, order, job.message, layout, job.out.target,
+                                       job.terms.winners);
   const RowWriter<P> writer(job.out.array, layout, job.terms.denominator);
   if (reducer == Reducer::kSum) {
-    ReduceGroups(order, layout.kept.count, Sum<P, kIsScaledCopy>{reader, writer});
-  } else {
+    ReduceGroups(order, layout.kept.count, Sum<P, kForm>{reader, writer});
+  } else if constexpr (kForm != Form::kGatedCopy) {
     const typename P::Acc sign = reducer == Reducer::kMax ? 1 : -1;
-    ReduceGroups(order, layout.kept.count,
-                 Maximum<P, kIsScaledCopy>{reader, writer, sign, winners});
+    ReduceGroups(order, layout.kept.count, Maximum<P, kForm>{reader, writer, sign, winners});
   }
 }
 
@@ -126,11 +126,12 @@ void Reduce(Job job, const EdgeOrder& order, Reducer reducer, uint32_t* winners)
     std::swap(message.lhs, message.rhs);
   }
   job.Dispatch([&](auto packing, const MessageLayout& layout) {
-    if (IsScaledCopy(message, job.out.array, job.terms)) {
-      Reduce<decltype(packing), true>(job, order, layout, reducer, winners);
-    } else {
-      Reduce<decltype(packing), false>(job, order, layout, reducer, winners);
-    }
+    using P = decltype(packing);
+    const Form form = FormOf(message, job.out.array, job.terms);
+    if (form == Form::kScaledCopy)
+      Reduce<P, Form::kScaledCopy>(job, order, layout, reducer, winners);
+    if (form == Form::kGatedCopy) Reduce<P, Form::kGatedCopy>(job, order, layout, reducer, winners);
+    if (form == Form::kAny) Reduce<P, Form::kAny>(job, order, layout, reducer, winners);
   });
 }
 

@@ -163,12 +163,14 @@ void SumOuterProducts(const Array& a, const Array& c, const IndexGroups& groups,
 
 void GroupedMm(const Array& a, const Array& b, const Array& groups, Grouping grouping,
                const Array& out) {
+  const ScratchScope scope;
   const IndexGroups rows = GroupRows(a, b, groups, grouping);
   DispatchFloat(a.dtype, [&](auto type) { MultiplyRows<decltype(type)>(a, b, false, rows, out); });
 }
 
 void GroupedMmGradient(const Array& a, const Array& b, const Array& groups, Grouping grouping,
                        const Array& out_grad, const Array* a_grad, const Array* b_grad) {
+  const ScratchScope scope;
   const IndexGroups rows = GroupRows(a, b, groups, grouping);
   DispatchFloat(a.dtype, [&](auto type) {
     if (a_grad) MultiplyRows<decltype(type)>(out_grad, b, true, rows, *a_grad);

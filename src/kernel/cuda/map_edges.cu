@@ -11,8 +11,9 @@ constexpr int kPacksPerLane = 4;
 
 template <class P>
 void Map(const Job& job, const CheckedCsr& graph, EdgeRows ids, const MessageLayout& layout) {
-  const MessageReader<P, false> reader(job.graph, EdgeOrder::ByNode(graph, Target::kDestination),
-                                       job.message, layout, Target::kEdge, job.terms.winners);
+  const MessageReader<P, Form::kAny> reader(job.graph,
+                                            EdgeOrder::ByNode(graph, Target::kDestination),
+                                            job.message, layout, Target::kEdge, job.terms.winners);
   const RowWriter<P> writer(job.out.array, layout, job.terms.denominator);
   const Teams teams(layout.sums_packs ? layout.summed.count / kPacksPerLane : 1);
   const int64_t num_edges = graph.num_edges;
@@ -33,10 +34,7 @@ void Map(const Job& job, const CheckedCsr& graph, EdgeRows ids, const MessageLay
       const auto values = reader.Read(FromLane(own_edge, lane), reader.layout.kept[unit],
                                       teams.member(), teams.size());
       if (writer.sums_packs) {
-        auto total = writer.Total(values);
-        for (int distance = 1; distance < teams.size(); distance *= 2) {
-          total += FromLane(total, LaneIndex() ^ distance);
-        }
+        const auto total = SumOfLanes(writer.Total(values), teams.size());
         if (writes) writer.WriteNumber(total, row, unit);
       } else if (writes) {
         writer.Write(values, row, unit);

@@ -33,9 +33,9 @@ struct OperandRows {
 
 // The powers of degrees that divide messages.
 struct Divisors {
-  Divisors(const Csr& graph, const Message& message)
+  Divisors(const Csr& graph, const EdgeOrder& order, const Message& message)
       : source_norm(message.source_norm), destination_norm(message.destination_norm) {
-    if (source_norm == DegreeNorm::kNone) return;
+    if (source_norm == DegreeNorm::kNone || order.grouped_by == Target::kSource) return;
     const Array degrees = Scratch(DType::kInt64, {graph.num_cols});
     Degrees(graph, Target::kSource, degrees);
     out_degrees = degrees.As<int64_t>();
@@ -47,46 +47,55 @@ struct Divisors {
   }
 
   template <class Acc>
-  __device__ Acc Of(const CheckedCsr& graph, Target end, int64_t node) const {
-    const int64_t count = end == Target::kSource ? out_degrees[node] : graph.Row(node).size();
+  __device__ Acc Of(const EdgeOrder& order, Target end, int64_t node) const {
+    const int64_t count = end == Target::kDestination ? order.graph.Row(node).size()
+                          : out_degrees               ? out_degrees[node]
+                                                      : order.Group(node).size();
     const auto degree = static_cast<Acc>(Max<int64_t>(count, 1));
     return NormOf(end) == DegreeNorm::kSqrt ? std::sqrt(degree) : degree;
   }
 
   DegreeNorm source_norm;
   DegreeNorm destination_norm;
-  const int64_t* out_degrees = nullptr;
+  const int64_t* out_degrees = nullptr;  // Null if the order is by source.
 };
 
-// Whether a message is a row of lhs times a number, none of whose axes is summed. Sums, means,
-// scalar edge weights and their features' gradients are.
-inline bool IsScaledCopy(const Message& message, const Array& out, const GradientTerms& terms) {
+enum class Form {
+  // A row of lhs times a number, none of whose axes is summed. Sums, means, scalar edge weights and
+  // their features' gradients are.
+  kScaledCopy,
+  kGatedCopy,  // The same, but only where the edge won a max or min.
+  kAny,
+};
+
+inline Form FormOf(const Message& message, const Array& out, const GradientTerms& terms) {
   const bool is_scaled = message.op == BinaryOp::kMul && message.rhs.array.width() == 1;
-  return (message.op == BinaryOp::kCopy || is_scaled) && !terms.winners &&
-         message.lhs.array.width() == out.width();
+  if ((message.op != BinaryOp::kCopy && !is_scaled) || message.lhs.array.width() != out.width())
+    return Form::kAny;
+  return terms.winners ? Form::kGatedCopy : Form::kScaledCopy;
 }
 
 // What a lane finds out about an edge. It is handed round the warp, so it holds no more than
 // needed.
-template <class Acc, bool kIsScaledCopy>
+template <class Acc, Form kForm>
 struct MessageEdge {
-  Acc factor;
-  uint32_t lhs_row;
-};
-
-template <class Acc>
-struct MessageEdge<Acc, false> {
   Acc factor;
   uint32_t lhs_row;
   uint32_t rhs_row;
   uint32_t position;
 };
 
-template <class P, bool kIsScaledCopy>
+template <class Acc>
+struct MessageEdge<Acc, Form::kScaledCopy> {
+  Acc factor;
+  uint32_t lhs_row;
+};
+
+template <class P, Form kForm>
 struct MessageReader {
   using Acc = typename P::Acc;
   using Values = typename P::Values;
-  using Edge = MessageEdge<Acc, kIsScaledCopy>;
+  using Edge = MessageEdge<Acc, kForm>;
   using Rows = OperandRows<typename P::Stored>;
 
   MessageReader(const Csr& graph, const EdgeOrder& order, const Message& message,
@@ -99,7 +108,7 @@ struct MessageReader {
         sign(message.negate ? -1 : 1),
         uses_stored_weights(message.use_stored_weights),
         dropout(message.dropout),
-        divisors(graph, message),
+        divisors(graph, order, message),
         out_target(out_target),
         winners(winners) {}
 
@@ -108,9 +117,8 @@ struct MessageReader {
     edge.factor = Factor(position, group);
     edge.lhs_row = lhs.RowOf(order, position, group);
     const uint32_t rhs_row = op == BinaryOp::kCopy ? 0 : rhs.RowOf(order, position, group);
-    if constexpr (kIsScaledCopy) {
-      if (op == BinaryOp::kMul) edge.factor *= Widen(rhs.data[rhs_row]);
-    } else {
+    if (kForm != Form::kAny && op == BinaryOp::kMul) edge.factor *= Widen(rhs.data[rhs_row]);
+    if constexpr (kForm != Form::kScaledCopy) {
       edge.rhs_row = rhs_row;
       edge.position = position;
     }
@@ -121,9 +129,11 @@ struct MessageReader {
   __device__ Values Read(const Edge& edge, Offsets kept, uint32_t first = 0,
                          uint32_t step = 1) const {
     Values sum = {};
-    if constexpr (kIsScaledCopy) {
-      sum = P::Load(lhs.data + edge.lhs_row * lhs.width + kept.lhs);
+    if constexpr (kForm != Form::kAny) {
+      const int64_t at = edge.lhs_row * lhs.width + kept.lhs;
+      sum = P::Load(lhs.data + at);
       for (int i = 0; i < P::kSize; ++i) sum[i] *= edge.factor;
+      if constexpr (kForm == Form::kGatedCopy) Gate(sum, at, edge.position);
     } else {
       for (uint32_t j = first; j < layout.summed.count; j += step) {
         const Offsets summed = layout.summed[j];
@@ -143,11 +153,13 @@ struct MessageReader {
       for (int i = 0; i < P::kSize; ++i) x[i] = Apply(x[i], y[i]);
     }
     for (int i = 0; i < P::kSize; ++i) x[i] *= edge.factor;
-    if (winners) {
-      const auto won = *reinterpret_cast<const Pack<uint32_t, P::kSize>*>(winners + at);
-      for (int i = 0; i < P::kSize; ++i) x[i] = won[i] == edge.position ? x[i] : 0;
-    }
+    if (winners) Gate(x, at, edge.position);
     return x;
+  }
+
+  __device__ void Gate(Values& x, int64_t at, uint32_t position) const {
+    const auto won = *reinterpret_cast<const Pack<uint32_t, P::kSize>*>(winners + at);
+    for (int i = 0; i < P::kSize; ++i) x[i] = won[i] == position ? x[i] : 0;
   }
 
   __device__ Acc Apply(Acc x, Acc y) const {
@@ -167,12 +179,12 @@ struct MessageReader {
   // The degrees of the output's own nodes divide whole groups instead.
   __device__ Acc Divided(Acc factor, Target end, uint32_t position, int64_t group) const {
     if (end == out_target || divisors.NormOf(end) == DegreeNorm::kNone) return factor;
-    return factor / divisors.Of<Acc>(order.graph, end, order.Node(end, position, group));
+    return factor / divisors.Of<Acc>(order, end, order.Node(end, position, group));
   }
 
   __device__ void DivideGroup(Values& sum, int64_t group) const {
     if (divisors.NormOf(out_target) == DegreeNorm::kNone) return;
-    const Acc divisor = divisors.Of<Acc>(order.graph, out_target, group);
+    const Acc divisor = divisors.Of<Acc>(order, out_target, group);
     for (int i = 0; i < P::kSize; ++i) sum[i] /= divisor;
   }
 

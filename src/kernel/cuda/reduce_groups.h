@@ -100,6 +100,7 @@ struct GroupReducer {
     if (group == kNoHub) return;
     State state = pieces[first * num_units + unit];
     const int64_t end = 2 * DivideUp(order.Group(group).end, kChunkEdges);
+#pragma unroll 8
     for (int64_t piece = first + 1; piece < end; piece += 2) {
       Reduction::Merge(state, pieces[piece * num_units + unit]);
     }

@@ -20,9 +20,12 @@ struct Softmax {
   __device__ static Softmax Of(Acc score) { return {score, 1}; }
 
   __device__ Scales Merge(const Softmax& other) {
-    const Acc own_maximum = maximum;
-    if (Beats(Reducer::kMax, other.maximum, maximum)) maximum = other.maximum;
-    const Scales scales = {Term(own_maximum), Term(other.maximum)};
+    const bool rises = Beats(Reducer::kMax, other.maximum, maximum);
+    const Acc lower = rises ? maximum : other.maximum;
+    if (rises) maximum = other.maximum;
+    // Term(maximum) without the exponential. It is NaN for +inf.
+    const Acc top = maximum == -INFINITY ? 0 : maximum - maximum + 1, bottom = Term(lower);
+    const Scales scales = {rises ? bottom : top, rises ? top : bottom};
     sum = sum * scales.own + other.sum * scales.other;
     return scales;
   }

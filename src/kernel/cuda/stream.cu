@@ -1,7 +1,5 @@
-// MXNet's workspace is one block of under 2 GiB, and asking for a larger one loses what it holds.
-// So a call takes, at its start, as much as earlier calls have needed, and gets the rest from CUDA.
+// Scratch memory is a stack in the workspace. What does not fit there comes from CUDA.
 #include <algorithm>
-#include <atomic>
 #include <climits>
 #include <exception>
 #include <utility>
@@ -12,10 +10,7 @@ namespace mxdgl::cuda {
 namespace {
 
 constexpr int64_t kAlignment = 256;
-constexpr int64_t kLeastWorkspace = 1 << 20;
 constexpr unsigned long long kNoFault = ULLONG_MAX;
-
-std::atomic<int64_t> wanted_workspace{kLeastWorkspace};
 
 }  // namespace
 
@@ -25,34 +20,30 @@ void Check(cudaError_t status, const char* action) {
   Fail("CUDA could not ", action, ": ", cudaGetErrorString(status));
 }
 
-Stream::Stream(cudaStream_t handle, const WorkspaceAllocator& workspace)
-    : Device(/*is_cuda=*/true), handle_(handle) {
-  const int64_t bytes = wanted_workspace;
-  try {
-    workspace_ = static_cast<char*>(workspace(static_cast<int>(bytes)));
-  } catch (...) {
-    wanted_workspace = kLeastWorkspace;  // Or no later call could start either.
-    throw;
-  }
-  workspace_bytes_ = workspace_ ? bytes : 0;
+Stream::Stream(int gpu, cudaStream_t handle, const WorkspaceAllocator& workspace)
+    : Device(/*is_cuda=*/true),
+      gpu_(gpu),
+      handle_(handle),
+      workspace_(TakeWorkspace(gpu, workspace)) {
   fault_word_ = static_cast<unsigned long long*>(Allocate(sizeof(kNoFault)));
 }
 
 Stream::~Stream() {
+  // After an error MXNet does not wait, and would give the arrays to another stream.
+  if (std::uncaught_exceptions() > 0) cudaStreamSynchronize(handle_);
   FreeOverflow(0);
-  if (std::uncaught_exceptions() == 0 && peak_bytes_ > wanted_workspace) {
-    // Batches vary, and each growth makes MXNet allocate anew.
-    wanted_workspace = std::min<int64_t>(peak_bytes_ + peak_bytes_ / 4, INT_MAX);
-  }
+  if (peak_bytes_ > workspace_.bytes) WishForWorkspace(gpu_, peak_bytes_);
 }
 
 void* Stream::Allocate(int64_t bytes) {
-  const int64_t start = used_bytes_;
-  used_bytes_ += (bytes / kAlignment + 1) * kAlignment;
-  peak_bytes_ = std::max(peak_bytes_, used_bytes_);
-  if (used_bytes_ <= workspace_bytes_) return workspace_ + start;
+  const int64_t padded = (bytes / kAlignment + 1) * kAlignment;
+  if (padded <= INT_MAX) peak_bytes_ = std::max(peak_bytes_, taken_.in_all += padded);
+  if (taken_.in_workspace + padded <= workspace_.bytes) {
+    return workspace_.data + std::exchange(taken_.in_workspace, taken_.in_workspace + padded);
+  }
   void*& block = overflow_.emplace_back();
-  Check(cudaMalloc(&block, std::max<int64_t>(bytes, 1)), "allocate working memory");
+  Check(cudaMalloc(&block, std::max<int64_t>(bytes, 1)),
+        "allocate working memory (ctx.empty_cache() releases what MXNet's pool holds)");
   return block;
 }
 
@@ -106,7 +97,7 @@ namespace mxdgl {
 
 std::unique_ptr<Device> OpenCuda(int gpu, void* stream, WorkspaceAllocator workspace) {
   cuda::Check(cudaSetDevice(gpu), "select the GPU");
-  return std::make_unique<cuda::Stream>(static_cast<cudaStream_t>(stream), workspace);
+  return std::make_unique<cuda::Stream>(gpu, static_cast<cudaStream_t>(stream), workspace);
 }
 
 bool HasCuda() { return true; }

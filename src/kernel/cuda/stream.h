@@ -7,6 +7,7 @@
 #include <functional>
 #include <vector>
 
+#include "kernel/cuda/workspace.h"
 #include "kernel/device.h"
 
 namespace mxdgl::cuda {
@@ -28,7 +29,7 @@ struct Fault {
 
 class Stream final : public Device {
  public:
-  Stream(cudaStream_t handle, const WorkspaceAllocator& workspace);
+  Stream(int gpu, cudaStream_t handle, const WorkspaceAllocator& workspace);
   ~Stream() override;
 
   static Stream& Current() { return static_cast<Stream&>(Device::Current()); }
@@ -47,14 +48,19 @@ class Stream final : public Device {
  private:
   friend class ScratchScope;
 
+  struct Bytes {
+    int64_t in_workspace = 0;
+    int64_t in_all = 0;
+  };
+
   void ReadInto(void* host, const void* from, int64_t bytes) override;
   void Transfer(void* to, const void* from, int64_t bytes, cudaMemcpyKind kind);
   void FreeOverflow(size_t kept);
 
+  const int gpu_;
   const cudaStream_t handle_;
-  char* workspace_ = nullptr;
-  int64_t workspace_bytes_ = 0;
-  int64_t used_bytes_ = 0;  // As if the workspace had no end.
+  const Workspace workspace_;
+  Bytes taken_;
   int64_t peak_bytes_ = 0;
   std::vector<void*> overflow_;
   unsigned long long* fault_word_ = nullptr;
@@ -69,13 +75,13 @@ class ScratchScope {
   ScratchScope(const ScratchScope&) = delete;
 
   ~ScratchScope() {
-    stream_.used_bytes_ = used_bytes_;
+    stream_.taken_ = taken_;
     stream_.FreeOverflow(num_overflows_);
   }
 
  private:
   Stream& stream_ = Stream::Current();
-  const int64_t used_bytes_ = stream_.used_bytes_;
+  const Stream::Bytes taken_ = stream_.taken_;
   const size_t num_overflows_ = stream_.overflow_.size();
 };
 

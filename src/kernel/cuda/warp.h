@@ -24,6 +24,13 @@ __device__ T FromLane(T value, int lane) {
   return value;
 }
 
+// The sum over each run of `lanes` neighbours, a power of two.
+template <class T>
+__device__ T SumOfLanes(T value, int lanes = kWarpLanes) {
+  for (int lane = 1; lane < lanes; lane *= 2) value += FromLane(value, LaneIndex() ^ lane);
+  return value;
+}
+
 // A warp, cut into teams of neighbouring lanes. A team works on one edge at a time.
 class Teams {
  public:

@@ -1,9 +1,11 @@
 // What the library exports beside its operators: MXNet's load hook, and the C functions behind
-// mxdgl.runtime. Those that return an int give 0 on failure, with the reason in _msgGet.
+// mxdgl.runtime and mxdgl.optim. Those that return an int give 0 on failure, with the reason in
+// _msgGet.
 #include <cstdlib>
 
 #include "kernel/cpu/isa.h"
 #include "kernel/cpu/threads.h"
+#include "kernel/cpu/update_rows.h"
 #include "kernel/device.h"
 #include "operator/mxnet/errors.h"
 
@@ -38,6 +40,11 @@ const char* mxdgl_supported_isa(size_t index) {
 
 int mxdgl_set_isa(const char* name) {
   return Guard("set_isa", [&] { cpu::SelectIsa(name); });
+}
+
+int mxdgl_update_rows(const cpu::UpdateRule* rule, const cpu::Table* table, const int64_t* ids,
+                      const float* const* gradients, int64_t count) {
+  return Guard("update_rows", [&] { cpu::UpdateRows(*rule, *table, ids, gradients, count); });
 }
 
 }  // extern "C"

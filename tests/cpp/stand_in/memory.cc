@@ -51,8 +51,16 @@ cudaError_t cudaSetDevice(int device) { return device == 0 ? cudaSuccess : cudaE
 
 cudaError_t cudaStreamSynchronize(cudaStream_t) { return cudaSuccess; }
 
+cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
+  *free = *total = kCapacity;
+  for (const auto& [start, block] : blocks) *free -= block.bytes;
+  return cudaSuccess;
+}
+
 cudaError_t cudaMalloc(void** data, size_t bytes) {
-  if (bytes > kCapacity) return cudaErrorMemoryAllocation;
+  size_t free, total;
+  cudaMemGetInfo(&free, &total);
+  if (bytes > free) return cudaErrorMemoryAllocation;
   const size_t page = getpagesize(), padded = (bytes + kAlignment - 1) / kAlignment * kAlignment;
   const size_t page_bytes = (padded + page - 1) / page * page;
   void* mapped =

@@ -95,3 +95,65 @@ def attention(src, dst, num_dst, feat, src_score, dst_score, slope=0.2, mask=1):
     scores = src_score.astype(float)[src] + dst_score[dst]
     weights = softmax(np.where(scores > 0, scores, slope * scores), dst) * mask
     return reduce_rows("sum", weights * feat[src], dst, num_dst)[0], weights
+
+
+def pairwise(a, b, metric, matrices=None, ids=None, upstream=None):
+    """The result, and with `upstream` also the gradients of `a`, `b` and any `matrices`."""
+    x, y = a.astype(float)[:, :, None], b.astype(float)[:, None]
+    if matrices is not None:
+        own = matrices.astype(float)[ids].reshape(*a.shape[:2], *matrices.shape[1:])
+        y = y @ own
+    difference = x - y
+    lengths = {
+        "dot": lambda: 1,
+        "l1": lambda: np.abs(difference),
+        "l2": lambda: np.linalg.norm(difference, axis=-1, keepdims=True),
+        "modulus": lambda: np.tile(np.hypot(*np.split(difference, 2, axis=-1)), 2),
+    }[metric]()
+    slope = difference / np.where(lengths == 0, 1, lengths)
+    result = (x * y if metric == "dot" else difference * slope).sum(axis=-1)
+    if upstream is None:
+        return result
+    by_x, by_y = (upstream[..., None] * d for d in ((y, x) if metric == "dot" else (slope, -slope)))
+    if matrices is None:
+        return result, [by_x.sum(axis=2), by_y.sum(axis=1)]
+    by_matrix = np.einsum("cnk,csnd->cskd", b, by_y).reshape(len(ids), *matrices.shape[1:])
+    by_b = np.einsum("csnd,cskd->cnk", by_y, own)
+    return result, [by_x.sum(axis=2), by_b, scatter(by_matrix, ids, matrices)]
+
+
+def ranking_loss(pos, neg, loss, margin=1, temperature=0, upstream=None):
+    """The result, and with `upstream` also the gradients. Each row needs a finite negative."""
+    p, n = pos.astype(float)[:, None], neg.astype(float)
+    weights = np.isfinite(n) * np.exp(temperature * np.where(np.isfinite(n), n, 0))
+    weights /= weights.sum(axis=1, keepdims=True)
+    if loss == "logistic":
+        result = (np.logaddexp(0, -p[:, 0]) + (weights * np.logaddexp(0, n)).sum(axis=1)) / 2
+        by_p, by_n = -0.5 / (1 + np.exp(p[:, 0])), weights / 2 / (1 + np.exp(-n))
+    else:
+        if loss == "margin":
+            result, by_n = (
+                (weights * (margin - p + n).clip(0)).sum(axis=1),
+                weights * (margin - p + n > 0),
+            )
+        else:
+            result = np.logaddexp.reduce(np.hstack([p, n]), axis=1) - p[:, 0]
+            by_n = np.exp(n - p - result[:, None])
+        by_p = -by_n.sum(axis=1)
+    return result if upstream is None else (result, [upstream * by_p, upstream[:, None] * by_n])
+
+
+def complex_product(a, b, conjugate, upstream=None):
+    def as_complex(x):
+        real, imaginary = np.split(x.astype(float), 2, axis=-1)
+        return real + 1j * imaginary
+
+    def as_real(z):
+        return np.concatenate([z.real, z.imag], axis=-1)
+
+    turn = np.conj if conjugate else np.positive
+    x, y = as_complex(a), turn(as_complex(b))
+    if upstream is None:
+        return as_real(x * y)
+    flow = as_complex(upstream)
+    return as_real(x * y), [as_real(flow * y.conj()), as_real(turn(flow * x.conj()))]

@@ -27,6 +27,10 @@ const VectorKernels kKernels = {ReduceGroups,
                                 ConvertAll<float, Half>,
                                 ConvertAll<Half, float>,
                                 NarrowIds,
-                                CountsFrom};
+                                CountsFrom,
+                                MeasurePairs,
+                                DifferentiatePairs,
+                                RankRow,
+                                MXDGL_VECTOR_BYTES};
 
 }  // namespace mxdgl::cpu::MXDGL_ISA

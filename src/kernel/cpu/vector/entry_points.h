@@ -18,6 +18,9 @@ void ActivationGradient(const Elements& elements);
 void Multiply(const MatrixProduct& product);
 bool NarrowIds(const int64_t* ids, int64_t count, int64_t limit, uint32_t* out);
 bool CountsFrom(const int64_t* ids, int64_t count, int64_t first);
+void MeasurePairs(const Pairs& pairs, void* out);
+void DifferentiatePairs(const Pairs& pairs, const PairGradients& gradients);
+double RankRow(const Loss& loss, const RankedRow& row);
 
 constexpr int kPanelVectors = 2;
 

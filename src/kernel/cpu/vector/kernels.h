@@ -9,7 +9,9 @@
 
 #include "kernel/activation.h"
 #include "kernel/dtype.h"
+#include "kernel/loss.h"
 #include "kernel/message.h"
+#include "kernel/metric.h"
 
 namespace mxdgl::cpu {
 
@@ -107,6 +109,36 @@ struct MatrixProduct {
 
 constexpr int kProductRows = 6;
 
+// Every row of a with every row of b, in the accumulator's type `dtype`. A row is two halves, each
+// of whole vectors.
+struct Pairs {
+  DType dtype;
+  Metric metric;
+  const void* a;
+  const void* b;
+  int64_t a_rows;
+  int64_t b_rows;
+  int64_t half;
+};
+
+// For some columns of each half. A pair's weight is its gradient, over its distance for kL2.
+struct PairGradients {
+  const void* weights;
+  void* a;
+  void* b;
+  int64_t first_column;
+  int64_t last_column;
+};
+
+// Scores in the accumulator's type `dtype`. The negatives fill whole vectors.
+struct RankedRow {
+  DType dtype;
+  void* positive;
+  void* negatives;
+  int64_t count;
+  double upstream;
+};
+
 struct VectorKernels {
   // Writes a row of run_length * num_runs results for each group. If `winners` is not null, a max
   // or min also writes there the position of the edge that gave each result.
@@ -144,6 +176,15 @@ struct VectorKernels {
 
   // Whether the ids are first, first + 1, first + 2...
   bool (*counts_from)(const int64_t* ids, int64_t count, int64_t first);
+
+  // Writes a row for each row of a. kL2 gives the square.
+  void (*measure_pairs)(const Pairs& pairs, void* out);
+  void (*differentiate_pairs)(const Pairs& pairs, const PairGradients& gradients);
+
+  // Returns the loss, and replaces the scores by their gradients.
+  double (*rank_row)(const Loss& loss, const RankedRow& row);
+
+  int vector_bytes;
 };
 
 }  // namespace mxdgl::cpu

@@ -1,0 +1,106 @@
+"""Trains knowledge-graph embeddings, and reports the filtered ranks of the test triples.
+
+The folder holds train.txt, valid.txt and test.txt. The model that is tested is the one that did
+best on the validation triples.
+"""
+
+import argparse
+import dataclasses
+import json
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import mxdgl
+import mxnet as mx
+from mxdgl import kge
+from mxdgl.io import KnowledgeGraph
+from tqdm import trange
+
+CHECKS = 5
+SMALL_GRAPH = 1000  # Entities.
+
+# Chosen on the validation splits of UMLS, and of WN18RR for graphs that are not small.
+DISTANCE = {"loss": "logistic", "adversarial_temperature": 1.0, "gamma": 6.0, "lr": 0.1}
+PRODUCT = {"loss": "softmax", "gamma": 2.0, "lr": 0.3, "regularization_coef": 1e-5}
+SMALL = {"dim": 100, "steps": 2000, "batch_size": 512, "chunk_size": 128, "neg_sample_size": 64}
+LARGE = {"dim": 200, "steps": 10000, "batch_size": 1024, "chunk_size": 256, "neg_sample_size": 256}
+
+
+def defaults(model: str, data: KnowledgeGraph) -> dict[str, Any]:
+    sizes = SMALL if len(data.entities) <= SMALL_GRAPH else LARGE
+    family = PRODUCT if model in ("DistMult", "ComplEx", "RESCAL") else DISTANCE
+    return sizes | family | ({"dim": 32} if model in ("RESCAL", "TransR") else {})
+
+
+def train(
+    data: KnowledgeGraph, name: str, options: dict[str, Any], checkpoint: Path
+) -> dict[str, float]:
+    steps = options.pop("steps")
+    model = kge.KEModel(
+        name, data.entities, data.relations, options.pop("dim"), options.pop("gamma")
+    )
+    settings = kge.Settings(**options)
+    trainer, best = kge.KETrainer(model, data.train, settings), -1.0
+    with trange(1, steps + 1, unit="step") as progress:
+        for step in progress:
+            trainer.lr = settings.lr * min(1, 2 * (1 - (step - 1) / steps))
+            loss = trainer.step()
+            progress.set_postfix(loss=f"{loss:.3f}", valid_mrr=f"{max(best, 0):.3f}", refresh=False)
+            if step * CHECKS // steps > (step - 1) * CHECKS // steps:
+                mrr = kge.evaluate(model, data.valid, data.triples)["mrr"]
+                if mrr > best:
+                    best = mrr
+                    model.save(checkpoint)
+    return {"valid_mrr": best} | kge.evaluate(kge.KEModel.load(checkpoint), data.test, data.triples)
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__, argument_default=argparse.SUPPRESS)
+    spellings = {name.lower(): name for name in kge.MODEL_NAMES}
+    parser.add_argument("--data", required=True, help="the folder")
+    parser.add_argument(
+        "--model",
+        type=lambda x: spellings.get(x.lower(), x),
+        choices=kge.MODEL_NAMES,
+        default="RotatE",
+    )
+    parser.add_argument("--save", type=Path, default=None, help="where to keep the best model")
+    parser.add_argument("--seed", type=int, default=0)
+    tuned = parser.add_argument_group("settings, whose defaults depend on the model and the graph")
+    kinds = {field.name: type(field.default) for field in dataclasses.fields(kge.Settings)}
+    for name, kind in ({"dim": int, "steps": int, "gamma": float} | kinds).items():
+        how: dict[str, Any] = (
+            {"action": argparse.BooleanOptionalAction} if kind is bool else {"type": kind}
+        )
+        tuned.add_argument("--" + name.replace("_", "-"), **how)
+    return parser.parse_args()
+
+
+def main() -> None:
+    given = vars(parse_arguments())
+    folder, model, save, seed = (given.pop(name) for name in ("data", "model", "save", "seed"))
+    mx.random.seed(seed)
+    start = time.perf_counter()
+    try:
+        data = mxdgl.io.read_triples(folder)
+        options = defaults(model, data) | given
+        if "adversarial_temperature" not in given and options["loss"] == "softmax":
+            options["adversarial_temperature"] = 0.0
+        if not (len(data.valid) and len(data.test)) or options["steps"] < 1:
+            raise ValueError(
+                f"{folder} must have triples in valid.txt and test.txt, "
+                "and --steps must be positive"
+            )
+        with tempfile.TemporaryDirectory() as scratch:
+            metrics = train(data, model, options, save or Path(scratch, "best.npz"))
+    except (OSError, ValueError, FloatingPointError, mx.MXNetError) as error:
+        sys.exit(f"error: {error}")
+    metrics["seconds"] = time.perf_counter() - start
+    print(json.dumps({"model": model} | {key: round(value, 4) for key, value in metrics.items()}))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,279 @@
+import math
+import operator
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import mxnet as mx
+import numpy as np
+from mxdgl._archive import Archive, FilePath, write_archive
+from mxdgl._ids import Ids, as_ids
+from mxdgl._mxnet.arrays import NumpyArray, from_numpy, view_of
+from mxdgl.kge.negatives import Chunks, Negatives
+from mxdgl.kge.scores import SCORES, ChunkScores
+from mxdgl.nn import NodeEmbedding
+from mxdgl.sampling import generator
+
+CHECKPOINT_FORMAT, CHECKPOINT_VERSION = "knowledge-graph checkpoint", 1
+
+# The most entities that are scored at once against all of them.
+_BLOCK_ENTITIES = 4096
+
+
+class KEModel:
+    """Embeddings of entities and relations, and a score that is higher for likelier triples.
+
+    A batch of triples is a (B, 3) array of head, relation and tail ids.
+
+    Args:
+        model_name: One of `MODEL_NAMES`, in any case.
+        entities: Their number, or their names in id order.
+        relations: Likewise.
+        hidden_dim: The numbers in an entity's row. They are complex for ComplEx and RotatE.
+        gamma: A distance's score is `gamma - distance`. It also scales the first, random rows.
+        ctx: Where batches are scored. The tables stay in host memory.
+    """
+
+    def __init__(
+        self,
+        model_name: str,
+        entities: int | Sequence[str],
+        relations: int | Sequence[str],
+        hidden_dim: int,
+        gamma: float = 12.0,
+        *,
+        ctx: mx.Context | None = None,
+    ) -> None:
+        spellings = {name.lower(): name for name in SCORES}
+        if str(model_name).lower() not in spellings:
+            raise ValueError(
+                f"KEModel: model_name must be one of {', '.join(SCORES)}, got {model_name!r}"
+            )
+        if operator.index(hidden_dim) < 1 or not 0 <= gamma < math.inf:
+            raise ValueError(
+                f"KEModel: hidden_dim must be positive, and gamma finite and not negative, "
+                f"got {hidden_dim} and {gamma}"
+            )
+        self.model_name, self.hidden_dim, self.gamma = (
+            spellings[model_name.lower()],
+            hidden_dim,
+            gamma,
+        )
+        self.num_entities, self.entity_names = _count_and_names(entities, "entities")
+        self.num_relations, self.relation_names = _count_and_names(relations, "relations")
+        self.ctx = ctx or mx.current_context()
+        self.score = score = SCORES[self.model_name](hidden_dim, gamma)
+        self.entity_emb = self._make_table(
+            "entities", self.num_entities, score.entity_width, score.entity_bound
+        )
+        self.relation_emb = self._make_table(
+            "relations", self.num_relations, score.relation_width, score.relation_bound
+        )
+        self._blocks: dict[tuple[bool, bool], ChunkScores] = {}
+
+    def predict_score(self, pos: Ids) -> mx.nd.NDArray:
+        """The (B,) scores of triples."""
+        heads, relations, tails = self.check_triples(pos, "pos").T[:, :, None]
+        if not len(heads):
+            return from_numpy(np.empty(0, np.float32), self.ctx)
+        return self._score(heads, relations, self.entity_emb(tails, self.ctx), False).reshape(-1)
+
+    def predict_neg_score(
+        self, pos: Ids, neg: Negatives, neg_deg_sample: bool = False, *, return_mask: bool = False
+    ) -> Any:
+        """The (C, S, N) scores of each chunk's positives with one end replaced by its negatives.
+
+        With `neg_deg_sample`, the chunk's own S heads or tails go in front, giving (C, S, S + N).
+        Entry (c, i, i) is then the positive itself and reads 0, as does the padding of a last,
+        short chunk. With `return_mask`, a second result is 0 at those entries and 1 elsewhere.
+        """
+        chunks = self._cut(pos, neg, neg_deg_sample)
+        sampled = np.hstack([chunks.true, chunks.sampled]) if neg_deg_sample else chunks.sampled
+        scores = self._score(
+            chunks.known, chunks.relations, self.entity_emb(sampled, self.ctx), chunks.for_heads
+        )
+        scores = scores.reshape(*chunks.known.shape, -1)
+        if not (chunks.needs_mask or return_mask):
+            return scores
+        mask = from_numpy(chunks.mask(), self.ctx)
+        scores = mx.nd.where(mask, scores, mx.nd.zeros_like(mask))
+        return (scores, mask) if return_mask else scores
+
+    def __call__(
+        self, pos: Ids, neg: Negatives, neg_deg_sample: bool = False
+    ) -> tuple[mx.nd.NDArray, mx.nd.NDArray, mx.nd.NDArray | None]:
+        """For `ranking_loss`: the (B,) scores of `pos`, the (B, N) scores of their negatives, and
+        the mask of those, which is None without `neg_deg_sample`. Each row is read once.
+        """
+        chunks = self._cut(pos, neg, neg_deg_sample)
+        true = self.entity_emb(chunks.true.reshape(-1, 1), self.ctx)
+        parts = [true.reshape(*chunks.true.shape, -1)] if neg_deg_sample else []
+        parts += [self.entity_emb(chunks.sampled, self.ctx)] if chunks.sampled.size else []
+        candidates = mx.nd.concat(*parts, dim=1) if len(parts) > 1 else parts[0]
+        positive, negative = self._score(
+            chunks.known, chunks.relations, candidates, chunks.for_heads, true
+        )
+        if chunks.count < chunks.known.size:
+            positive, negative = positive[: chunks.count], negative[: chunks.count]
+        if not neg_deg_sample:
+            return positive, negative, None
+        mask = chunks.mask().reshape(chunks.known.size, -1)[: chunks.count]
+        return positive, negative, from_numpy(mask, self.ctx)
+
+    def top_k(
+        self,
+        head: str | int | None,
+        relation: str | int,
+        tail: str | int | None,
+        k: int = 10,
+        *,
+        exclude: Ids | None = None,
+    ) -> list[tuple[str | int, float]]:
+        """The best `k` entities for the end that is None, with their scores, best first.
+
+        Text is a name and an integer is an id. The results are names if the model has any. Entities
+        that would complete a triple in `exclude` are left out.
+        """
+        given = tail if head is None else head
+        if given is None or None not in (head, tail) or operator.index(k) < 0:
+            raise ValueError(
+                f"top_k: one of head and tail must be None, and k not negative, "
+                f"got {head!r}, {tail!r} and {k}"
+            )
+        known = _id_of(given, self._entity_ids, self.num_entities, "entity")
+        relation = _id_of(relation, self._relation_ids, self.num_relations, "relation")
+        triples = self.check_triples([] if exclude is None else exclude, "exclude")
+        triples = triples[:, ::-1] if head is None else triples
+        excluded = triples[(triples[:, 0] == known) & (triples[:, 1] == relation), 2]
+
+        best, scores = np.empty(0, np.int64), np.empty(0, np.float32)
+        for ids, block in self.score_all(np.array([known]), np.array([relation]), head is None):
+            is_allowed = ~np.isin(ids, excluded)
+            best, scores = np.r_[best, ids[is_allowed]], np.r_[scores, block[0, is_allowed]]
+            order = np.argsort(-scores, kind="stable")[:k]
+            best, scores = best[order], scores[order]
+        names = self.entity_names or range(self.num_entities)
+        return [(names[i], score) for i, score in zip(best, scores.tolist(), strict=True)]
+
+    def score_all(
+        self, known: NumpyArray, relations: NumpyArray, for_heads: bool
+    ) -> Iterator[tuple[NumpyArray, NumpyArray]]:
+        """For one block of entities after another, their ids and their (B, block) scores as the
+        tails of `known`, or as their heads.
+        """
+        count = -(-self.num_entities // _BLOCK_ENTITIES)
+        for block in range(count):
+            ids = np.arange(*(i * self.num_entities // count for i in (block, block + 1)))
+            with mx.autograd.pause():
+                scores = self._score(
+                    known, relations, self.entity_emb(ids[None], self.ctx), for_heads
+                )
+            yield ids, view_of(scores)
+
+    def check_triples(self, triples: Ids, argument: str) -> NumpyArray:
+        """As a (B, 3) int64 array whose ids are in range."""
+        array = triples.asnumpy() if isinstance(triples, mx.nd.NDArray) else np.asarray(triples)
+        array = array.reshape(0, 3) if array.shape == (0,) else array
+        if array.ndim != 2 or array.shape[1] != 3:
+            raise ValueError(f"{argument} must have shape (triples, 3), got {array.shape}")
+        limits = {
+            "heads": self.num_entities,
+            "relations": self.num_relations,
+            "tails": self.num_entities,
+        }
+        for column, (what, limit) in zip(array.T, limits.items(), strict=True):
+            as_ids(column, f"the {what} of {argument}", limit)
+        return array.astype(np.int64, copy=False)
+
+    def save(self, path: FilePath) -> None:
+        """Writes one file, atomically."""
+        self._save(path, {}, {})
+
+    @classmethod
+    def load(cls, path: FilePath, *, ctx: mx.Context | None = None) -> "KEModel":
+        """Reads a file that a model or its trainer saved."""
+        with Archive(path, CHECKPOINT_FORMAT, CHECKPOINT_VERSION) as archive:
+            return cls._load(archive, ctx)
+
+    def _save(self, path: FilePath, header: Mapping[str, Any], arrays: Mapping[str, Any]) -> None:
+        arguments = {
+            "model_name": self.model_name,
+            "entities": self.entity_names or self.num_entities,
+            "relations": self.relation_names or self.num_relations,
+            "hidden_dim": self.hidden_dim,
+            "gamma": self.gamma,
+        }
+        write_archive(
+            path,
+            CHECKPOINT_FORMAT,
+            CHECKPOINT_VERSION,
+            {"model": arguments, **header},
+            {**self._tables, **arrays},
+        )
+
+    @classmethod
+    def _load(cls, archive: Archive, ctx: mx.Context | None) -> "KEModel":
+        model = cls(**archive.header["model"], ctx=ctx)
+        archive.read_into(model._tables)
+        return model
+
+    @property
+    def _tables(self) -> dict[str, Any]:
+        return {"entities": self.entity_emb.weight, "relations": self.relation_emb.weight}
+
+    @cached_property
+    def _entity_ids(self) -> dict[str, int]:
+        return {name: i for i, name in enumerate(self.entity_names or [])}
+
+    @cached_property
+    def _relation_ids(self) -> dict[str, int]:
+        return {name: i for i, name in enumerate(self.relation_names or [])}
+
+    def _make_table(self, name: str, count: int, width: int, bound: float) -> NodeEmbedding:
+        def uniform(shape: tuple[int, ...], dtype: Any) -> NumpyArray:
+            rows = generator().random(shape, dtype)
+            rows -= 0.5
+            rows *= 2 * bound
+            return rows
+
+        return NodeEmbedding(count, width, name, uniform)
+
+    def _cut(self, pos: Ids, neg: Negatives, with_own_ends: bool) -> Chunks:
+        if not isinstance(neg, Negatives):
+            raise TypeError(f"neg must be Negatives(entities, corrupt), got {type(neg).__name__}")
+        return Chunks(self.check_triples(pos, "pos"), neg, bool(with_own_ends))
+
+    def _score(
+        self,
+        known: NumpyArray,
+        relations: NumpyArray,
+        candidates: mx.nd.NDArray,
+        for_heads: bool,
+        *true: mx.nd.NDArray,
+    ) -> Any:
+        # A hybridized block keeps the inputs of its first call.
+        key = for_heads, bool(true)
+        if key not in self._blocks:
+            self._blocks[key] = ChunkScores(self.score, for_heads)
+            # Fresh memory for each step would cost a fifth of it in page faults.
+            self._blocks[key].hybridize(static_alloc=True)
+        distinct, ids = np.unique(relations, return_inverse=True)
+        rows = self.entity_emb(known.ravel(), self.ctx), self.relation_emb(distinct, self.ctx)
+        return self._blocks[key](*rows, from_numpy(ids, self.ctx), candidates, *true)
+
+
+def _count_and_names(given: int | Sequence[str], argument: str) -> tuple[int, list[str] | None]:
+    names = None if isinstance(given, int | np.integer) else list(map(str, given))
+    count = operator.index(given) if names is None else len(names)  # type: ignore[arg-type]
+    if count < 1 or isinstance(given, str) or (names and len(set(names)) != count):
+        raise ValueError(
+            f"KEModel: {argument} must be a positive number or a list of distinct names"
+        )
+    return count, names
+
+
+def _id_of(given: str | int, ids: Mapping[str, int], count: int, what: str) -> int:
+    found = ids.get(given, -1) if isinstance(given, str) else operator.index(given)
+    if not 0 <= found < count:
+        raise ValueError(f"top_k: the model has no {what} {given!r}")
+    return found

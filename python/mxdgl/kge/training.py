@@ -1,0 +1,205 @@
+import dataclasses
+import hashlib
+import operator
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import mxnet as mx
+import numpy as np
+from mxdgl import optim
+from mxdgl._archive import Archive, FilePath
+from mxdgl._ids import Ids
+from mxdgl._mxnet.arrays import NumpyArray, filled
+from mxdgl.kge.model import CHECKPOINT_FORMAT, CHECKPOINT_VERSION, KEModel
+from mxdgl.kge.negatives import Negatives
+from mxdgl.ops import ranking_loss
+from mxdgl.sampling import generator
+
+_OPTIMIZERS: dict[str, Callable[..., optim.SparseOptimizer]] = {
+    "row_adagrad": partial(optim.SparseAdagrad, row_wise=True),
+    "adagrad": optim.SparseAdagrad,
+    "adam": optim.SparseAdam,
+    "sgd": optim.SparseSGD,
+}
+
+
+@dataclasses.dataclass(frozen=True)
+class Settings:
+    """How a `KETrainer` trains."""
+
+    batch_size: int = 1024
+    chunk_size: int = 256
+    """How many positives share their negatives."""
+    neg_sample_size: int = 256
+    """How many entities are drawn, uniformly, for each chunk."""
+    neg_deg_sample: bool = False
+    """Whether a chunk's own heads or tails are negatives too."""
+    loss: str = "logistic"
+    """With the next two, as in `mxdgl.ops.ranking_loss`."""
+    margin: float = 1.0
+    adversarial_temperature: float = 0.0
+    optimizer: str = "row_adagrad"
+    """Or 'adagrad', 'adam' or 'sgd'."""
+    lr: float = 0.1
+    regularization_coef: float = 0.0
+    """Times the sum of `abs(x) ** regularization_norm` over the rows that a step reads."""
+    regularization_norm: int = 3
+
+    def __post_init__(self) -> None:
+        least = {
+            "batch_size": 1,
+            "chunk_size": 1,
+            "neg_sample_size": 0 if self.neg_deg_sample else 1,
+        }
+        for name, bound in least.items():
+            if operator.index(getattr(self, name)) < bound:
+                raise ValueError(
+                    f"Settings: {name} must be at least {bound}, got {getattr(self, name)}"
+                )
+        if self.optimizer not in _OPTIMIZERS:
+            raise ValueError(
+                f"Settings: optimizer must be one of {', '.join(_OPTIMIZERS)}, "
+                f"got {self.optimizer!r}"
+            )
+
+
+class KETrainer:
+    """Goes through the triples in a new order each epoch, corrupting tails and heads in turn.
+
+    Each batch follows from `seed` and the number of its step, so a run that is resumed from a
+    checkpoint continues as the unbroken one would. The default seed follows `mx.random.seed`.
+    """
+
+    def __init__(
+        self,
+        model: KEModel,
+        triples: Ids,
+        settings: Settings | None = None,
+        seed: int | None = None,
+    ) -> None:
+        self.model, self._settings = model, settings or Settings()
+        self._triples = model.check_triples(triples, "triples").copy()
+        self.seed = int(generator().integers(2**63)) if seed is None else operator.index(seed)
+        if not len(self._triples) or self.seed < 0:
+            raise ValueError(
+                f"KETrainer: needs triples and a seed from 0, "
+                f"got {len(self._triples)} and {self.seed}"
+            )
+        self.num_steps = 0
+        self._epoch, self._order = -1, np.empty(0, np.int64)
+
+        make = partial(
+            _OPTIMIZERS[self.settings.optimizer],
+            lr=self.lr,
+            regularization_norm=self.settings.regularization_norm,
+        )
+        coef = self.settings.regularization_coef
+        # RotatE's angles have a range of their own, and none is simpler than another.
+        self._relation_scale = model.score.relation_bound / model.score.entity_bound
+        self._optimizers = {
+            "entity_states": make(model.entity_emb, regularization_coef=coef),
+            "relation_states": make(
+                model.relation_emb, regularization_coef=coef * (model.model_name != "RotatE")
+            ),
+        }
+        self.lr = self.lr
+
+    @property
+    def settings(self) -> Settings:
+        return self._settings
+
+    @property
+    def lr(self) -> float:
+        """The learning rate, which may be changed between steps."""
+        return self.settings.lr
+
+    @lr.setter
+    def lr(self, value: float) -> None:
+        self._optimizers["entity_states"].lr = value
+        self._optimizers["relation_states"].lr = value * self._relation_scale
+        self._settings = dataclasses.replace(self.settings, lr=value)
+
+    @property
+    def steps_per_epoch(self) -> int:
+        return -(-len(self._triples) // self.settings.batch_size)
+
+    def batch(self, step: int) -> tuple[NumpyArray, Negatives]:
+        """The positives and the negatives of a step."""
+        epoch, index = divmod(step, self.steps_per_epoch)
+        if epoch != self._epoch:
+            self._order = np.random.default_rng([self.seed, 0, epoch]).permutation(
+                len(self._triples)
+            )
+            self._epoch = epoch
+        positives = self._triples[
+            self._order[index * self.settings.batch_size :][: self.settings.batch_size]
+        ]
+        chunk_size = min(self.settings.chunk_size, len(positives))
+        shape = -(-len(positives) // chunk_size), self.settings.neg_sample_size
+        entities = np.random.default_rng([self.seed, 1, step]).integers(
+            self.model.num_entities, size=shape
+        )
+        return positives, Negatives(entities, "head" if step % 2 else "tail", chunk_size)
+
+    def step(self) -> float:
+        """Trains on one batch, and returns its mean loss without the regularisation."""
+        settings = self.settings
+        for optimizer in self._optimizers.values():
+            optimizer.zero_grad()
+        with mx.autograd.record():
+            positive, negative, mask = self.model(
+                *self.batch(self.num_steps), settings.neg_deg_sample
+            )
+            losses = ranking_loss(
+                positive,
+                negative,
+                settings.loss,
+                settings.margin,
+                settings.adversarial_temperature,
+                mask,
+            )
+        losses.backward(filled(losses.shape, lambda out: out.fill(1 / out.size), losses.ctx))
+        loss = float(losses.asnumpy().mean())
+        if not np.isfinite(loss):
+            raise FloatingPointError(
+                f"the loss of step {self.num_steps} is {loss}: lower lr. The step was not applied"
+            )
+        for optimizer in self._optimizers.values():
+            optimizer.step()
+        self.num_steps += 1
+        return loss
+
+    def save(self, path: FilePath) -> None:
+        """Writes the model and all that `load` needs to go on, as one file, atomically."""
+        progress = {"seed": self.seed, "num_steps": self.num_steps, "triples": self._digest()}
+        self.model._save(
+            path,
+            {"trainer": progress | {"settings": dataclasses.asdict(self.settings)}},
+            self._states,
+        )
+
+    @classmethod
+    def load(cls, path: FilePath, triples: Ids, *, ctx: mx.Context | None = None) -> "KETrainer":
+        """Resumes a run. `triples` must be the ones that it trained on, in their order."""
+        with Archive(path, CHECKPOINT_FORMAT, CHECKPOINT_VERSION) as archive:
+            if "trainer" not in archive.header:
+                raise ValueError(f"{path} holds only a model: read it with KEModel.load")
+            saved = archive.header["trainer"]
+            trainer = cls(
+                KEModel._load(archive, ctx), triples, Settings(**saved["settings"]), saved["seed"]
+            )
+            if trainer._digest() != saved["triples"]:
+                raise ValueError(
+                    f"{path} was trained on other triples, or on these in another order"
+                )
+            archive.read_into(trainer._states)
+            trainer.num_steps = saved["num_steps"]
+        return trainer
+
+    @property
+    def _states(self) -> dict[str, Any]:
+        return {name: optimizer.states[0] for name, optimizer in self._optimizers.items()}
+
+    def _digest(self) -> str:
+        return hashlib.sha256(self._triples.data).hexdigest()

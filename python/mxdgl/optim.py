@@ -1,0 +1,125 @@
+"""Optimisers for `NodeEmbedding`s. A step touches only the rows that were read for it."""
+
+import math
+from collections.abc import Iterable
+
+from mxdgl._update_rows import Kind, Rule, state_width
+from mxdgl.nn import NodeEmbedding
+
+__all__ = ["SparseAdagrad", "SparseAdam", "SparseOptimizer", "SparseSGD"]
+
+Embeddings = NodeEmbedding | Iterable[NodeEmbedding]
+
+
+class SparseOptimizer:
+    """What the optimisers share.
+
+    The gradients of a row that was read several times add up, and it takes one step. With
+    `regularization_coef`, each of those reads adds the gradient of
+    `coef * sum(abs(row) ** regularization_norm)`. The norm is 1, 2 or 3.
+    """
+
+    def __init__(self, params: Embeddings, rule: Rule) -> None:
+        self.params = [params] if isinstance(params, NodeEmbedding) else list(params)
+        caller = type(self).__name__
+        for table in self.params:
+            if not isinstance(table, NodeEmbedding):
+                raise TypeError(f"{caller}: params must be embeddings, got {type(table).__name__}")
+        for name, value, is_valid, rule_text in (
+            ("eps", rule.epsilon, 1e-37 < rule.epsilon < math.inf, "above 1e-37"),
+            (
+                "betas",
+                (rule.beta1, rule.beta2),
+                0 <= rule.beta1 < 1 and 0 <= rule.beta2 < 1,
+                "in [0, 1)",
+            ),
+            ("regularization_coef", rule.penalty, 0 <= rule.penalty < math.inf, "from 0"),
+            ("regularization_norm", rule.power, rule.power in (1, 2, 3), "1, 2 or 3"),
+        ):
+            if not is_valid:
+                raise ValueError(f"{caller}: {name} must be {rule_text}, got {value}")
+        self._rule = rule._replace(power=int(rule.power))
+        self.lr = rule.rate
+        self.states = [
+            table._allocate(state_width(rule.kind, table.embedding_dim)) for table in self.params
+        ]
+        """For each table, what is kept for each of its rows."""
+
+    @property
+    def lr(self) -> float:
+        """The learning rate, which may be changed between steps."""
+        return self._rule.rate
+
+    @lr.setter
+    def lr(self, value: float) -> None:
+        if not 0 <= value < math.inf:
+            raise ValueError(
+                f"{type(self).__name__}: lr must be finite and not negative, got {value}"
+            )
+        self._rule = self._rule._replace(rate=value)
+
+    def step(self) -> None:
+        """Applies the gradients of the calls since the last step, and forgets those calls."""
+        # All are read first, so that a failed backward pass changes no table.
+        try:
+            taken = [table._take_gradients() for table in self.params]
+        finally:
+            self.zero_grad()
+        for table, states, (ids, gradients) in zip(self.params, self.states, taken, strict=True):
+            if len(ids):
+                table._update(self._rule, states, ids, gradients)
+
+    def zero_grad(self) -> None:
+        for table in self.params:
+            table.zero_grad()
+
+
+class SparseSGD(SparseOptimizer):
+    def __init__(
+        self,
+        params: Embeddings,
+        lr: float,
+        *,
+        regularization_coef: float = 0.0,
+        regularization_norm: int = 2,
+    ) -> None:
+        super().__init__(
+            params, Rule(Kind.SGD, lr, 1, 0, 0, regularization_coef, regularization_norm)
+        )
+
+
+class SparseAdagrad(SparseOptimizer):
+    """With `row_wise`, a row keeps only the mean of its squared gradients, as in DGL-KE."""
+
+    def __init__(
+        self,
+        params: Embeddings,
+        lr: float,
+        eps: float = 1e-10,
+        *,
+        row_wise: bool = False,
+        regularization_coef: float = 0.0,
+        regularization_norm: int = 2,
+    ) -> None:
+        kind = Kind.ROW_ADAGRAD if row_wise else Kind.ADAGRAD
+        super().__init__(
+            params, Rule(kind, lr, eps, 0, 0, regularization_coef, regularization_norm)
+        )
+
+
+class SparseAdam(SparseOptimizer):
+    """Each row counts its own steps, and its moments decay only in those."""
+
+    def __init__(
+        self,
+        params: Embeddings,
+        lr: float,
+        betas: tuple[float, float] = (0.9, 0.999),
+        eps: float = 1e-8,
+        *,
+        regularization_coef: float = 0.0,
+        regularization_norm: int = 2,
+    ) -> None:
+        super().__init__(
+            params, Rule(Kind.ADAM, lr, eps, *betas, regularization_coef, regularization_norm)
+        )
