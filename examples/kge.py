@@ -1,7 +1,7 @@
 """Trains knowledge-graph embeddings, and reports the filtered ranks of the test triples.
 
 The folder holds train.txt, valid.txt and test.txt. The model that is tested is the one that did
-best on the validation triples.
+best on the validation triples. Under mpiexec, the ranks shard the tables and share the steps.
 """
 
 import argparse
@@ -15,7 +15,7 @@ from typing import Any
 
 import mxdgl
 import mxnet as mx
-from mxdgl import kge
+from mxdgl import distributed, kge
 from mxdgl.io import KnowledgeGraph
 from tqdm import trange
 
@@ -23,10 +23,10 @@ CHECKS = 5
 SMALL_GRAPH = 1000  # Entities.
 
 # Chosen on the validation splits of UMLS, and of WN18RR for graphs that are not small.
-DISTANCE = {"loss": "logistic", "adversarial_temperature": 1.0, "gamma": 6.0, "lr": 0.1}
+DISTANCE = {"loss": "logistic", "adversarial_temperature": 1.0, "gamma": 6.0, "lr": 0.05}
 PRODUCT = {"loss": "softmax", "gamma": 2.0, "lr": 0.3, "regularization_coef": 1e-5}
 SMALL = {"dim": 100, "steps": 2000, "batch_size": 512, "chunk_size": 128, "neg_sample_size": 64}
-LARGE = {"dim": 200, "steps": 10000, "batch_size": 1024, "chunk_size": 256, "neg_sample_size": 256}
+LARGE = {"dim": 200, "steps": 6000, "batch_size": 1024, "chunk_size": 256, "neg_sample_size": 256}
 
 
 def defaults(model: str, data: KnowledgeGraph) -> dict[str, Any]:
@@ -35,26 +35,45 @@ def defaults(model: str, data: KnowledgeGraph) -> dict[str, Any]:
     return sizes | family | ({"dim": 32} if model in ("RESCAL", "TransR") else {})
 
 
+def evaluate(model: kge.KEModel, triples: Any, data: KnowledgeGraph) -> dict[str, float]:
+    """Each rank takes some of the triples."""
+    distributed.client_barrier()
+    rank, size = distributed.get_rank(), distributed.get_world_size()
+    own = triples[rank::size]
+    metrics = kge.evaluate(model, own if len(own) else triples, data.triples)
+    sums = distributed.all_reduce([value * len(own) for value in metrics.values()])
+    return dict(zip(metrics, (sums / len(triples)).tolist(), strict=True))
+
+
 def train(
     data: KnowledgeGraph, name: str, options: dict[str, Any], checkpoint: Path
 ) -> dict[str, float]:
-    steps = options.pop("steps")
+    size = distributed.get_world_size()
+    steps = -(-options.pop("steps") // size)
+    table = distributed.DistEmbedding if size > 1 else mxdgl.nn.NodeEmbedding
     model = kge.KEModel(
-        name, data.entities, data.relations, options.pop("dim"), options.pop("gamma")
+        name,
+        data.entities,
+        data.relations,
+        options.pop("dim"),
+        options.pop("gamma"),
+        embedding=table,
     )
     settings = kge.Settings(**options)
     trainer, best = kge.KETrainer(model, data.train, settings), -1.0
-    with trange(1, steps + 1, unit="step") as progress:
+    with trange(1, steps + 1, unit="step", disable=distributed.get_rank() > 0) as progress:
         for step in progress:
             trainer.lr = settings.lr * min(1, 2 * (1 - (step - 1) / steps))
             loss = trainer.step()
             progress.set_postfix(loss=f"{loss:.3f}", valid_mrr=f"{max(best, 0):.3f}", refresh=False)
             if step * CHECKS // steps > (step - 1) * CHECKS // steps:
-                mrr = kge.evaluate(model, data.valid, data.triples)["mrr"]
+                mrr = evaluate(model, data.valid, data)["mrr"]
                 if mrr > best:
                     best = mrr
                     model.save(checkpoint)
-    return {"valid_mrr": best} | kge.evaluate(kge.KEModel.load(checkpoint), data.test, data.triples)
+    return {"valid_mrr": best} | evaluate(
+        kge.KEModel.load(checkpoint, embedding=table), data.test, data
+    )
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -83,6 +102,7 @@ def main() -> None:
     given = vars(parse_arguments())
     folder, model, save, seed = (given.pop(name) for name in ("data", "model", "save", "seed"))
     mx.random.seed(seed)
+    rank = distributed.get_rank()
     start = time.perf_counter()
     try:
         data = mxdgl.io.read_triples(folder)
@@ -99,7 +119,10 @@ def main() -> None:
     except (OSError, ValueError, FloatingPointError, mx.MXNetError) as error:
         sys.exit(f"error: {error}")
     metrics["seconds"] = time.perf_counter() - start
-    print(json.dumps({"model": model} | {key: round(value, 4) for key, value in metrics.items()}))
+    if rank == 0:
+        print(
+            json.dumps({"model": model} | {key: round(value, 4) for key, value in metrics.items()})
+        )
 
 
 if __name__ == "__main__":

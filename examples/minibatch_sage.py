@@ -2,6 +2,8 @@
 
 With --data it trains on a Planetoid graph over several seeds, and reports the test accuracy at the
 epoch with the best validation accuracy. Without, it times one epoch on a generated graph.
+
+Under mpiexec, the ranks shard the features and split each batch.
 """
 
 import argparse
@@ -14,6 +16,7 @@ from typing import Any
 import mxdgl
 import mxnet as mx
 import numpy as np
+from mxdgl import distributed
 from mxdgl.io import NodeDataset
 from mxdgl.sampling import DataLoader, NeighborSampler, infer_layerwise
 from tqdm import tqdm
@@ -31,39 +34,52 @@ class SAGE(mx.gluon.HybridBlock):
         return self.second(blocks[1], self.first(blocks[0], features))
 
 
+def sharded(features: Any) -> distributed.DistTensor:
+    """A table that is too large for one process would be read from disk here, a shard each."""
+    table = distributed.DistTensor(features.shape, features.dtype)
+    table.local_shard[:] = features[table.part_policy.owned_ids()]
+    distributed.client_barrier()
+    return table
+
+
 def train(
     data: NodeDataset, epochs: int, batch_size: int, dropout: float, workers: int
 ) -> dict[str, float]:
+    rank, size = distributed.get_rank(), distributed.get_world_size()
+    features = sharded(data.features) if size > 1 else data.features
     model = SAGE(data.features.shape[1], data.num_classes, dropout)
     model.initialize()
     model.hybridize()
-    trainer = mx.gluon.Trainer(model.collect_params(), "adam", {"learning_rate": 0.01, "wd": 5e-4})
+    trainer = distributed.Trainer(
+        model.collect_params(), "adam", {"learning_rate": 0.01, "wd": 5e-4}
+    )
     cross_entropy = mx.gluon.loss.SoftmaxCrossEntropyLoss()
     loader = DataLoader(
         data.graph,
         data.train_ids,
         NeighborSampler([10, 10]),
-        batch_size,
+        -(-batch_size // size),
         shuffle=True,
         num_workers=workers,
-        features=data.features,
+        features=features,
         labels=data.labels.astype(np.float32),
+        use_ddp=True,
     )
 
     best, seconds = {"val_accuracy": -1.0}, 0.0
-    with tqdm(total=epochs * len(loader), unit="batch") as progress:
+    with tqdm(total=epochs * len(loader), unit="batch", disable=rank > 0) as progress:
         for _ in range(epochs):
             start = time.perf_counter()
-            for _, _, blocks, features, labels in loader:
+            for _, _, blocks, inputs, labels in loader:
                 with mx.autograd.record():
-                    loss = cross_entropy(model(blocks, features), labels)
+                    loss = cross_entropy(model(blocks, inputs), labels).mean()
                 loss.backward()
-                trainer.step(len(labels))
-                progress.set_postfix(loss=f"{loss.mean().asscalar():.3f}", refresh=False)
+                trainer.step(1)
+                progress.set_postfix(loss=f"{loss.asscalar():.3f}", refresh=False)
                 progress.update()
             seconds += time.perf_counter() - start
 
-            scores = infer_layerwise(data.graph, [model.first, model.second], data.features)
+            scores = infer_layerwise(data.graph, [model.first, model.second], features)
             is_right = scores.argmax(axis=1) == data.labels
             if is_right[data.val_ids].mean() > best["val_accuracy"]:
                 best["val_accuracy"] = is_right[data.val_ids].mean()
@@ -98,6 +114,7 @@ def main() -> None:
     if args.runs < 1 or args.nodes < 100 or args.workers < 0:
         parser.error("--runs must be positive, --nodes at least 100 and --workers not negative")
 
+    rank = distributed.get_rank()
     if args.data:
         data, runs = citations(args.data, args.dataset), args.runs
         epochs, batch_size, dropout = 80, 70, 0.8
@@ -106,10 +123,11 @@ def main() -> None:
         epochs, batch_size, dropout = 1, 1024, 0.0
     results = []
     for seed in range(args.seed, args.seed + runs):
-        mx.random.seed(seed)
+        mx.random.seed(seed + rank * runs)
         results.append(train(data, epochs, batch_size, dropout, args.workers))
     means = {key: round(np.mean([run[key] for run in results]), 4) for key in results[0]}
-    print(json.dumps({"nodes": data.graph.num_dst, "runs": runs} | means))
+    if rank == 0:
+        print(json.dumps({"nodes": data.graph.num_dst, "runs": runs} | means))
 
 
 if __name__ == "__main__":

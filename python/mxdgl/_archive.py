@@ -5,26 +5,37 @@ the free memory.
 """
 
 import contextlib
+import fcntl
+import glob
 import json
 import math
 import os
 import uuid
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
-import mxnet as mx
 import numpy as np
 from mxdgl._mxnet.arrays import NumpyArray
+from mxdgl._world import ALONE, World
 
 FilePath: TypeAlias = str | os.PathLike[str]
 
 _HEADER = "header.json"
 _BLOCK_BYTES = 16 << 20
+_SIGNS_OF_DAMAGE = (
+    zipfile.BadZipFile,
+    json.JSONDecodeError,
+    UnicodeError,
+    EOFError,
+    KeyError,
+    TypeError,
+    NotImplementedError,
+)
 
 
-def row_blocks(table: Any) -> Iterator[slice]:
+def _row_blocks(table: Any) -> Iterator[slice]:
     row_bytes = math.prod(table.shape[1:]) * np.dtype(table.dtype).itemsize
     if row_bytes:
         step, count = max(_BLOCK_BYTES // row_bytes, 1), table.shape[0]
@@ -35,72 +46,117 @@ def row_blocks(table: Any) -> Iterator[slice]:
 def _replacing(path: Path) -> Iterator[IO[bytes]]:
     """Whatever happens, `path` holds either its old content or all of the new."""
     path = path.resolve()
-    partial = path.with_name(f".{path.name[:200]}.{uuid.uuid4().hex[:8]}.partial")
+    stem = f".{path.name[:50]}."
+    for leftover in path.parent.glob(f"{glob.escape(stem)}{'?' * 8}.partial"):
+        # Unless its writer was killed, it is locked.
+        with contextlib.suppress(OSError), leftover.open("r+b") as file:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            leftover.unlink()
+    partial = path.with_name(f"{stem}{uuid.uuid4().hex[:8]}.partial")
     try:
         with partial.open("xb") as file:
+            with contextlib.suppress(OSError):  # Some network file systems have no locks.
+                fcntl.flock(file, fcntl.LOCK_EX)
             yield file
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+            partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
 
 
 def write_archive(
-    path: FilePath, kind: str, version: int, header: Mapping[str, Any], arrays: Mapping[str, Any]
+    path: FilePath,
+    kind: str,
+    version: int,
+    header: Mapping[str, Any],
+    tables: Mapping[str, Any],
+    ranks: World = ALONE,
 ) -> None:
-    text = json.dumps({"format": kind, "version": version, **header}, default=lambda x: x.item())
-    with _replacing(Path(path)) as file, zipfile.ZipFile(file, "w") as archive:
-        archive.writestr(_HEADER, text)
-        for name, table in arrays.items():
-            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                layout = {
-                    "descr": np.dtype(table.dtype).str,
-                    "fortran_order": False,
-                    "shape": table.shape,
-                }
-                np.lib.format.write_array_header_1_0(member, layout)
-                for block in row_blocks(table):
-                    rows = table[block]
-                    member.write(
-                        (rows.asnumpy() if isinstance(rows, mx.nd.NDArray) else rows).tobytes()
-                    )
+    """A table is a NumPy array or a DistTensor. All the `ranks` call this, and the first writes."""
+
+    def write() -> None:
+        text = json.dumps({"format": kind, "version": version, **header}, default=_plain_number)
+        with _replacing(Path(path)) as file, zipfile.ZipFile(file, "w") as archive:
+            archive.writestr(_HEADER, text)
+            for name, table in tables.items():
+                with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                    _write_table(member, table)
+
+    ranks.on_first_rank(f"saving a {kind}", write)
+
+
+def _plain_number(value: object) -> Any:
+    if not isinstance(value, np.generic):
+        raise TypeError(f"JSON cannot hold a {type(value).__name__}")
+    return value.item()
+
+
+def _write_table(member: IO[bytes], table: Any) -> None:
+    layout = {"descr": np.dtype(table.dtype).str, "fortran_order": False, "shape": table.shape}
+    np.lib.format.write_array_header_1_0(member, layout)
+    for block in _row_blocks(table):
+        member.write(
+            (table[block] if isinstance(table, np.ndarray) else table._read_block(block)).tobytes()
+        )
 
 
 class Archive:
-    """A file from `write_archive`. In a `with`, any damage found is a ValueError naming it."""
+    """A file from `write_archive`. In a `with`, any damage found is a ValueError naming it.
 
-    def __init__(self, path: FilePath, kind: str, latest_version: int) -> None:
-        self.path, self._kind = path, kind
-        try:
-            self._zip = zipfile.ZipFile(path)
-            self.header: dict[str, Any] = json.loads(self._zip.read(_HEADER))
-            found, version = self.header["format"], int(self.header["version"])
-        except (zipfile.BadZipFile, EOFError, KeyError, TypeError, ValueError) as error:
-            raise self._damaged(error) from error
-        if found != kind:
-            raise ValueError(f"{path} must be a {kind}, but is a {found}")
-        if version > latest_version:
-            raise ValueError(f"{path} is in format {version}; upgrade mxdgl to read it")
+    All the `ranks` make each call, and the first reads.
+    """
+
+    def __init__(
+        self, path: FilePath, kind: str, latest_version: int, ranks: World = ALONE
+    ) -> None:
+        self.path, self._kind, self._ranks = path, kind, ranks
+        self._closing = contextlib.ExitStack()
+        self.header: dict[str, Any] = self._on_first_rank(lambda: self._open(latest_version))
 
     def __enter__(self) -> "Archive":
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        self._zip.close()
-        if isinstance(error, zipfile.BadZipFile | EOFError | KeyError):
+        self._closing.close()
+        if isinstance(error, KeyError):
             raise self._damaged(error) from error
 
     def verify(self, tables: Mapping[str, Any]) -> None:
         """Reads what `read_into` would, and changes nothing."""
-        for name, table in tables.items():
-            for _ in self._blocks(name, table):
-                pass
+        self._on_first_rank(lambda: self._read(tables, stores=False))
 
     def read_into(self, tables: Mapping[str, Any]) -> None:
+        self._on_first_rank(lambda: self._read(tables, stores=True))
+
+    def _on_first_rank(self, function: Callable[[], Any]) -> Any:
+        def guarded() -> Any:
+            try:
+                return function()
+            except _SIGNS_OF_DAMAGE as error:
+                raise self._damaged(error) from error
+
+        return self._ranks.on_first_rank(f"loading a {self._kind}", guarded)
+
+    def _open(self, latest_version: int) -> Any:
+        self._zip = self._closing.enter_context(zipfile.ZipFile(self.path))
+        header = json.loads(self._zip.read(_HEADER))
+        if header["format"] != self._kind:
+            raise ValueError(f"{self.path} must be a {self._kind}, but is a {header['format']}")
+        if header["version"] > latest_version:
+            raise ValueError(
+                f"{self.path} is in format {header['version']}; upgrade mxdgl to read it"
+            )
+        return header
+
+    def _read(self, tables: Mapping[str, Any], stores: bool) -> None:
         for name, table in tables.items():
+            if f"{name}.npy" not in self._zip.NameToInfo:
+                raise ValueError(f"{self.path} holds no {name}")
+            store = table.__setitem__ if isinstance(table, np.ndarray) else table._write_block
             for block, rows in self._blocks(name, table):
-                table[block] = rows
+                if stores:
+                    store(block, rows)
 
     def _blocks(self, name: str, table: Any) -> Iterator[tuple[slice, NumpyArray]]:
         with self._zip.open(f"{name}.npy") as member:
@@ -114,7 +170,7 @@ class Archive:
                     f"{self.path}: {name} must be {np.dtype(table.dtype)} of shape {table.shape}, "
                     f"got {dtype} of shape {shape}"
                 )
-            for block in row_blocks(table):
+            for block in _row_blocks(table):
                 rows = np.empty((block.stop - block.start, *shape[1:]), dtype)
                 if member.readinto(rows.reshape(-1).view(np.uint8)) != rows.nbytes:  # type: ignore[attr-defined]
                     raise EOFError(f"{name} ends early")

@@ -1,9 +1,9 @@
-"""Optimisers for `NodeEmbedding`s. A step touches only the rows that were read for it."""
+"""Optimisers for `NodeEmbedding` and `DistEmbedding`. A step touches only the rows read for it."""
 
 import math
 from collections.abc import Iterable
 
-from mxdgl._update_rows import Kind, Rule, state_width
+from mxdgl._host_rows import Kind, Rule, state_width
 from mxdgl.nn import NodeEmbedding
 
 __all__ = ["SparseAdagrad", "SparseAdam", "SparseOptimizer", "SparseSGD"]
@@ -41,7 +41,8 @@ class SparseOptimizer:
         self._rule = rule._replace(power=int(rule.power))
         self.lr = rule.rate
         self.states = [
-            table._allocate(state_width(rule.kind, table.embedding_dim)) for table in self.params
+            table._allocate_states(state_width(rule.kind, table.embedding_dim))
+            for table in self.params
         ]
         """For each table, what is kept for each of its rows."""
 

@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 import mxnet as mx
 import numpy as np
+from mxdgl._mxnet import plugin
 from mxnet.base import _LIB, NDArrayHandle, check_call
 from mxnet.ndarray.sparse import CSRNDArray
 from numpy.typing import NDArray
@@ -42,11 +43,11 @@ def from_numpy(array: NumpyArray, ctx: mx.Context | None = None) -> mx.nd.NDArra
 
 
 class _Exposed:
-    def __init__(self, array: mx.nd.NDArray) -> None:
-        self._owner, address = array, ctypes.c_void_p()
-        check_call(_LIB.MXNDArrayGetData(array.handle, ctypes.byref(address)))
-        layout = {"shape": array.shape, "typestr": np.dtype(array.dtype).str, "version": 3}
-        self.__array_interface__ = layout | {"data": (address.value, False)}
+    def __init__(self, array: mx.nd.NDArray, shape: tuple[int, ...], dtype: Any) -> None:
+        self._owner, self.address = array, ctypes.c_void_p()
+        check_call(_LIB.MXNDArrayGetData(array.handle, ctypes.byref(self.address)))
+        layout = {"shape": shape, "typestr": np.dtype(dtype).str, "version": 3}
+        self.__array_interface__ = layout | {"data": (self.address.value, False)}
 
 
 def view_of(array: mx.nd.NDArray) -> NumpyArray:
@@ -54,19 +55,24 @@ def view_of(array: mx.nd.NDArray) -> NumpyArray:
     if array.ctx.device_type == "gpu" or array.stype != "default" or not array.size:
         return array.asnumpy()
     array.wait_to_read()
-    return np.asarray(_Exposed(array))
+    return np.asarray(_Exposed(array, array.shape, array.dtype))
 
 
 def filled(
-    shape: tuple[int, ...], fill: Callable[[NumpyArray], object], ctx: mx.Context | None
+    shape: tuple[int, ...],
+    fill: Callable[[NumpyArray], object],
+    ctx: mx.Context | None = None,
+    dtype: Any = np.float32,
 ) -> mx.nd.NDArray:
-    """A new float32 array, whose memory `fill` writes directly."""
+    """A new array, whose memory `fill` writes directly."""
     ctx = ctx or mx.current_context()
-    with mx.np_shape(True):
-        array = mx.nd.empty(shape, mx.cpu() if ctx.device_type == "gpu" else ctx)
-        if all(shape):
-            fill(np.asarray(_Exposed(array)))
-        return array.as_in_context(ctx)
+    if not all(shape):
+        return from_numpy(np.empty(shape, dtype), ctx)
+    array = mx.nd.empty(shape, mx.cpu() if ctx.device_type == "gpu" else ctx, dtype)
+    memory = np.asarray(exposed := _Exposed(array, shape, dtype))
+    plugin.LIBRARY.mxdgl_will_write(exposed.address, ctypes.c_int64(memory.nbytes))
+    fill(memory)
+    return array.copyto(ctx) if ctx.device_type == "gpu" else array
 
 
 def make_csr(

@@ -32,6 +32,8 @@ class KEModel:
         hidden_dim: The numbers in an entity's row. They are complex for ComplEx and RotatE.
         gamma: A distance's score is `gamma - distance`. It also scales the first, random rows.
         ctx: Where batches are scored. The tables stay in host memory.
+        embedding: The class of the tables. With `DistEmbedding` they are sharded, and all ranks
+            create, save and load the model and its trainer together.
     """
 
     def __init__(
@@ -43,6 +45,7 @@ class KEModel:
         gamma: float = 12.0,
         *,
         ctx: mx.Context | None = None,
+        embedding: type[NodeEmbedding] = NodeEmbedding,
     ) -> None:
         spellings = {name.lower(): name for name in SCORES}
         if str(model_name).lower() not in spellings:
@@ -62,6 +65,7 @@ class KEModel:
         self.num_entities, self.entity_names = _count_and_names(entities, "entities")
         self.num_relations, self.relation_names = _count_and_names(relations, "relations")
         self.ctx = ctx or mx.current_context()
+        self._embedding, self._ranks = embedding, embedding._ranks()
         self.score = score = SCORES[self.model_name](hidden_dim, gamma)
         self.entity_emb = self._make_table(
             "entities", self.num_entities, score.entity_width, score.entity_bound
@@ -190,10 +194,16 @@ class KEModel:
         self._save(path, {}, {})
 
     @classmethod
-    def load(cls, path: FilePath, *, ctx: mx.Context | None = None) -> "KEModel":
+    def load(
+        cls,
+        path: FilePath,
+        *,
+        ctx: mx.Context | None = None,
+        embedding: type[NodeEmbedding] = NodeEmbedding,
+    ) -> "KEModel":
         """Reads a file that a model or its trainer saved."""
-        with Archive(path, CHECKPOINT_FORMAT, CHECKPOINT_VERSION) as archive:
-            return cls._load(archive, ctx)
+        with Archive(path, CHECKPOINT_FORMAT, CHECKPOINT_VERSION, embedding._ranks()) as archive:
+            return cls._load(archive, ctx, embedding)
 
     def _save(self, path: FilePath, header: Mapping[str, Any], arrays: Mapping[str, Any]) -> None:
         arguments = {
@@ -209,11 +219,14 @@ class KEModel:
             CHECKPOINT_VERSION,
             {"model": arguments, **header},
             {**self._tables, **arrays},
+            self._ranks,
         )
 
     @classmethod
-    def _load(cls, archive: Archive, ctx: mx.Context | None) -> "KEModel":
-        model = cls(**archive.header["model"], ctx=ctx)
+    def _load(
+        cls, archive: Archive, ctx: mx.Context | None, embedding: type[NodeEmbedding]
+    ) -> "KEModel":
+        model = cls(**archive.header["model"], ctx=ctx, embedding=embedding)
         archive.read_into(model._tables)
         return model
 
@@ -231,12 +244,17 @@ class KEModel:
 
     def _make_table(self, name: str, count: int, width: int, bound: float) -> NodeEmbedding:
         def uniform(shape: tuple[int, ...], dtype: Any) -> NumpyArray:
-            rows = generator().random(shape, dtype)
+            # Ranks that share a seed must not share their rows.
+            rows = np.random.default_rng([generator().integers(2**63), self._ranks.rank]).random(
+                shape, dtype
+            )
             rows -= 0.5
             rows *= 2 * bound
             return rows
 
-        return NodeEmbedding(count, width, name, uniform)
+        table = self._embedding(count, width, None, uniform)
+        table.name = name
+        return table
 
     def _cut(self, pos: Ids, neg: Negatives, with_own_ends: bool) -> Chunks:
         if not isinstance(neg, Negatives):

@@ -13,6 +13,7 @@ from mxdgl._ids import Ids
 from mxdgl._mxnet.arrays import NumpyArray, filled
 from mxdgl.kge.model import CHECKPOINT_FORMAT, CHECKPOINT_VERSION, KEModel
 from mxdgl.kge.negatives import Negatives
+from mxdgl.nn import NodeEmbedding
 from mxdgl.ops import ranking_loss
 from mxdgl.sampling import generator
 
@@ -69,6 +70,8 @@ class KETrainer:
 
     Each batch follows from `seed` and the number of its step, so a run that is resumed from a
     checkpoint continues as the unbroken one would. The default seed follows `mx.random.seed`.
+
+    Ranks that share a model take its batches in turn. Each must take as many steps as the others.
     """
 
     def __init__(
@@ -81,12 +84,14 @@ class KETrainer:
         self.model, self._settings = model, settings or Settings()
         self._triples = model.check_triples(triples, "triples").copy()
         self.seed = int(generator().integers(2**63)) if seed is None else operator.index(seed)
+        self.seed = model._ranks.on_first_rank("the creation of a KETrainer", lambda: self.seed)
         if not len(self._triples) or self.seed < 0:
             raise ValueError(
                 f"KETrainer: needs triples and a seed from 0, "
                 f"got {len(self._triples)} and {self.seed}"
             )
         self.num_steps = 0
+        """How many batches have been trained on, by all ranks together."""
         self._epoch, self._order = -1, np.empty(0, np.int64)
 
         make = partial(
@@ -144,12 +149,12 @@ class KETrainer:
 
     def step(self) -> float:
         """Trains on one batch, and returns its mean loss without the regularisation."""
-        settings = self.settings
+        settings, ranks = self.settings, self.model._ranks
         for optimizer in self._optimizers.values():
             optimizer.zero_grad()
         with mx.autograd.record():
             positive, negative, mask = self.model(
-                *self.batch(self.num_steps), settings.neg_deg_sample
+                *self.batch(self.num_steps + ranks.rank), settings.neg_deg_sample
             )
             losses = ranking_loss(
                 positive,
@@ -167,7 +172,7 @@ class KETrainer:
             )
         for optimizer in self._optimizers.values():
             optimizer.step()
-        self.num_steps += 1
+        self.num_steps += ranks.size
         return loss
 
     def save(self, path: FilePath) -> None:
@@ -180,14 +185,24 @@ class KETrainer:
         )
 
     @classmethod
-    def load(cls, path: FilePath, triples: Ids, *, ctx: mx.Context | None = None) -> "KETrainer":
+    def load(
+        cls,
+        path: FilePath,
+        triples: Ids,
+        *,
+        ctx: mx.Context | None = None,
+        embedding: type[NodeEmbedding] = NodeEmbedding,
+    ) -> "KETrainer":
         """Resumes a run. `triples` must be the ones that it trained on, in their order."""
-        with Archive(path, CHECKPOINT_FORMAT, CHECKPOINT_VERSION) as archive:
+        with Archive(path, CHECKPOINT_FORMAT, CHECKPOINT_VERSION, embedding._ranks()) as archive:
             if "trainer" not in archive.header:
                 raise ValueError(f"{path} holds only a model: read it with KEModel.load")
             saved = archive.header["trainer"]
             trainer = cls(
-                KEModel._load(archive, ctx), triples, Settings(**saved["settings"]), saved["seed"]
+                KEModel._load(archive, ctx, embedding),
+                triples,
+                Settings(**saved["settings"]),
+                saved["seed"],
             )
             if trainer._digest() != saved["triples"]:
                 raise ValueError(

@@ -4,9 +4,10 @@ from typing import Any
 
 import mxnet as mx
 import numpy as np
+from mxdgl._host_rows import Rule, read_rows, update_rows
 from mxdgl._ids import Ids, as_ids
 from mxdgl._mxnet.arrays import NumpyArray, filled, view_of
-from mxdgl._update_rows import Rule, update_rows
+from mxdgl._world import ALONE, World
 
 InitFunction = Callable[[tuple[int, ...], Any], Any]
 
@@ -34,6 +35,12 @@ class NodeEmbedding:
         name: str | None = None,
         init_func: InitFunction | None = None,
     ) -> None:
+        self._describe(num_embeddings, embedding_dim, name)
+        self.weight = initial_rows(
+            (num_embeddings, embedding_dim), np.float32, init_func, self.name
+        )
+
+    def _describe(self, num_embeddings: int, embedding_dim: int, name: str | None) -> None:
         self.name = name or type(self).__name__
         if operator.index(num_embeddings) < 0 or operator.index(embedding_dim) < 1:
             raise ValueError(
@@ -41,7 +48,6 @@ class NodeEmbedding:
                 f"got {num_embeddings} and {embedding_dim}"
             )
         self.num_embeddings, self.embedding_dim = num_embeddings, embedding_dim
-        self.weight = self._allocate(embedding_dim, init_func)
         self._lookups: list[tuple[NumpyArray, mx.nd.NDArray]] = []
 
     def __call__(self, ids: Ids, ctx: mx.Context | None = None) -> mx.nd.NDArray:
@@ -70,11 +76,16 @@ class NodeEmbedding:
 
     # A table that lives elsewhere replaces the rest.
 
-    def _allocate(self, width: int, init_func: InitFunction | None = None) -> Any:
-        return initial_rows((self.num_embeddings, width), np.float32, init_func, self.name)
+    @staticmethod
+    def _ranks() -> World:
+        """Those that share the table."""
+        return ALONE
+
+    def _allocate_states(self, width: int) -> Any:
+        return np.zeros((self.num_embeddings, width), np.float32)
 
     def _read(self, ids: NumpyArray, out: NumpyArray) -> None:
-        self.weight.take(ids, axis=0, out=out, mode="clip")  # Any other mode copies twice.
+        read_rows(self.weight, ids, out)
 
     def _update(
         self, rule: Rule, states: Any, ids: NumpyArray, gradients: list[NumpyArray]

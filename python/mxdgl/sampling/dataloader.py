@@ -6,6 +6,7 @@ import mxnet as mx
 import numpy as np
 from mxdgl._ids import as_ids
 from mxdgl._mxnet.arrays import NumpyArray, from_numpy
+from mxdgl._world import ALONE, world
 from mxdgl.graph import Graph
 from mxdgl.ops import gather_rows
 from mxdgl.runtime import has_cuda
@@ -32,9 +33,11 @@ class DataLoader:
         shuffle: Whether each epoch has a new order.
         drop_last: Whether to leave out a last batch that is short.
         num_workers: How many processes sample. With 0, a thread does.
-        features: An NDArray, a NumPy array or a memory map with a row for each node, or a dict of
-            them by type. The rows of the input nodes are appended to each batch.
+        features: An NDArray, a NumPy array, a memory map or a DistTensor with a row for each node,
+            or a dict of them by type. The rows of the input nodes are appended to each batch.
         labels: Likewise, with a row for each node or edge id. Those of the batch come next.
+        use_ddp: Whether the ranks of a job split the indices between them. All pass the same
+            indices, start each epoch together, and get the same number of batches.
     """
 
     def __init__(
@@ -49,6 +52,7 @@ class DataLoader:
         *,
         features: Any = None,
         labels: Any = None,
+        use_ddp: bool = False,
     ) -> None:
         if operator.index(batch_size) < 1 or operator.index(num_workers) < 0:
             raise ValueError(
@@ -77,21 +81,27 @@ class DataLoader:
         self._kind_ends = np.cumsum(list(map(len, arrays)))
         self._sampler, self._batch_size, self._num_workers = sampler, batch_size, num_workers
         self._shuffle, self._drop_last = shuffle, drop_last
+        self._ranks = world() if use_ddp else ALONE
 
     def __len__(self) -> int:
-        short = 0 if self._drop_last else self._batch_size - 1
-        return (len(self._indices) + short) // self._batch_size
+        count, step = len(self._indices), self._batch_size * self._ranks.size
+        return count // step if self._drop_last else -(-count // step)
 
     def __iter__(self) -> Iterator[tuple[Any, ...]]:
-        rng = _random.generator()
-        epoch_key, size = int(rng.integers(2**63)), len(self._indices)
-        order = rng.permutation(size) if self._shuffle else np.arange(size)
+        ranks, size = self._ranks, len(self._indices)
+        step = f"an epoch of {size} indices in batches of {self._batch_size}"
+        epoch_key = ranks.on_first_rank(step, lambda: int(_random.generator().integers(2**63)))
+        order = (
+            np.random.default_rng(epoch_key).permutation(size) if self._shuffle else np.arange(size)
+        )
 
         def indices(batch: int) -> Any:
-            return self._select(order[batch * self._batch_size :][: self._batch_size])
+            # The ranks deal out one large batch. Only if it is too short do two get the same index.
+            whole = order[batch * self._batch_size * ranks.size :][: self._batch_size * ranks.size]
+            return self._select(whole[ranks.rank % len(whole) :: ranks.size])
 
         def sample(batch: int) -> tuple[Any, ...]:
-            with _random.keyed(epoch_key, batch):
+            with _random.keyed(epoch_key, batch * ranks.size + ranks.rank, 1):
                 return tuple(self._sampler.sample(self._graph, indices(batch)))
 
         def add_data(batch: int, sampled: tuple[Any, ...]) -> tuple[Any, ...]:
@@ -124,7 +134,13 @@ def _own_handles(table: Any) -> Any:
         return vars(table).setdefault("_for_loaders", Graph(table))
     if isinstance(table, mx.nd.NDArray):
         return table.detach()
-    return table if table is None or isinstance(table, np.ndarray) else np.asarray(table)
+    is_ready = table is None or isinstance(table, np.ndarray) or _is_sharded(table)
+    return table if is_ready else np.asarray(table)
+
+
+def _is_sharded(table: Any) -> bool:
+    """Whether it is a DistTensor, which this layer lies below."""
+    return hasattr(table, "part_policy")
 
 
 def _takeable(table: Any) -> Any:
@@ -152,4 +168,7 @@ def _gather(table: Any, ids: Any, argument: str, ctx: mx.Context) -> Any:
         take = gather_rows if is_features and _has_kernels(table.ctx) else mx.nd.take
         with mx.np_shape(True):
             return take(table, from_numpy(rows, table.ctx)).as_in_context(ctx)
+    if _is_sharded(table):
+        with mx.np_shape(True):
+            return table[rows].as_in_context(ctx)
     return from_numpy(np.asarray(table.take(rows, axis=0)), ctx)

@@ -1,12 +1,14 @@
 // What the library exports beside its operators: MXNet's load hook, and the C functions behind
-// mxdgl.runtime and mxdgl.optim. Those that return an int give 0 on failure, with the reason in
-// _msgGet.
+// mxdgl.runtime and tables in host memory. Those that return an int give 0 on failure, with the
+// reason in _msgGet.
 #include <cstdlib>
 
+#include "kernel/cpu/buffer.h"
 #include "kernel/cpu/isa.h"
 #include "kernel/cpu/threads.h"
 #include "kernel/cpu/update_rows.h"
 #include "kernel/device.h"
+#include "kernel/gather_rows.h"
 #include "operator/mxnet/errors.h"
 
 using namespace mxdgl;
@@ -40,6 +42,18 @@ const char* mxdgl_supported_isa(size_t index) {
 
 int mxdgl_set_isa(const char* name) {
   return Guard("set_isa", [&] { cpu::SelectIsa(name); });
+}
+
+void mxdgl_will_write(void* data, int64_t bytes) { cpu::AdviseHugePages(data, bytes); }
+
+int mxdgl_gather_rows(void* table, int64_t num_rows, int64_t row_bytes, int64_t* ids, int64_t count,
+                      void* out) {
+  return Guard("gather_rows", [&] {
+    const std::unique_ptr<Device> device = OpenCpu();
+    GatherRows({"the table", table, DType::kUint8, {num_rows, row_bytes}},
+               {"ids", ids, DType::kInt64, {count}},
+               {"the result", out, DType::kUint8, {count, row_bytes}});
+  });
 }
 
 int mxdgl_update_rows(const cpu::UpdateRule* rule, const cpu::Table* table, const int64_t* ids,

@@ -1,4 +1,4 @@
-"""The plugin's step of a sparse optimiser, on NumPy arrays. See update_rows.h."""
+"""The plugin's reads and sparse updates of tables that are NumPy arrays. See update_rows.h."""
 
 import ctypes
 from collections.abc import Sequence
@@ -9,6 +9,23 @@ from typing import NamedTuple
 import numpy as np
 from mxdgl._mxnet import plugin
 from mxdgl._mxnet.arrays import NumpyArray
+
+_gather = plugin.LIBRARY.mxdgl_gather_rows
+_gather.argtypes = c_void_p, c_int64, c_int64, c_void_p, c_int64, c_void_p
+
+
+def read_rows(table: NumpyArray, ids: NumpyArray, out: NumpyArray) -> None:
+    """`out[:] = table[ids]` with prefetching, for int64 ids and a contiguous `out` of that size."""
+    if not (table.flags.c_contiguous and table.dtype == out.dtype and table.size):
+        out[...] = table[ids]
+        return
+    ids, row_bytes = np.ascontiguousarray(ids, np.int64), table.nbytes // len(table)
+    assert out.flags.c_contiguous and out.nbytes == len(ids) * row_bytes
+    plugin.check(
+        _gather(
+            table.ctypes.data, len(table), row_bytes, ids.ctypes.data, len(ids), out.ctypes.data
+        )
+    )
 
 
 class Kind(IntEnum):

@@ -1,0 +1,91 @@
+"""Which rank owns each row, and where in its shard."""
+
+import hashlib
+from typing import NamedTuple
+
+import numpy as np
+from mxdgl._ids import Ids, as_ids
+from mxdgl._mxnet.arrays import NumpyArray
+from mxdgl._world import world
+
+
+class Share(NamedTuple):
+    """The part of a list of ids that one rank owns."""
+
+    rank: int
+    local_ids: NumpyArray
+    places: NumpyArray | slice
+    """Where they stand in the list."""
+
+
+class PartitionPolicy:
+    """Shards rows as `owners` says: row i belongs to rank `owners[i]`.
+
+    Every rank keeps the whole map, at five or six bytes a row. Tensors may share a policy.
+    """
+
+    def __init__(self, owners: Ids) -> None:
+        self._num_ranks = world().size
+        ranks = as_ids(owners, "PartitionPolicy: owners", self._num_ranks)
+        self.num_rows, self._owners = len(ranks), ranks.astype(self._rank_type)
+        self._sizes = np.bincount(ranks, minlength=self._num_ranks)
+        self._local_ids = np.empty(len(ranks), np.uint32 if self._sizes.max() < 2**32 else np.int64)
+        for rank, size in enumerate(self._sizes):
+            self._local_ids[self._owners == rank] = np.arange(size)
+        self.description = f"partition {hashlib.sha256(self._owners.data).hexdigest()[:12]}"
+
+    @property
+    def _rank_type(self) -> "np.dtype[np.generic]":
+        # NumPy sorts narrow integers by radix.
+        return np.min_scalar_type(self._num_ranks)
+
+    def shard_size(self, rank: int) -> int:
+        return int(self._sizes[rank])
+
+    def owned_ids(self, rank: int | None = None) -> NumpyArray:
+        """The id of each row of a rank's shard, by default this rank's. They ascend."""
+        return np.flatnonzero(self._owners == (world().rank if rank is None else rank))
+
+    def locate(self, ids: NumpyArray) -> tuple[NumpyArray, NumpyArray]:
+        """The owner and the local id of each id."""
+        return self._owners[ids], self._local_ids[ids].astype(np.int64)
+
+    def split(self, ids: NumpyArray) -> list[Share]:
+        """There must be some. Within a share, they keep their order."""
+        owners, local_ids = self.locate(ids)
+        order = None if (owners[1:] >= owners[:-1]).all() else np.argsort(owners, kind="stable")
+        ends = np.cumsum(np.bincount(owners)).tolist()
+        spans = [slice(*span) for span in zip([0, *ends], ends, strict=False)]
+        places = [
+            (rank, span if order is None else order[span])
+            for rank, span in enumerate(spans)
+            if span.stop > span.start
+        ]
+        return [Share(rank, local_ids[own], own) for rank, own in places]
+
+
+class RangePolicy(PartitionPolicy):
+    """Equal runs of rows, in the order of the ranks. It needs no map."""
+
+    description = "ranges"
+
+    def __init__(self, num_rows: int) -> None:
+        self.num_rows, self._num_ranks = num_rows, world().size
+        self._starts = np.array(
+            [num_rows * i // self._num_ranks for i in range(self._num_ranks + 1)]
+        )
+        self._sizes = np.diff(self._starts)
+
+    def owned_ids(self, rank: int | None = None) -> NumpyArray:
+        rank = world().rank if rank is None else rank
+        return np.arange(self._starts[rank], self._starts[rank + 1])
+
+    def split(self, ids: NumpyArray) -> list[Share]:
+        first, last = self._starts[1:].searchsorted([ids.min(), ids.max()], side="right").tolist()
+        if first != last:
+            return super().split(ids)
+        return [Share(first, ids - self._starts[first], slice(None))]
+
+    def locate(self, ids: NumpyArray) -> tuple[NumpyArray, NumpyArray]:
+        owners = self._starts[1:].searchsorted(ids, side="right")
+        return owners.astype(self._rank_type), ids - self._starts[owners]

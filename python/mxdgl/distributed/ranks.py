@@ -1,0 +1,28 @@
+from typing import Any
+
+import mxnet as mx
+import numpy as np
+from mxdgl._mxnet.arrays import NumpyArray
+from mxdgl._world import world
+
+
+def get_rank() -> int:
+    return world().rank
+
+
+def get_world_size() -> int:
+    return world().size
+
+
+def client_barrier() -> None:
+    """Waits for all ranks. What any of them wrote before it, all read after it."""
+    world().meet("client_barrier")
+
+
+def all_reduce(values: Any) -> NumpyArray:
+    """The sum over the ranks of a number or an array, as int64 or float64."""
+    given = values.asnumpy() if isinstance(values, mx.nd.NDArray) else np.asarray(values)
+    total = given.astype(np.int64 if given.dtype.kind in "biu" else np.float64, "C", "same_kind")
+    world().meet(f"all_reduce of {total.dtype} {total.shape}")
+    world().add_up(total)
+    return total[()]

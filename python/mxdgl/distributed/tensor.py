@@ -1,0 +1,274 @@
+import itertools
+import math
+import operator
+import weakref
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import mxnet as mx
+import numpy as np
+from mxdgl._ids import MAX_LENGTH, Ids, as_ids
+from mxdgl._mxnet.arrays import NumpyArray, filled
+from mxdgl._world import MAX_MESSAGE_BYTES, MpiWorld, world
+from mxdgl.distributed._service import Pending, start_serving
+from mxdgl.distributed._shard import (
+    Action,
+    PullHandler,
+    PushHandler,
+    Request,
+    Shard,
+    check_outside_handlers,
+    converted,
+    perform,
+    shards,
+)
+from mxdgl.distributed.partition import PartitionPolicy, RangePolicy
+from mxdgl.nn.embedding import InitFunction, initial_rows
+
+_DTYPES = ("float32", "float64", "float16", "int64", "int32", "int8", "uint8")
+
+_numbers = itertools.count()
+_by_name: dict[str, "_Layout"] = {}
+_dropped: set[int] = set()
+"""Shards that this rank no longer refers to. Others may still read them."""
+
+
+@dataclass(frozen=True)
+class _Layout:
+    """What all the handles of one tensor share."""
+
+    number: int
+    shape: tuple[int, ...]
+    dtype: "np.dtype[Any]"
+    policy: PartitionPolicy
+
+
+class DistTensor:
+    """A table whose rows are spread over the ranks. All create it together; then each reads and
+    writes any rows alone, by an index, a slice or an array of ids.
+
+    A write has reached its owners when it returns, so all ranks see it after a barrier.
+
+    Args:
+        shape: Of the whole table.
+        dtype: One of MXNet's integer and float types.
+        name: If a tensor has it already, this attaches to that, which a rank may do alone. A named
+            tensor lasts until `delete`.
+        init_func: `init_func(shape, dtype)` gives this rank's rows. The default is zeros.
+        part_policy: A `PartitionPolicy`, or the rank of each row. The default is equal ranges.
+    """
+
+    def __init__(
+        self,
+        shape: int | Sequence[int],
+        dtype: Any,
+        name: str | None = None,
+        init_func: InitFunction | None = None,
+        part_policy: PartitionPolicy | Ids | None = None,
+    ) -> None:
+        self.name, self._label = name, "DistTensor" if name is None else f"DistTensor {name!r}"
+        shape = tuple(map(operator.index, shape if isinstance(shape, Sequence) else [shape]))
+        if not shape or min(shape) < 0 or np.dtype(dtype).name not in _DTYPES:
+            raise ValueError(
+                f"{self._label}: needs one or more lengths from 0, and one of the types "
+                f"{', '.join(_DTYPES)}, got {shape} and {np.dtype(dtype)}"
+            )
+        dtype = np.dtype(np.dtype(dtype).name)
+        if not (part_policy is None or isinstance(part_policy, PartitionPolicy)):
+            part_policy = PartitionPolicy(part_policy)
+        if part_policy and part_policy.num_rows != shape[0]:
+            raise ValueError(
+                f"{self._label}: part_policy must cover {shape[0]} rows, got {part_policy.num_rows}"
+            )
+        if name is None or name not in _by_name:
+            self._layout = self._create(
+                shape, dtype, init_func, part_policy or RangePolicy(shape[0])
+            )
+            return
+        self._layout = old = _by_name[name]
+        has, wanted = (
+            f"{x} of shape {y} in {(z or old.policy).description}"
+            for x, y, z in ((old.dtype, old.shape, None), (dtype, shape, part_policy))
+        )
+        if has != wanted:
+            raise ValueError(f"{self._label} exists as {has}, so it cannot be {wanted}")
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self._layout.shape
+
+    @property
+    def dtype(self) -> Any:
+        """A NumPy scalar type, as for an NDArray."""
+        return self._layout.dtype.type
+
+    @property
+    def part_policy(self) -> PartitionPolicy:
+        return self._layout.policy
+
+    @property
+    def local_shard(self) -> NumpyArray:
+        """This rank's rows themselves, whose ids are `part_policy.owned_ids()`. Nothing guards it
+        against the other ranks' requests, so use it between barriers.
+        """
+        return shards[self._layout.number].rows
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def __repr__(self) -> str:
+        return f"<{self._label} {self._layout.dtype} {self.shape}>"
+
+    def __reduce__(self) -> Any:
+        raise TypeError(f"{self._label} cannot be pickled or copied: see save_checkpoint")
+
+    def __getitem__(self, index: Any) -> mx.nd.NDArray:
+        ids, shape = self._resolve(index)
+        if math.prod(shape) > MAX_LENGTH:
+            raise ValueError(
+                f"{self._label}: a read must have at most {MAX_LENGTH} elements, got shape {shape}"
+            )
+        request = Request(Action.PULL, self._layout.number)
+        return filled(
+            shape or (1,), lambda out: self._exchange(request, ids, out), dtype=self.dtype
+        )
+
+    def __setitem__(self, index: Any, values: Any) -> None:
+        ids, shape = self._resolve(index)
+        given = values.asnumpy() if isinstance(values, mx.nd.NDArray) else np.asarray(values)
+        try:
+            rows = np.broadcast_to(given, shape or (1,))
+        except ValueError:
+            raise ValueError(
+                f"{self._label}: values must broadcast to shape {shape}, got {given.shape}"
+            ) from None
+        rows = np.array(converted(rows, self.dtype, f"{self._label}: values"), order="C")
+        self._exchange(Request(Action.PUSH, self._layout.number), ids, rows)
+
+    def delete(self) -> None:
+        """Frees the rows and the name. All ranks call it together."""
+        with world().together(f"the deletion of {self._label}"):
+            shards.pop(self._layout.number, None)
+            if _by_name.get(self.name or "") is self._layout:
+                del _by_name[self.name or ""]
+
+    def _create(
+        self,
+        shape: tuple[int, ...],
+        dtype: Any,
+        init_func: InitFunction | None,
+        policy: PartitionPolicy,
+    ) -> _Layout:
+        ranks = world()
+        with ranks.together(
+            f"the creation of {dtype} {shape} in {policy.description} as {self._label}"
+        ):
+            for number in set.intersection(*map(set, ranks.share(list(_dropped)))):
+                shards.pop(number, None)
+                _dropped.remove(number)
+            layout = _Layout(next(_numbers), shape, dtype, policy)
+            weakref.finalize(layout, _dropped.add, layout.number)
+            rows = initial_rows(
+                (policy.shard_size(ranks.rank), *shape[1:]), dtype, init_func, self._label
+            )
+            shards[layout.number] = Shard(self._label, rows)
+            if isinstance(ranks, MpiWorld):
+                start_serving(ranks)
+        if self.name is not None:
+            _by_name[self.name] = layout
+        return layout
+
+    def _resolve(self, index: Any) -> tuple[NumpyArray, tuple[int, ...]]:
+        """The ids, and the shape of their rows."""
+        if isinstance(index, tuple):
+            raise IndexError(
+                f"{self._label} takes an index for rows only, got {len(index)} indices"
+            )
+        if isinstance(index, slice):
+            rows = range(len(self))[index]
+            if len(rows) > MAX_LENGTH:
+                raise ValueError(
+                    f"{self._label}: a slice must have at most {MAX_LENGTH} rows, got {len(rows)}"
+                )
+            index = np.arange(rows.start, rows.stop, rows.step)
+        given = index.asnumpy() if isinstance(index, mx.nd.NDArray) else np.asarray(index)
+        return as_ids(given.ravel(), f"{self._label}: an index", len(self)), (
+            *given.shape,
+            *self.shape[1:],
+        )
+
+    def __iter__(self) -> Any:
+        raise TypeError(f"{self._label} cannot be iterated: read it by slices")
+
+    def _exchange(self, request: Request, ids: NumpyArray, values: NumpyArray) -> None:
+        """Has each owner do its share. `values` is contiguous, and a read fills it."""
+        check_outside_handlers()
+        if request.shard not in shards:
+            raise ValueError(f"{self._label} has been deleted")
+        values = values.reshape(len(ids), *self.shape[1:])
+        step = max(MAX_MESSAGE_BYTES // max(values[:1].nbytes, 8), 1)
+        for first in range(0, len(ids), step):
+            self._exchange_once(request, ids[first : first + step], values[first : first + step])
+
+    def _exchange_once(self, request: Request, ids: NumpyArray, values: NumpyArray) -> None:
+        ranks, reads = world(), request.action.reads
+        shares = self.part_policy.split(ids)
+        parts = [
+            np.empty((len(places), *values.shape[1:]), values.dtype)
+            if reads and not isinstance(places, slice)
+            else values[places]
+            for _, _, places in shares
+        ]
+        pending = []
+        try:
+            # This rank's own share comes last, while the others are at work.
+            for (rank, local_ids, _), part in sorted(
+                zip(shares, parts, strict=True), key=lambda x: x[0].rank == ranks.rank
+            ):
+                if isinstance(ranks, MpiWorld) and rank != ranks.rank:
+                    pending.append(Pending(ranks, rank, request, local_ids, part))
+                else:
+                    perform(request, local_ids, part)
+        finally:
+            errors = [message.finish() for message in pending]
+        for error in filter(None, errors):
+            raise error
+        for (_, _, places), part in zip(shares, parts, strict=True):
+            if reads and not isinstance(places, slice):
+                values[places] = part
+
+    def _read_block(self, block: slice) -> NumpyArray:
+        ids, shape = self._resolve(block)
+        rows = np.empty(shape, self.dtype)
+        self._exchange(Request(Action.READ, self._layout.number), ids, rows)
+        return rows
+
+    def _write_block(self, block: slice, rows: NumpyArray) -> None:
+        self._exchange(Request(Action.WRITE, self._layout.number), self._resolve(block)[0], rows)
+
+
+def register_pull_handler(name: str, fn: PullHandler | None) -> None:
+    """Has `fn(shard, local_ids)` give the rows for every read of a tensor.
+
+    All ranks call this together. `fn` runs on the owner, in any thread, on its NumPy shard. None
+    restores the default.
+    """
+    _register(name, "pull_handler", fn)
+
+
+def register_push_handler(name: str, fn: PushHandler | None) -> None:
+    """Has `fn(shard, local_ids, values)` carry out every write to a tensor, as for pull handlers.
+
+    A shard runs one handler at a time. `local_ids` may have repeats, which `np.add.at` handles.
+    """
+    _register(name, "push_handler", fn)
+
+
+def _register(name: str, kind: str, function: object) -> None:
+    with world().together(f"register_{kind} for {name!r}"):
+        if name not in _by_name:
+            raise ValueError(f"register_{kind}: no DistTensor is named {name!r}")
+        if not (function is None or callable(function)):
+            raise TypeError(f"register_{kind}: fn must be callable, got {type(function).__name__}")
+        setattr(shards[_by_name[name].number], kind, function)

@@ -1,0 +1,67 @@
+from typing import Any
+
+import mxnet as mx
+import numpy as np
+from mxdgl._mxnet.arrays import view_of
+from mxdgl._world import world
+
+
+class Trainer(mx.gluon.Trainer):
+    """A Gluon Trainer whose gradients are the mean of all ranks'.
+
+    All ranks create it together, and take each `step` together, with the same `batch_size`: that of
+    one rank, or 1 for a loss that is a mean. The parameters start as rank 0's, and so stay equal.
+    Each must be dense, and on one context.
+    """
+
+    def __init__(
+        self, params: Any, optimizer: Any, optimizer_params: dict[str, Any] | None = None
+    ) -> None:
+        super().__init__(params, optimizer, optimizer_params, kvstore=None)
+        for parameter in self._params:
+            if {parameter._stype, parameter._grad_stype} != {"default"} or len(self._contexts) != 1:
+                raise ValueError(
+                    f"Trainer: {parameter.name} must be dense and on one context. "
+                    "For a table, use DistEmbedding"
+                )
+        self._unshared = list(self._params)
+        self._share_new_parameters()
+
+    def _share_new_parameters(self) -> None:
+        """Those whose shapes are deferred exist only after a first pass."""
+        ready = [parameter for parameter in self._unshared if parameter._data is not None]
+        if not self._unshared:
+            return
+        world().meet(
+            f"sharing {len(ready)} parameters of {sum(x.data().size for x in ready)} numbers"
+        )
+        for parameter in ready:
+            values = parameter.data().asnumpy()
+            world().broadcast(values)
+            parameter.data()[:] = values
+            self._unshared.remove(parameter)
+
+    def _allreduce_grads(self) -> None:
+        ranks = world()
+        if ranks.size == 1:
+            return
+        self._share_new_parameters()
+        trained = [parameter for parameter in self._params if parameter.grad_req != "null"]
+        # A parameter that a rank's batch did not use has no gradient there, but a stale one.
+        is_fresh = [bool(parameter.data()._fresh_grad) for parameter in trained]
+        parts = [
+            view_of(parameter.grad()).ravel()
+            if fresh
+            else np.zeros(parameter.grad().size, np.float32)
+            for parameter, fresh in zip(trained, is_fresh, strict=True)
+        ]
+        dtype = np.result_type(np.float32, *(parameter.dtype for parameter in trained))
+        sums = np.concatenate([*parts, is_fresh], dtype=dtype)
+        ranks.meet(f"a step of {len(sums)} {dtype} gradients")
+        ranks.add_up(sums)
+        *means, uses = np.split(
+            sums / ranks.size, np.cumsum([len(part) for part in parts], dtype=int)
+        )
+        for parameter, mean, use in zip(trained, means, uses, strict=True):
+            parameter.grad()[:] = mean.reshape(parameter.shape)
+            parameter.data()._fresh_grad = bool(use)

@@ -1,0 +1,79 @@
+import json
+import textwrap
+from pathlib import Path
+
+import pytest
+
+from support.checks import ROOT, data_folder, run_python
+from support.mpi import run_job
+
+HERE = Path(__file__).parent
+
+
+@pytest.mark.parametrize(
+    ("ranks", "transport"), [(0, "shared memory"), (4, "shared memory"), (3, "tcp")]
+)
+def test_everything_on_every_rank(ranks, transport):
+    output = run_job(ranks, HERE / "on_every_rank.py", transport=transport)
+    assert output.count(f"of {ranks or 1} passed") == (ranks or 1)
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [
+        ("1 / 0", "ZeroDivisionError"),
+        ("threading.Thread(target=lambda: 1 / 0).start()", "rank 1 ends the job"),
+        ("os.kill(os.getpid(), 9)", "Killed"),
+        ("sys.exit()", "rank 0 is at client_barrier, and rank 1 at the end of the program"),
+    ],
+)
+def test_one_ranks_fault_ends_the_job(fault, message):
+    program = f"""
+        import os, sys, threading, time
+        from mxdgl import distributed as dist
+        table = dist.DistTensor(4, "int32")
+        if dist.get_rank() == 1:
+            {fault}
+            time.sleep(600)
+        dist.client_barrier()
+    """
+    assert message in run_job(2, "-c", textwrap.dedent(program), succeeds=False, timeout=90)
+
+
+def test_a_fault_before_the_first_use_ends_the_job():
+    program = (
+        "import os, mxdgl; 1 / int(os.environ['PMI_RANK']); mxdgl.distributed.client_barrier()"
+    )
+    assert "ZeroDivisionError" in run_job(2, "-c", program, succeeds=False, timeout=90)
+
+
+def test_a_launched_rank_without_mpi_says_so():
+    code = "import sys, mxdgl; sys.modules['mpi4py'] = None; mxdgl.distributed.get_rank()"
+    assert "extra 'dist'" in run_python(code=code, succeeds=False, PMI_SIZE="2").stderr
+
+
+def test_checkpoints_survive_a_kill_and_load_on_other_ranks(tmp_path):
+    def state(ranks, action):
+        return json.loads(
+            run_job(ranks, HERE / "resumable.py", action, tmp_path).split("state ")[1]
+        )
+
+    unbroken = state(2, "save")
+    assert unbroken[0][10] == [2**60 + 1] * 2
+    run_job(2, HERE / "resumable.py", "die while saving", tmp_path, succeeds=False)
+    assert state(4, "load") == state(0, "load") == unbroken
+    assert len([*tmp_path.glob(".*.partial")]) == 1
+    run_python(HERE / "resumable.py", "save", tmp_path)
+    assert not [*tmp_path.glob(".*.partial")]
+
+
+@pytest.mark.parametrize(
+    ("example", "data", "options", "metric", "least"),
+    [
+        ("kge.py", "kg/umls", ["--steps", 600], "mrr", 0.80),
+        ("minibatch_sage.py", "planetoid", ["--runs", 1], "test_accuracy", 0.79),
+    ],
+)
+def test_examples_on_two_ranks(example, data, options, metric, least):
+    output = run_job(2, ROOT / "examples" / example, "--data", data_folder(data), *options)
+    assert json.loads(output[output.rindex("{") : output.rindex("}") + 1])[metric] >= least

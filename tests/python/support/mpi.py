@@ -1,0 +1,64 @@
+"""Starts real MPI jobs that can reach nothing but loopback."""
+
+import contextlib
+import functools
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+from support.checks import ROOT
+
+# mpiexec listens on every interface, whatever it is told. In this namespace there is only one.
+NAMESPACE = [
+    "unshare",
+    "--map-root-user",
+    "--net",
+    "sh",
+    "-c",
+    'ip link set lo up && exec "$@"',
+    "sh",
+]
+LAUNCHER = [
+    Path(sys.executable).with_name("mpiexec"),
+    "-launcher",
+    "fork",
+    "-hosts",
+    "127.0.0.1",
+    "-iface",
+    "lo",
+]
+LOOPBACK = {"MPIR_CVAR_CH4_NETMOD": "ofi", "FI_PROVIDER": "tcp", "FI_TCP_IFACE": "lo"}
+TRANSPORTS = {"shared memory": {}, "tcp": {"MPIR_CVAR_NOLOCAL": "1"}}
+
+
+@functools.cache
+def isolation():
+    with contextlib.suppress(OSError):
+        if subprocess.run([*NAMESPACE, "true"], capture_output=True).returncode == 0:
+            return NAMESPACE
+    return []
+
+
+def run_job(ranks, *arguments, transport="shared memory", succeeds=True, timeout=240):
+    """Runs Python with `arguments`. With no `ranks`, there is no launcher."""
+    command = [
+        *isolation(),
+        *([*LAUNCHER, "-n", ranks] if ranks else []),
+        sys.executable,
+        *arguments,
+    ]
+    path = os.pathsep.join(filter(None, [str(ROOT / "tests/python"), os.getenv("PYTHONPATH")]))
+    environment = os.environ | LOOPBACK | TRANSPORTS[transport] | {"PYTHONPATH": path}
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with subprocess.Popen(
+        list(map(str, command)), env=environment, text=True, start_new_session=True, **pipes
+    ) as job:
+        try:
+            output = job.communicate(timeout=timeout)[0]
+        except subprocess.TimeoutExpired:
+            os.killpg(job.pid, signal.SIGTERM)  # The launcher then ends its ranks.
+            raise
+    assert (job.returncode == 0) == succeeds, output[-4000:]
+    return output
