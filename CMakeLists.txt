@@ -6,7 +6,7 @@ project(mxdgl VERSION ${version} LANGUAGES CXX)
 
 option(MXDGL_CUDA "Build the CUDA kernels" OFF)
 option(MXDGL_WERROR "Treat compiler warnings as errors" OFF)
-option(MXDGL_TESTS "Add the plugin that runs CUDA kernels on a stand-in for a GPU" OFF)
+option(MXDGL_TESTS "Add the targets of tests/cpp, which are built only on request" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
@@ -49,6 +49,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set(avx2_flags -mavx2 -mfma -mf16c)
   add_instruction_set(avx2 32 ${avx2_flags})
   add_instruction_set(avx512 64 ${avx2_flags} -mavx512f -mavx512dq -mavx512vl -mavx512bw)
+  set(wide_vector_objects $<TARGET_OBJECTS:mxdgl_avx2> $<TARGET_OBJECTS:mxdgl_avx512>)
 endif()
 
 # MXNet's half of the extension interface. src/operator/mxnet/errors.h explains the renaming.

@@ -9,7 +9,7 @@ BIN := $(VENV)/bin
 CXX_SOURCES := $(shell find src examples benchmarks tests \
   -name '*.cc' -o -name '*.h' -o -name '*.cu' -o -name '*.cuh')
 
-.PHONY: demo test test-nose test-package stand-in compile-cuda gpu-check lint format bench clean
+.PHONY: demo test test-cpp test-nose test-package stand-in compile-cuda gpu-check lint format bench clean
 
 demo: $(VENV)/.installed
 	$(BIN)/python examples/demo.py
@@ -27,6 +27,9 @@ test-package: $(VENV)/.installed
 stand-in: $(VENV)/.installed
 	$(BIN)/cmake -S . -B build/plugin -DMXDGL_TESTS=ON --log-level=WARNING
 	$(BIN)/cmake --build build/plugin --target mxdgl_stand_in
+
+test-cpp: stand-in
+	OMP_WAIT_POLICY=passive $(BIN)/cmake --build build/plugin --target fuzz
 
 compile-cuda: stand-in
 	$(BIN)/cmake --build build/plugin --target mxdgl_cuda

@@ -95,14 +95,16 @@ def parse_arguments() -> argparse.Namespace:
             {"action": argparse.BooleanOptionalAction} if kind is bool else {"type": kind}
         )
         tuned.add_argument("--" + name.replace("_", "-"), **how)
-    return parser.parse_args()
+    args = parser.parse_args()
+    if args.save and not args.save.parent.is_dir():
+        parser.error(f"the folder of {args.save} does not exist")
+    return args
 
 
 def main() -> None:
     given = vars(parse_arguments())
     folder, model, save, seed = (given.pop(name) for name in ("data", "model", "save", "seed"))
     mx.random.seed(seed)
-    rank = distributed.get_rank()
     start = time.perf_counter()
     try:
         data = mxdgl.io.read_triples(folder)
@@ -119,7 +121,7 @@ def main() -> None:
     except (OSError, ValueError, FloatingPointError, mx.MXNetError) as error:
         sys.exit(f"error: {error}")
     metrics["seconds"] = time.perf_counter() - start
-    if rank == 0:
+    if distributed.get_rank() == 0:
         print(
             json.dumps({"model": model} | {key: round(value, 4) for key, value in metrics.items()})
         )

@@ -53,9 +53,9 @@ def pair_keys(ends: Any) -> NDArray[Any]:
 
 
 def read_links(path: Any) -> NDArray[Any]:
-    """The distinct links between different nodes in a CSV file of id pairs under a header."""
-    pairs = np.loadtxt(path, np.int64, delimiter=",", skiprows=1, usecols=(0, 1), ndmin=2)
-    pairs = np.unique(pairs, return_inverse=True)[1].reshape(pairs.shape)
+    """The distinct links between different nodes in an edge list."""
+    edges = mxdgl.io.read_edges(path, weight=False)
+    pairs = np.stack([edges.src, edges.dst], axis=1)
     pairs = pairs[pairs[:, 0] != pairs[:, 1]]
     return pairs[np.unique(pair_keys(pairs.T), return_index=True)[1]]
 

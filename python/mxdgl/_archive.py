@@ -5,6 +5,7 @@ the free memory.
 """
 
 import contextlib
+import errno
 import fcntl
 import glob
 import json
@@ -12,6 +13,7 @@ import math
 import os
 import uuid
 import zipfile
+import zlib
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import IO, Any, TypeAlias
@@ -32,6 +34,8 @@ _SIGNS_OF_DAMAGE = (
     KeyError,
     TypeError,
     NotImplementedError,
+    RuntimeError,
+    zlib.error,
 )
 
 
@@ -46,6 +50,8 @@ def _row_blocks(table: Any) -> Iterator[slice]:
 def _replacing(path: Path) -> Iterator[IO[bytes]]:
     """Whatever happens, `path` holds either its old content or all of the new."""
     path = path.resolve()
+    if not path.parent.is_dir():
+        raise FileNotFoundError(f"cannot write {path}: its folder does not exist")
     stem = f".{path.name[:50]}."
     for leftover in path.parent.glob(f"{glob.escape(stem)}{'?' * 8}.partial"):
         # Unless its writer was killed, it is locked.
@@ -129,12 +135,42 @@ class Archive:
     def read_into(self, tables: Mapping[str, Any]) -> None:
         self._on_first_rank(lambda: self._read(tables, stores=True))
 
+    def read_all(self) -> dict[str, NumpyArray]:
+        """For a world of one."""
+
+        def read(name: str) -> NumpyArray:
+            with self._zip.open(f"{name}.npy") as member:
+                shape, dtype = self._read_layout(member)
+            if (
+                dtype.hasobject
+                or not shape
+                or math.prod(shape) * dtype.itemsize > self._zip.getinfo(f"{name}.npy").file_size
+            ):
+                raise EOFError(f"{name} is not what it declares")
+            self._read({name: (table := np.empty(shape, dtype))}, stores=True)
+            return table
+
+        names = [name.removesuffix(".npy") for name in self._zip.namelist() if name != _HEADER]
+        return self._on_first_rank(lambda: {name: read(name) for name in names})
+
+    def _read_layout(self, member: IO[bytes]) -> tuple[tuple[int, ...], "np.dtype[Any]"]:
+        try:
+            np.lib.format.read_magic(member)
+            shape, _, dtype = np.lib.format.read_array_header_1_0(member)
+        except Exception as error:  # NumPy's parser raises many kinds.
+            raise self._damaged(error) from error
+        return shape, dtype
+
     def _on_first_rank(self, function: Callable[[], Any]) -> Any:
         def guarded() -> Any:
             try:
                 return function()
             except _SIGNS_OF_DAMAGE as error:
                 raise self._damaged(error) from error
+            except OSError as error:
+                if error.errno in (errno.EINVAL, None):  # From a damaged offset or method.
+                    raise self._damaged(error) from error
+                raise
 
         return self._ranks.on_first_rank(f"loading a {self._kind}", guarded)
 
@@ -160,11 +196,7 @@ class Archive:
 
     def _blocks(self, name: str, table: Any) -> Iterator[tuple[slice, NumpyArray]]:
         with self._zip.open(f"{name}.npy") as member:
-            try:
-                np.lib.format.read_magic(member)
-                shape, _, dtype = np.lib.format.read_array_header_1_0(member)
-            except Exception as error:  # NumPy's parser raises many kinds.
-                raise self._damaged(error) from error
+            shape, dtype = self._read_layout(member)
             if (shape, dtype) != (table.shape, table.dtype):
                 raise ValueError(
                     f"{self.path}: {name} must be {np.dtype(table.dtype)} of shape {table.shape}, "

@@ -1,5 +1,6 @@
 """Ends a whole job when one of its ranks fails. The others would wait for that one for ever."""
 
+import atexit
 import contextlib
 import os
 import sys
@@ -10,14 +11,20 @@ from typing import Any, NoReturn
 
 _abort: Callable[[], object] | None = None
 _who = "a rank"
+_last_exit: SystemExit | None = None
+
+at_exit: list[Callable[[], object]] = []
+"""What a rank that ends well does last."""
 
 
 def watch(abort: Callable[[], object], rank: int | None = None) -> None:
-    """From now on, an uncaught exception in any thread of this process calls `abort`."""
+    """From now on, an uncaught exception in any thread, or a failing sys.exit, calls `abort`."""
     global _abort, _who
     if _abort is None:
         sys.excepthook = _ending_after(sys.excepthook)
         threading.excepthook = _ending_after(threading.excepthook)
+        sys.exit = _exit
+        atexit.register(_finish, os.getpid())
     _abort, _who = abort, _who if rank is None else f"rank {rank}"
 
 
@@ -30,6 +37,25 @@ def end_job(reason: str) -> NoReturn:
     if _abort:
         _abort()
     os._exit(1)
+
+
+def _exit(status: Any = None, /) -> NoReturn:
+    """Python tells an exit handler nothing of the status."""
+    global _last_exit
+    _last_exit = SystemExit(status)
+    raise _last_exit
+
+
+def _finish(pid: int) -> None:
+    if os.getpid() != pid:
+        return
+    if _last_exit and _last_exit.code:
+        # A frame that caught it has moved on since.
+        trace = _last_exit.__traceback__
+        if not trace or trace.tb_frame.f_lasti == trace.tb_lasti:
+            end_job(f"sys.exit({_last_exit.code!r})")
+    for step in at_exit:
+        step()
 
 
 def _ending_after(report: Callable[..., object]) -> Callable[..., None]:

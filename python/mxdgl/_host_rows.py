@@ -4,7 +4,7 @@ import ctypes
 from collections.abc import Sequence
 from ctypes import byref, c_double, c_int64, c_void_p
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from mxdgl._mxnet import plugin
@@ -84,3 +84,18 @@ def update_rows(
             byref(_Rule(*rule)), byref(target), *arrays, c_int64(len(ids))
         )
     )
+
+
+def converted(values: NumpyArray, dtype: Any, what: str) -> NumpyArray:
+    """Floats may be rounded, but an integer table takes only what it can hold exactly."""
+    if values.dtype.kind not in "biuf":
+        raise TypeError(f"{what} must be numbers, got {values.dtype}")
+    with np.errstate(invalid="ignore"):
+        result = values.astype(dtype, copy=False)
+    if (
+        result is not values
+        and result.dtype.kind != "f"
+        and not (is_exact := result == values).all()
+    ):
+        raise ValueError(f"{what} must be exact as {result.dtype}, got {values[~is_exact].flat[0]}")
+    return result

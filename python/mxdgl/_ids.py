@@ -18,6 +18,8 @@ def as_ids(ids: Ids, what: str, limit: int | None = None) -> NumpyArray:
     array = ids.asnumpy() if isinstance(ids, mx.nd.NDArray) else np.asarray(ids)
     if array.ndim != 1:
         raise ValueError(f"{what} must be 1-D, got shape {array.shape}")
+    if len(array) > MAX_LENGTH:
+        raise ValueError(f"{what} must have at most {MAX_LENGTH} entries, got {len(array)}")
     if array.dtype.kind == "f":
         digits = min(np.finfo(array.dtype).nmant + 1, 63)
         is_exact = (np.abs(array) < 2.0**digits) & (array == np.trunc(array))

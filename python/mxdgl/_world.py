@@ -2,7 +2,6 @@
 one, and never imports MPI.
 """
 
-import atexit
 import builtins
 import contextlib
 import functools
@@ -21,8 +20,13 @@ from mxdgl._mxnet.arrays import NumpyArray
 
 T = TypeVar("T")
 
-# Set by MPICH's launcher and Slurm's PMI-2, by Open MPI, and by MVAPICH. PMIx tells only the rank.
-_SIZE_VARIABLES = ("PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "MV2_COMM_WORLD_SIZE")
+# Set by MPICH's launcher, by Open MPI, by MVAPICH and by Slurm. PMIx tells only the rank.
+_SIZE_VARIABLES = (
+    "PMI_SIZE",
+    "OMPI_COMM_WORLD_SIZE",
+    "MV2_COMM_WORLD_SIZE",
+    "SLURM_STEP_NUM_TASKS",
+)
 _STEP_BYTES = 256
 _EXIT = "the end of the program"
 _SPIN_SECONDS, _EAGER_SECONDS, _LONGEST_NAP = 0.00002, 0.002, 0.004
@@ -63,6 +67,9 @@ class World:
 
     rank, size = 0, 1
 
+    def check_process(self) -> None:
+        """Fails where the other ranks are out of reach."""
+
     def meet(self, step: str) -> None:
         """A barrier, and an error unless all ranks have come to the same `step`."""
 
@@ -82,7 +89,7 @@ class World:
         self.meet(step)
         try:
             yield
-        except Exception as error:
+        except BaseException as error:
             self.share(describe(error, self.rank))
             raise
         for failure in filter(None, self.share(None)):
@@ -97,7 +104,7 @@ class World:
 
 class MpiWorld(World):
     def __init__(self, mpi: Any) -> None:
-        self.mpi, self._pid = mpi, os.getpid()
+        self.mpi, self._pid, self._has_left = mpi, os.getpid(), False
         self.rank, self.size = mpi.COMM_WORLD.rank, mpi.COMM_WORLD.size
         _ending.watch(lambda: mpi.COMM_WORLD.Abort(1), self.rank)
         if mpi.Query_thread() < mpi.THREAD_MULTIPLE:
@@ -105,11 +112,16 @@ class MpiWorld(World):
         self._all, self.requests, self.replies = (mpi.COMM_WORLD.Dup() for _ in range(3))
         self._share_the_cores()
         self.at_exit: list[Callable[[], None]] = []
-        atexit.register(self._leave)
+        # MPI deletes this attribute as Finalize starts, which a program may call itself.
+        self._key = mpi.Comm.Create_keyval(delete_fn=lambda *_: self._leave())
+        mpi.COMM_SELF.Set_attr(self._key, True)
+        _ending.at_exit.append(lambda: self._has_left or mpi.COMM_SELF.Delete_attr(self._key))
 
     def check_process(self) -> None:
         if os.getpid() != self._pid:
             raise RuntimeError("a forked process cannot talk to the other ranks")
+        if self._has_left:
+            raise RuntimeError("this rank has already left the job")
 
     def wait(self, *requests: Any, moving_bytes: int = 0) -> None:
         wait_until(functools.partial(self.mpi.Request.Testall, requests), moving_bytes)
@@ -151,12 +163,11 @@ class MpiWorld(World):
 
     def _leave(self) -> None:
         """A rank serves its rows until all have ended."""
-        if os.getpid() != self._pid:
-            return
         try:
             self.meet(_EXIT)
         except Exception as error:
             _ending.end_job(str(error))
+        self._has_left = True
         for stop in self.at_exit:
             stop()
 
@@ -167,7 +178,8 @@ def _messages(array: NumpyArray) -> list[NumpyArray]:
 
 
 def _has_others() -> bool:
-    return any(os.getenv(name, "1") != "1" for name in _SIZE_VARIABLES)
+    has_size = any(os.getenv(name, "1") != "1" for name in _SIZE_VARIABLES)
+    return has_size or os.getenv("PMIX_RANK", "0") != "0"
 
 
 ALONE = World()
@@ -181,7 +193,7 @@ def world() -> World:
 
 @functools.cache
 def _connect() -> World:
-    if not (_has_others() or "PMIX_RANK" in os.environ or "mpi4py.MPI" in sys.modules):
+    if not (_IS_RANK or "mpi4py.MPI" in sys.modules):
         return ALONE
     try:
         from mpi4py import MPI
@@ -195,11 +207,19 @@ def _connect() -> World:
     if _has_others():
         raise RuntimeError(
             f"the launcher started several ranks, but {MPI.get_vendor()[0]} sees one. "
-            "Use the mpiexec of the MPI that mpi4py loads."
+            "Use the mpiexec of the MPI that mpi4py loads, or srun --mpi=pmi2."
         )
     return ALONE
 
 
-if _has_others():
+def _claim_rank() -> bool:
+    """A program that a rank starts inherits the launcher's variables, but is no rank."""
+    if not (_has_others() or "PMIX_RANK" in os.environ):
+        return False
+    return os.environ.setdefault("MXDGL_RANK_PID", str(os.getpid())) == str(os.getpid())
+
+
+_IS_RANK = _claim_rank()
+if _IS_RANK:
     # The others may be waiting to connect. A launcher heeds a signal, but not an exit status.
     _ending.watch(lambda: os.kill(os.getpid(), signal.SIGKILL))

@@ -65,7 +65,8 @@ class SparseOptimizer:
         try:
             taken = [table._take_gradients() for table in self.params]
         finally:
-            self.zero_grad()
+            for table in self.params:
+                table._forget()
         for table, states, (ids, gradients) in zip(self.params, self.states, taken, strict=True):
             if len(ids):
                 table._update(self._rule, states, ids, gradients)

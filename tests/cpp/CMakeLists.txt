@@ -1,3 +1,18 @@
+# The fuzzers, with the CPU's kernels built once more under the sanitizers.
+set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+add_library(sanitized OBJECT ${kernel_sources} ${vector_sources} ../../src/operator/attributes.cc)
+target_link_libraries(sanitized PUBLIC mxdgl_options OpenMP::OpenMP_CXX)
+target_compile_definitions(sanitized PRIVATE MXDGL_ISA=baseline MXDGL_VECTOR_BYTES=16)
+target_compile_options(sanitized PUBLIC -O0 -g1 ${sanitizers})
+target_link_options(sanitized PUBLIC ${sanitizers})
+add_custom_target(fuzz)
+foreach(name fuzz_attributes fuzz_kernels)
+  add_executable(${name} ${name}.cc ${wide_vector_objects})
+  target_link_libraries(${name} PRIVATE sanitized)
+  add_custom_target(run_${name} COMMAND ${name})
+  add_dependencies(fuzz run_${name})
+endforeach()
+
 # Two more plugins from the objects that are already built: one that tests/gpu runs on a stand-in
 # for a GPU, and one that shows that nvcc takes the same sources.
 

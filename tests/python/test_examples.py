@@ -83,3 +83,18 @@ def test_link_prediction_lets_no_target_edge_into_a_block(monkeypatch):
 def test_knowledge_graph_embeddings(model):
     arguments = ("--data", data_folder("kg/umls"), "--model", model, "--steps", 600)
     assert metrics("kge.py", *arguments)["mrr"] >= 0.80
+
+
+def test_embeddings_by_name(tmp_path):
+    groups = [["007", "NA", "=1+1", "Zoë"], list("wxyz")]
+    links = [f"{a};{b}\n" for group in groups for a in group for b in group if a < b]
+    (tmp_path / "links.csv").write_text("Source;Target\n" + "".join(links) + "NA;w\n", "cp1252")
+    assert (
+        metrics("embed.py", "--data", tmp_path / "links.csv", "--out", tmp_path / "out")["nodes"]
+        == 8
+    )
+    lines = map(json.loads, (tmp_path / "out").read_text("utf-8").splitlines())
+    rows = {line["name"]: np.array(line["embedding"]) for line in lines}
+    assert min(rows["007"] @ rows[x] for x in groups[0]) > max(
+        rows["007"] @ rows[x] for x in groups[1]
+    )

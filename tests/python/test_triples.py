@@ -28,3 +28,16 @@ def test_wn18rr():
     assert (len(data.entities), len(data.unseen_entities), len(data.relations)) == (40943, 384, 11)
     assert list(map(len, (data.train, data.valid, data.test))) == [86835, 3034, 3134]
     assert data.entities[0] == "00260881"
+
+
+def test_headers_and_spreadsheets(tmp_path):
+    path = tmp_path / "facts.csv"
+    path.write_text('Our facts\nObject;Note;Subject;Predicate\n b ;x;007;"r;s"\n;;;\n', "utf-16")
+    data = read_triples(path)
+    assert (data.entities, data.relations, data.train.tolist()) == (
+        ["007", "b"],
+        ["r;s"],
+        [[0, 0, 1]],
+    )
+    path.write_text("5 6 0\n")
+    assert read_triples(path, tail=1, relation=2).entities == ["5", "6"]

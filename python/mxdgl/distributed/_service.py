@@ -48,7 +48,6 @@ class Pending:
         local_ids: NumpyArray,
         values: NumpyArray,
     ) -> None:
-        world.check_process()
         tag = next(_numbers) % _NUM_TAGS + 1
         header = np.zeros(_HEADER_LENGTH)
         fields = (

@@ -7,7 +7,7 @@ from enum import IntEnum
 from typing import Any
 
 import numpy as np
-from mxdgl._host_rows import Rule, read_rows, update_rows
+from mxdgl._host_rows import Rule, converted, read_rows, update_rows
 from mxdgl._mxnet.arrays import NumpyArray
 
 PullHandler = Callable[[NumpyArray, NumpyArray], Any]
@@ -83,18 +83,3 @@ def _perform(request: Request, shard: Shard, local_ids: NumpyArray, values: Nump
         update_rows(request.rule, shard.rows, shards[request.states].rows, local_ids, [values])
     else:
         shard.rows[local_ids] = values
-
-
-def converted(values: NumpyArray, dtype: Any, what: str) -> NumpyArray:
-    """Floats may be rounded, but an integer table takes only what it can hold exactly."""
-    if values.dtype.kind not in "biuf":
-        raise TypeError(f"{what} must be numbers, got {values.dtype}")
-    with np.errstate(invalid="ignore"):
-        result = values.astype(dtype, copy=False)
-    if (
-        result is not values
-        and result.dtype.kind != "f"
-        and not (is_exact := result == values).all()
-    ):
-        raise ValueError(f"{what} must be exact as {result.dtype}, got {values[~is_exact].flat[0]}")
-    return result

@@ -37,6 +37,8 @@ def save_checkpoint(path: FilePath, parts: Mapping[str, Any], info: Any = None) 
 def load_checkpoint(path: FilePath, parts: Mapping[str, Any]) -> Any:
     """Fills `parts`, which may be fewer than were saved, and returns `info`. All ranks call it
     together, and they may be more or fewer than saved it. A bad file changes nothing.
+
+    A block whose shapes are deferred needs one forward pass first.
     """
     arrays = dict(_arrays_of(parts))
     copies = {
@@ -45,12 +47,8 @@ def load_checkpoint(path: FilePath, parts: Mapping[str, Any]) -> Any:
         if isinstance(x, mx.nd.NDArray)
     }
     with Archive(path, _FORMAT, _VERSION, world()) as archive:
-        counts = {
-            name: archive.header["update_counts"][name]
-            for name, part in parts.items()
-            if isinstance(part, mx.gluon.Trainer)
-        }
         archive.verify(arrays | copies)
+        counts = {name: x for name, x in archive.header["update_counts"].items() if name in parts}
         archive.read_into(arrays | copies)
     for name, copy in copies.items():
         world().broadcast(copy)

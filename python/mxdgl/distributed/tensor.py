@@ -8,6 +8,7 @@ from typing import Any
 
 import mxnet as mx
 import numpy as np
+from mxdgl._host_rows import converted
 from mxdgl._ids import MAX_LENGTH, Ids, as_ids
 from mxdgl._mxnet.arrays import NumpyArray, filled
 from mxdgl._world import MAX_MESSAGE_BYTES, MpiWorld, world
@@ -19,7 +20,6 @@ from mxdgl.distributed._shard import (
     Request,
     Shard,
     check_outside_handlers,
-    converted,
     perform,
     shards,
 )
@@ -112,6 +112,7 @@ class DistTensor:
         """This rank's rows themselves, whose ids are `part_policy.owned_ids()`. Nothing guards it
         against the other ranks' requests, so use it between barriers.
         """
+        self._check_alive()
         return shards[self._layout.number].rows
 
     def __len__(self) -> int:
@@ -179,6 +180,10 @@ class DistTensor:
             _by_name[self.name] = layout
         return layout
 
+    def _check_alive(self) -> None:
+        if self._layout.number not in shards:
+            raise ValueError(f"{self._label} has been deleted")
+
     def _resolve(self, index: Any) -> tuple[NumpyArray, tuple[int, ...]]:
         """The ids, and the shape of their rows."""
         if isinstance(index, tuple):
@@ -204,8 +209,8 @@ class DistTensor:
     def _exchange(self, request: Request, ids: NumpyArray, values: NumpyArray) -> None:
         """Has each owner do its share. `values` is contiguous, and a read fills it."""
         check_outside_handlers()
-        if request.shard not in shards:
-            raise ValueError(f"{self._label} has been deleted")
+        world().check_process()
+        self._check_alive()
         values = values.reshape(len(ids), *self.shape[1:])
         step = max(MAX_MESSAGE_BYTES // max(values[:1].nbytes, 8), 1)
         for first in range(0, len(ids), step):

@@ -1,3 +1,4 @@
+import zlib
 from typing import Any
 
 import mxnet as mx
@@ -10,13 +11,16 @@ class Trainer(mx.gluon.Trainer):
     """A Gluon Trainer whose gradients are the mean of all ranks'.
 
     All ranks create it together, and take each `step` together, with the same `batch_size`: that of
-    one rank, or 1 for a loss that is a mean. The parameters start as rank 0's, and so stay equal.
-    Each must be dense, and on one context.
+    one rank, or 1 for a loss that is a mean. The parameters start as rank 0's, and those that are
+    trained stay equal. BatchNorm's statistics are each rank's own. All must be dense, and on one
+    context.
     """
 
     def __init__(
         self, params: Any, optimizer: Any, optimizer_params: dict[str, Any] | None = None
     ) -> None:
+        # Gluon would sort them by their generated names, which differ from process to process.
+        params = list(params.values()) if hasattr(params, "values") else params
         super().__init__(params, optimizer, optimizer_params, kvstore=None)
         for parameter in self._params:
             if {parameter._stype, parameter._grad_stype} != {"default"} or len(self._contexts) != 1:
@@ -29,12 +33,11 @@ class Trainer(mx.gluon.Trainer):
 
     def _share_new_parameters(self) -> None:
         """Those whose shapes are deferred exist only after a first pass."""
-        ready = [parameter for parameter in self._unshared if parameter._data is not None]
         if not self._unshared:
             return
-        world().meet(
-            f"sharing {len(ready)} parameters of {sum(x.data().size for x in ready)} numbers"
-        )
+        ready = [parameter for parameter in self._unshared if parameter._data is not None]
+        shapes = zlib.crc32(str([(x.shape, np.dtype(x.dtype).name) for x in ready]).encode())
+        world().meet(f"sharing {len(ready)} parameters, whose shapes hash to {shapes}")
         for parameter in ready:
             values = parameter.data().asnumpy()
             world().broadcast(values)

@@ -1,13 +1,23 @@
 """Knowledge graphs: a head, a relation and a tail on each line."""
 
-import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from mxdgl._archive import FilePath
 from mxdgl._mxnet.arrays import NumpyArray
+from mxdgl.io._table import Table
+from mxdgl.io._text import read_text
 
 _SPLITS = ("train", "valid", "test")
+_ROLES = {
+    "head": re.compile("(?:head|subject|source|src|from)(?:entity|id|name)*|entity1|h"),
+    "relation": re.compile(
+        "(?:relation|relationship|rel|predicate|property|edgetype|type|label)(?:type|id|name)*|r"
+    ),
+    "tail": re.compile("(?:tail|object|target|dst|to)(?:entity|id|name)*|entity2|t"),
+}
 
 
 @dataclass(frozen=True)
@@ -32,39 +42,51 @@ class KnowledgeGraph:
         return np.setdiff1d(np.arange(len(self.entities)), self.train[:, [0, 2]])
 
 
-def read_triples(path: str | os.PathLike[str]) -> KnowledgeGraph:
+def read_triples(
+    path: FilePath,
+    *,
+    head: str | int | None = None,
+    relation: str | int | None = None,
+    tail: str | int | None = None,
+    delimiter: str | None = None,
+    header: bool | None = None,
+    comments: str | None = None,
+    skip_lines: int = 0,
+    encoding: str | None = None,
+) -> KnowledgeGraph:
     """Reads a folder's train.txt, with valid.txt and test.txt if it has them, or one file as train.
 
-    Fields are separated by tabs or, in a file without any, by spaces. Names stay text.
+    Names stay text. The files may be anything that `read_edges` takes, with its options.
     """
-    path = Path(path)
-    files = [path / f"{split}.txt" for split in _SPLITS] if path.is_dir() else [path]
-    entities: dict[str, int] = {}
-    relations: dict[str, int] = {}
-    splits = [np.empty((0, 3), np.int64)] * len(_SPLITS)
-    for i, file in enumerate(files):
-        if i == 0 or file.exists():
-            ids = [
-                names.setdefault(name, len(names))
-                for row in _read_rows(file)
-                for names, name in zip((entities, relations, entities), row, strict=True)
-            ]
-            splits[i] = np.array(ids, np.int64).reshape(-1, 3)
-    return KnowledgeGraph(list(entities), list(relations), *splits)
+    import pandas as pd
+
+    files = (
+        [_find(Path(path), split) for split in _SPLITS]
+        if Path(path).is_dir()
+        else [path, None, None]
+    )
+    if files[0] is None:
+        raise FileNotFoundError(f"{path} has no train.txt")
+    ends, kinds = [], []
+    for file in files:
+        text = b"" if file is None else read_text(file, encoding)
+        options = [head, relation, tail] if text else [None] * 3
+        table = Table(file or path, text, _ROLES, options, delimiter, header, comments, skip_lines)
+        numbered = table.number_names(table.columns[::2]), table.number_names(table.columns[1:2])
+        table.check_first_row(*(ids for ids, _ in numbered))
+        ends.append(numbered[0][1][numbered[0][0]])
+        kinds.append(numbered[1][1][numbered[1][0]])
+    (pairs, entities), (middles, relations) = (
+        pd.factorize(np.vstack(x).ravel()) for x in (ends, kinds)
+    )
+    triples = np.c_[pairs[::2], middles, pairs[1::2]].astype(np.int64)
+    return KnowledgeGraph(
+        entities.tolist(),
+        relations.tolist(),
+        *np.split(triples, np.cumsum([len(x) for x in ends[:-1]])),
+    )
 
 
-def _read_rows(file: Path) -> list[list[str]]:
-    try:
-        text = file.read_text("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise ValueError(f"{file} must be UTF-8: {error}") from error
-    separator, rows = "\t" if "\t" in text else None, []
-    for number, line in enumerate(text.split("\n"), 1):
-        fields = [field.strip() for field in line.strip().split(separator)]
-        if len(fields) == 3 and all(fields):
-            rows.append(fields)
-        elif any(fields):
-            raise ValueError(
-                f"{file}, line {number}: expected a head, a relation and a tail, got {line!r}"
-            )
-    return rows
+def _find(folder: Path, split: str) -> FilePath | None:
+    names = (f"{split}.{kind}{packed}" for kind in ("txt", "tsv", "csv") for packed in ("", ".gz"))
+    return next((folder / name for name in names if (folder / name).exists()), None)

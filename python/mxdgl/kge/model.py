@@ -12,6 +12,7 @@ from mxdgl._mxnet.arrays import NumpyArray, from_numpy, view_of
 from mxdgl.kge.negatives import Chunks, Negatives
 from mxdgl.kge.scores import SCORES, ChunkScores
 from mxdgl.nn import NodeEmbedding
+from mxdgl.ops import gather_rows
 from mxdgl.sampling import generator
 
 CHECKPOINT_FORMAT, CHECKPOINT_VERSION = "knowledge-graph checkpoint", 1
@@ -80,7 +81,12 @@ class KEModel:
         heads, relations, tails = self.check_triples(pos, "pos").T[:, :, None]
         if not len(heads):
             return from_numpy(np.empty(0, np.float32), self.ctx)
-        return self._score(heads, relations, self.entity_emb(tails, self.ctx), False).reshape(-1)
+        return self._score(
+            self.entity_emb(heads[:, 0], self.ctx),
+            relations,
+            self.entity_emb(tails, self.ctx),
+            False,
+        ).reshape(-1)
 
     def predict_neg_score(
         self, pos: Ids, neg: Negatives, neg_deg_sample: bool = False, *, return_mask: bool = False
@@ -92,9 +98,12 @@ class KEModel:
         short chunk. With `return_mask`, a second result is 0 at those entries and 1 elsewhere.
         """
         chunks = self._cut(pos, neg, neg_deg_sample)
-        sampled = np.hstack([chunks.true, chunks.sampled]) if neg_deg_sample else chunks.sampled
+        true = self._read_padded(chunks.true, chunks.count) if neg_deg_sample else None
         scores = self._score(
-            chunks.known, chunks.relations, self.entity_emb(sampled, self.ctx), chunks.for_heads
+            self._read_padded(chunks.known, chunks.count),
+            chunks.relations,
+            self._candidates(chunks, true),
+            chunks.for_heads,
         )
         scores = scores.reshape(*chunks.known.shape, -1)
         if not (chunks.needs_mask or return_mask):
@@ -110,12 +119,10 @@ class KEModel:
         the mask of those, which is None without `neg_deg_sample`. Each row is read once.
         """
         chunks = self._cut(pos, neg, neg_deg_sample)
-        true = self.entity_emb(chunks.true.reshape(-1, 1), self.ctx)
-        parts = [true.reshape(*chunks.true.shape, -1)] if neg_deg_sample else []
-        parts += [self.entity_emb(chunks.sampled, self.ctx)] if chunks.sampled.size else []
-        candidates = mx.nd.concat(*parts, dim=1) if len(parts) > 1 else parts[0]
+        known, true = (self._read_padded(ids, chunks.count) for ids in (chunks.known, chunks.true))
+        candidates = self._candidates(chunks, true if neg_deg_sample else None)
         positive, negative = self._score(
-            chunks.known, chunks.relations, candidates, chunks.for_heads, true
+            known, chunks.relations, candidates, chunks.for_heads, true.reshape(0, 1, -1)
         )
         if chunks.count < chunks.known.size:
             positive, negative = positive[: chunks.count], negative[: chunks.count]
@@ -165,12 +172,14 @@ class KEModel:
         """For one block of entities after another, their ids and their (B, block) scores as the
         tails of `known`, or as their heads.
         """
+        with mx.autograd.pause():
+            rows = self.entity_emb(known, self.ctx)
         count = -(-self.num_entities // _BLOCK_ENTITIES)
         for block in range(count):
             ids = np.arange(*(i * self.num_entities // count for i in (block, block + 1)))
             with mx.autograd.pause():
                 scores = self._score(
-                    known, relations, self.entity_emb(ids[None], self.ctx), for_heads
+                    rows, relations, self.entity_emb(ids[None], self.ctx), for_heads
                 )
             yield ids, view_of(scores)
 
@@ -261,9 +270,23 @@ class KEModel:
             raise TypeError(f"neg must be Negatives(entities, corrupt), got {type(neg).__name__}")
         return Chunks(self.check_triples(pos, "pos"), neg, bool(with_own_ends))
 
+    def _read_padded(self, ids: NumpyArray, count: int) -> mx.nd.NDArray:
+        """Padding repeats a row without reading it again, as each read is regularised."""
+        rows = self.entity_emb(ids.ravel()[:count], self.ctx)
+        return (
+            rows
+            if count == ids.size
+            else gather_rows(rows, from_numpy(np.arange(ids.size).clip(max=count - 1), self.ctx))
+        )
+
+    def _candidates(self, chunks: Chunks, own: mx.nd.NDArray | None) -> mx.nd.NDArray:
+        parts = [] if own is None else [own.reshape(*chunks.true.shape, -1)]
+        parts += [self.entity_emb(chunks.sampled, self.ctx)] if chunks.sampled.size else []
+        return mx.nd.concat(*parts, dim=1) if len(parts) > 1 else parts[0]
+
     def _score(
         self,
-        known: NumpyArray,
+        known: mx.nd.NDArray,
         relations: NumpyArray,
         candidates: mx.nd.NDArray,
         for_heads: bool,
@@ -276,8 +299,13 @@ class KEModel:
             # Fresh memory for each step would cost a fifth of it in page faults.
             self._blocks[key].hybridize(static_alloc=True)
         distinct, ids = np.unique(relations, return_inverse=True)
-        rows = self.entity_emb(known.ravel(), self.ctx), self.relation_emb(distinct, self.ctx)
-        return self._blocks[key](*rows, from_numpy(ids, self.ctx), candidates, *true)
+        return self._blocks[key](
+            known,
+            self.relation_emb(distinct, self.ctx),
+            from_numpy(ids, self.ctx),
+            candidates,
+            *true,
+        )
 
 
 def _count_and_names(given: int | Sequence[str], argument: str) -> tuple[int, list[str] | None]:

@@ -48,7 +48,9 @@ class Chunks:
             if negatives.chunk_size is None
             else operator.index(negatives.chunk_size)
         )
-        if not (num_chunks - 1) * size < self.count <= num_chunks * size:
+        # With the default size, the last rows of negatives may have no positives left.
+        has_spare_rows = negatives.chunk_size is not None and (num_chunks - 1) * size >= self.count
+        if has_spare_rows or not 0 < self.count <= num_chunks * size:
             raise ValueError(
                 f"neg.entities must have a row for each chunk of {size} "
                 f"among {self.count} positives, got shape {sampled.shape}"

@@ -9,7 +9,7 @@ import mxnet as mx
 import numpy as np
 from mxdgl import optim
 from mxdgl._archive import Archive, FilePath
-from mxdgl._ids import Ids
+from mxdgl._ids import MAX_LENGTH, Ids
 from mxdgl._mxnet.arrays import NumpyArray, filled
 from mxdgl.kge.model import CHECKPOINT_FORMAT, CHECKPOINT_VERSION, KEModel
 from mxdgl.kge.negatives import Negatives
@@ -54,9 +54,10 @@ class Settings:
             "neg_sample_size": 0 if self.neg_deg_sample else 1,
         }
         for name, bound in least.items():
-            if operator.index(getattr(self, name)) < bound:
+            if not bound <= operator.index(getattr(self, name)) <= MAX_LENGTH:
                 raise ValueError(
-                    f"Settings: {name} must be at least {bound}, got {getattr(self, name)}"
+                    f"Settings: {name} must be at least {bound} and at most {MAX_LENGTH}, "
+                    f"got {getattr(self, name)}"
                 )
         if self.optimizer not in _OPTIMIZERS:
             raise ValueError(
@@ -145,13 +146,15 @@ class KETrainer:
         entities = np.random.default_rng([self.seed, 1, step]).integers(
             self.model.num_entities, size=shape
         )
-        return positives, Negatives(entities, "head" if step % 2 else "tail", chunk_size)
+        # Each rank alternates too, or one that lags would end the run on a single end.
+        turn = sum(divmod(step, self.model._ranks.size))
+        return positives, Negatives(entities, "head" if turn % 2 else "tail", chunk_size)
 
     def step(self) -> float:
         """Trains on one batch, and returns its mean loss without the regularisation."""
         settings, ranks = self.settings, self.model._ranks
-        for optimizer in self._optimizers.values():
-            optimizer.zero_grad()
+        for table in (self.model.entity_emb, self.model.relation_emb):
+            table._forget()
         with mx.autograd.record():
             positive, negative, mask = self.model(
                 *self.batch(self.num_steps + ranks.rank), settings.neg_deg_sample

@@ -1,10 +1,11 @@
 import operator
+import sys
 from collections.abc import Callable
 from typing import Any
 
 import mxnet as mx
 import numpy as np
-from mxdgl._host_rows import Rule, read_rows, update_rows
+from mxdgl._host_rows import Rule, converted, read_rows, update_rows
 from mxdgl._ids import Ids, as_ids
 from mxdgl._mxnet.arrays import NumpyArray, filled, view_of
 from mxdgl._world import ALONE, World
@@ -64,7 +65,10 @@ class NodeEmbedding:
         return rows
 
     def zero_grad(self) -> None:
-        """Forgets the calls since the last step."""
+        """Forgets the gradients so far. A call that still awaits its backward pass is kept."""
+        self._lookups = [(ids, rows) for ids, rows in self._lookups if not rows._fresh_grad]
+
+    def _forget(self) -> None:
         self._lookups = []
 
     def _take_gradients(self) -> tuple[NumpyArray, list[NumpyArray]]:
@@ -96,12 +100,17 @@ class NodeEmbedding:
 def initial_rows(
     shape: tuple[int, ...], dtype: Any, init_func: InitFunction | None, name: str
 ) -> NumpyArray:
-    if init_func is None:
+    if init_func is None or not all(shape):
         return np.zeros(shape, dtype)
     rows = init_func(shape, dtype)
-    rows = np.require(
-        rows.asnumpy() if isinstance(rows, mx.nd.NDArray) else rows, dtype, ["C", "A", "W"]
+    rows = converted(
+        rows.asnumpy() if isinstance(rows, mx.nd.NDArray) else np.asarray(rows),
+        dtype,
+        f"{name}: init_func's rows",
     )
+    # The user's own array must not be trained in place, but a fresh one may be too large to copy.
+    if not (rows.flags.owndata and rows.flags.carray and sys.getrefcount(rows) <= 2):
+        rows = rows.copy()
     if rows.shape != shape:
         raise ValueError(f"{name}: init_func must give shape {shape}, got {rows.shape}")
     return rows

@@ -1,4 +1,5 @@
 import operator
+import zlib
 from collections.abc import Iterator, Mapping
 from typing import Any, Protocol
 
@@ -82,6 +83,10 @@ class DataLoader:
         self._sampler, self._batch_size, self._num_workers = sampler, batch_size, num_workers
         self._shuffle, self._drop_last = shuffle, drop_last
         self._ranks = world() if use_ddp else ALONE
+        settings = f"batch_size={batch_size}, shuffle={bool(shuffle)}, drop_last={bool(drop_last)}"
+        self._step = (
+            f"an epoch of indices that hash to {zlib.crc32(self._indices.data)}, {settings}"
+        )
 
     def __len__(self) -> int:
         count, step = len(self._indices), self._batch_size * self._ranks.size
@@ -89,8 +94,9 @@ class DataLoader:
 
     def __iter__(self) -> Iterator[tuple[Any, ...]]:
         ranks, size = self._ranks, len(self._indices)
-        step = f"an epoch of {size} indices in batches of {self._batch_size}"
-        epoch_key = ranks.on_first_rank(step, lambda: int(_random.generator().integers(2**63)))
+        epoch_key = ranks.on_first_rank(
+            self._step, lambda: int(_random.generator().integers(2**63))
+        )
         order = (
             np.random.default_rng(epoch_key).permutation(size) if self._shuffle else np.arange(size)
         )
@@ -134,6 +140,10 @@ def _own_handles(table: Any) -> Any:
         return vars(table).setdefault("_for_loaders", Graph(table))
     if isinstance(table, mx.nd.NDArray):
         return table.detach()
+    if hasattr(table, "embedding_dim"):
+        raise TypeError(
+            "DataLoader: pass an embedding's weight, or call it under autograd to train it"
+        )
     is_ready = table is None or isinstance(table, np.ndarray) or _is_sharded(table)
     return table if is_ready else np.asarray(table)
 

@@ -9,6 +9,7 @@ import operator
 import mxnet as mx
 import numpy as np
 from mxdgl._edges import Edges
+from mxdgl._ids import MAX_LENGTH
 from mxdgl._mxnet.arrays import NumpyArray, from_numpy
 from mxdgl.graph import Graph
 from mxdgl.sampling import _random
@@ -18,8 +19,10 @@ from mxnet.ndarray.sparse import CSRNDArray
 class _NegativeSampler:
     def __init__(self, k: int) -> None:
         self.k = operator.index(k)
-        if k < 1:
-            raise ValueError(f"{type(self).__name__}: k must be positive, got {k}")
+        if not 1 <= k <= MAX_LENGTH:
+            raise ValueError(
+                f"{type(self).__name__}: k must be positive and at most {MAX_LENGTH}, got {k}"
+            )
 
 
 class PerSourceUniform(_NegativeSampler):

@@ -85,7 +85,8 @@ class Operator:
 
     def forward(self, arrays: Sequence[Any]) -> "Call":
         inputs = [Tensor.of(self.device, array) for array in arrays]
-        assert len(inputs) == self._num_inputs, f"{self._num_inputs} inputs are needed"
+        if len(inputs) != self._num_inputs:
+            raise OperatorError(f"host: needs {self._num_inputs} inputs, got {len(inputs)}")
         codes = [DTYPES.index(tensor.dtype.name) for tensor in inputs]
         types = self._infer("InferType", self._functions.infer_type, codes, self._num_outputs)
         kinds = zip(

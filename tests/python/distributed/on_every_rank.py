@@ -185,6 +185,8 @@ def check_bad_input_changes_nothing():
             table[index] = values
     with raises(ValueError, "no DistTensor is named"):
         dist.register_pull_handler("nobody", print)
+    with raises(ValueError, "exact as int32"):
+        dist.DistTensor(4, "int32", init_func=lambda shape, _: np.full(shape, 2**32))
     with raises(ZeroDivisionError, "division"):
         dist.DistTensor(4, "int32", init_func=lambda shape, _: np.zeros(shape) + 1 // RANK)
     with (
@@ -272,6 +274,12 @@ def check_the_loader_splits_seeds():
         assert seen.sum() - (seen > 0).sum() == (
             SIZE - rest if 0 < rest < SIZE and not drop_last else 0
         )
+
+
+def check_the_loader_refuses_indices_that_differ():
+    loader = DataLoader(mxdgl.from_edges([0], [9]), [RANK], NeighborSampler([1]), use_ddp=True)
+    with raises(RuntimeError, "an epoch of indices") if SIZE > 1 else contextlib.nullcontext():
+        list(loader)
 
 
 def check_idle_ranks_sleep():

@@ -24,6 +24,7 @@ def test_everything_on_every_rank(ranks, transport):
         ("1 / 0", "ZeroDivisionError"),
         ("threading.Thread(target=lambda: 1 / 0).start()", "rank 1 ends the job"),
         ("os.kill(os.getpid(), 9)", "Killed"),
+        ("sys.exit('no data')", "rank 1 ends the job: sys.exit('no data')"),
         ("sys.exit()", "rank 0 is at client_barrier, and rank 1 at the end of the program"),
     ],
 )
@@ -47,9 +48,25 @@ def test_a_fault_before_the_first_use_ends_the_job():
     assert "ZeroDivisionError" in run_job(2, "-c", program, succeeds=False, timeout=90)
 
 
+def test_programs_may_end_in_their_own_ways():
+    program = """
+        import atexit, contextlib, subprocess, sys
+        from mxdgl import distributed as dist
+        atexit.register(lambda: dist.get_rank() and print("read", table[0].asscalar()))
+        table = dist.DistTensor(4, "int32")
+        with contextlib.suppress(SystemExit):
+            sys.exit(3)
+        if dist.get_rank() == 0:
+            child = "import mxdgl; assert mxdgl.distributed.get_world_size() == 1"
+            subprocess.run([sys.executable, "-c", child], check=True)
+            sys.modules["mpi4py.MPI"].Finalize()
+    """
+    assert "read 0" in run_job(2, "-c", textwrap.dedent(program), timeout=90)
+
+
 def test_a_launched_rank_without_mpi_says_so():
     code = "import sys, mxdgl; sys.modules['mpi4py'] = None; mxdgl.distributed.get_rank()"
-    assert "extra 'dist'" in run_python(code=code, succeeds=False, PMI_SIZE="2").stderr
+    assert "extra 'dist'" in run_job(2, "-c", code, succeeds=False, timeout=90)
 
 
 def test_checkpoints_survive_a_kill_and_load_on_other_ranks(tmp_path):

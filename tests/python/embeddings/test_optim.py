@@ -108,3 +108,16 @@ def test_bad_input():
     ]:
         with pytest.raises(ValueError, match=pattern):
             call()
+
+
+def test_zero_grad_may_come_between_forward_and_backward():
+    given = np.ones((3, 1), np.float32)
+    embedding = NodeEmbedding(3, 1, init_func=lambda *_: given)
+    optimizer = optim.SparseSGD(embedding, 1)
+    with mx.autograd.record():
+        embedding([0]).backward()
+        rows = embedding([1])
+    optimizer.zero_grad()
+    rows.backward()
+    optimizer.step()
+    assert embedding.weight.ravel().tolist() == [1, 0, 1] and given.all()

@@ -150,3 +150,13 @@ def test_bad_checkpoints(tmp_path, monkeypatch):
     monkeypatch.setattr("mxdgl.kge.model.CHECKPOINT_VERSION", 0)
     with pytest.raises(ValueError, match="format 1; upgrade mxdgl"):
         kge.KEModel.load(path)
+
+
+def test_padding_is_not_regularised():
+    model = small_model("DistMult", 1000)
+    model.entity_emb.weight[:], model.relation_emb.weight[:] = 1, 0
+    settings = kge.Settings(
+        9, 8, 0, True, optimizer="sgd", lr=1, regularization_coef=0.01, regularization_norm=2
+    )
+    kge.KETrainer(model, [[2 * i, 0, 2 * i + 1] for i in range(9)], settings).step()
+    np.testing.assert_allclose(model.entity_emb.weight[:18], 0.98, rtol=1e-6)

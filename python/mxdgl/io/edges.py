@@ -1,0 +1,152 @@
+"""Edge lists: delimited text, and Matrix Market."""
+
+import io
+import re
+from dataclasses import dataclass, replace
+
+import mxnet as mx
+import numpy as np
+import scipy.io
+import scipy.sparse
+from mxdgl._archive import FilePath
+from mxdgl._edges import Edges
+from mxdgl._mxnet.arrays import NumpyArray
+from mxdgl.graph import Graph, graph_of
+from mxdgl.io._layout import find_heading, is_number
+from mxdgl.io._table import Table
+from mxdgl.io._text import read_text
+from mxdgl.io._weights import read_weights
+
+_AROUND = "(?:id|node|vertex)*(?:{})(?:id|node|vertex|name|label)*"
+_ROLES = {
+    "source": re.compile(
+        _AROUND.format("source|src|from|start|origin|sender|head|subject")
+        + "|(?:id|node|vertex)[1a]"
+    ),
+    "target": re.compile(
+        _AROUND.format("target|tgt|dst|dest|destination|to|end|receiver|recipient|tail|object")
+        + "|(?:id|node|vertex)[2b]"
+    ),
+}
+_WEIGHT, _LIKE_A_WEIGHT = (
+    re.compile("(?:edge)?weights?"),
+    re.compile("w|wt|value|count|strength|score"),
+)
+_MOST_DECLARED_NODES = 10**8
+
+
+@dataclass(frozen=True)
+class EdgeList:
+    """Edge i is the file's i-th row, and runs from `src[i]` to `dst[i]`."""
+
+    src: NumpyArray
+    dst: NumpyArray
+    weights: NumpyArray | None
+    """float64, if the file has any."""
+    names: NumpyArray
+    """The file's label for each node id, as text."""
+
+    def graph(self, *, weighted: bool = False, ctx: mx.Context | None = None) -> Graph:
+        """The graph in which edge i has the id i or, if `weighted`, holds its float32 weight."""
+        if weighted and self.weights is None:
+            raise ValueError("graph: the file has no weights")
+        values = np.asarray(self.weights, np.float32) if weighted else np.arange(len(self.src))
+        return graph_of(Edges(self.src, self.dst, values, len(self.names), len(self.names), ctx))
+
+
+def read_edges(
+    path: FilePath,
+    *,
+    source: str | int | None = None,
+    target: str | int | None = None,
+    weight: str | int | bool | None = None,
+    delimiter: str | None = None,
+    header: bool | None = None,
+    decimal: str | None = None,
+    comments: str | None = None,
+    skip_lines: int = 0,
+    encoding: str | None = None,
+) -> EdgeList:
+    """Reads an edge list or a Matrix Market file, which may be gzipped.
+
+    No option is needed unless the file is ambiguous, and then the error names the one to give.
+
+    Args:
+        path: The file.
+        source: A column, by its heading or its number from 0.
+        target: Likewise.
+        weight: Likewise, or False for none.
+        delimiter: One character. A space stands for any run of spaces and tabs.
+        header: Whether the first row is one.
+        decimal: '.' or ',', in weights.
+        comments: The characters that start a comment line.
+        skip_lines: How many lines at the top to pass over.
+        encoding: Python's name for it.
+    """
+    text = read_text(path, encoding)
+    if re.match(rb"\s*%%?MatrixMarket", text, re.IGNORECASE):
+        edges = _read_matrix_market(path, text)
+        return replace(edges, weights=None) if weight is False else edges
+    table = Table(path, text, _ROLES, [source, target], delimiter, header, comments, skip_lines)
+    for role, option, column in zip(_ROLES, (source, target), table.columns, strict=True):
+        if (
+            option is None
+            and find_heading((table.headings or [])[column : column + 1], _WEIGHT) == 0
+        ):
+            raise ValueError(
+                f"{path} has no {role} among its headings {table.headings}. Give {role}="
+            )
+    ids, names = table.number_names(table.columns)
+    table.check_first_row(ids)
+    weight_column = (
+        _weight_column(table)
+        if weight is None or weight is True
+        else None
+        if weight is False
+        else table.find(weight, "weight")
+    )
+    if weight is True and weight_column is None:
+        raise ValueError(f"{path} has no column of weights")
+    weights = None if weight_column is None else read_weights(table, weight_column, decimal)
+    return EdgeList(ids[:, 0].copy(), ids[:, 1].copy(), weights, names)
+
+
+def _weight_column(table: Table) -> int | None:
+    headings = ["" if i in table.columns else x for i, x in enumerate(table.headings or [])]
+    if (column := find_heading(headings, _WEIGHT)) is not None:
+        return column
+    column = find_heading(headings, _LIKE_A_WEIGHT)
+    if column is None and not table.knows_headings:
+        column = max(table.columns) + 1
+    if column is None or column >= table.width:
+        return None
+    return (
+        column if any(is_number(str(cell).strip()) for cell in table.cells(column)[:1000]) else None
+    )
+
+
+def _read_matrix_market(path: FilePath, text: bytes) -> EdgeList:
+    """Entry (i, j) is an edge from i to j, as a row `i j` of an edge list is."""
+    text = (
+        re.sub(rb"\A\s*%%?MatrixMarket", b"%%MatrixMarket", text, flags=re.IGNORECASE).rstrip()
+        + b"\n"
+    )
+    try:
+        rows, columns, entries, _, field, _ = scipy.io.mminfo(io.BytesIO(text))
+        if max(rows, columns) > _MOST_DECLARED_NODES or entries > len(text) or field == "complex":
+            raise ValueError(
+                f"it must be real, and have at most {_MOST_DECLARED_NODES} rows and columns "
+                f"and the entries that it declares, got {field}, {rows} x {columns} and {entries}"
+            )
+        matrix = scipy.sparse.coo_matrix(scipy.io.mmread(io.BytesIO(text)))
+    except (ValueError, IndexError, OverflowError) as error:
+        raise ValueError(f"{path} cannot be read as Matrix Market: {error}") from error
+    names, first_column = [str(i + 1) for i in range(rows)], 0
+    if rows != columns:
+        names, first_column = (
+            [f"row {i}" for i in names] + [f"column {i + 1}" for i in range(columns)],
+            rows,
+        )
+    weights = None if field == "pattern" else matrix.data.astype(float)
+    src, dst = matrix.row.astype(np.int64), matrix.col.astype(np.int64) + first_column
+    return EdgeList(src, dst, weights, np.array(names, object))
