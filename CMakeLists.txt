@@ -26,10 +26,14 @@ target_compile_options(mxdgl_options INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-fno-math-errno;-fno-semantic-interposition>"
   $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${MXDGL_WERROR}>>:-Werror>)
 
+# Parsing these takes most of the time for most files.
+set(common_headers <algorithm> <functional> <memory> <optional> <sstream> <unordered_map> <vector>)
+
 # The kernels know nothing of MXNet. They enter themselves as they load, so no archive would do.
 file(GLOB kernel_sources CONFIGURE_DEPENDS src/kernel/*.cc src/kernel/cpu/*.cc)
 add_library(mxdgl_kernels OBJECT ${kernel_sources})
 target_link_libraries(mxdgl_kernels PUBLIC mxdgl_options PRIVATE OpenMP::OpenMP_CXX)
+target_precompile_headers(mxdgl_kernels PRIVATE ${common_headers})
 
 # The vector code is built once per instruction set, and src/kernel/cpu/isa.cc picks at run time.
 file(GLOB vector_sources CONFIGURE_DEPENDS src/kernel/cpu/vector/*.cc)
@@ -61,6 +65,7 @@ target_compile_options(mxnet_extension PRIVATE -w $<$<CONFIG:Release>:-O1>)
 file(GLOB_RECURSE operator_sources CONFIGURE_DEPENDS src/operator/*.cc)
 add_library(mxdgl_operators OBJECT ${operator_sources})
 target_link_libraries(mxdgl_operators PRIVATE mxdgl_options mxnet_extension)
+target_precompile_headers(mxdgl_operators PRIVATE ${common_headers})
 target_compile_definitions(mxdgl_operators PRIVATE MXDGL_VERSION="${PROJECT_VERSION}")
 target_compile_options(mxdgl_operators PRIVATE $<$<CONFIG:Release>:-O2>)
 

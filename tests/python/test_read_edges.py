@@ -191,3 +191,16 @@ def test_public_files():
         assert (edges.weights is not None and edges.weights.sum()) == pytest.approx(
             expected.get("weight_sum", False)
         )
+
+
+def test_a_file_in_several_pieces(read, monkeypatch):
+    monkeypatch.setattr("mxdgl.io._table._PIECE_BYTES", 100)
+    rows = [(str(i), str(i // 2), i / 4) for i in range(400)]
+    assert read(lines(rows, "{0},{1},{2}")) == rows
+    for at in range(300, 312):
+        with pytest.raises(ValueError, match=f"line {at + 1}: 4 fields"):
+            read(
+                lines(rows[:at], "{0},{1},{2}")
+                + lines(rows[at : at + 1], "{0},{1},{2},5")
+                + "1,2,3"
+            )

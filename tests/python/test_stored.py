@@ -5,6 +5,7 @@ from pathlib import Path
 
 import mxdgl
 import mxnet as mx
+import numpy as np
 import pytest
 
 from support.arrays import parts
@@ -46,3 +47,28 @@ def test_a_pickle_from_a_later_version_says_so():
 def test_a_pickled_block():
     block = pickle.loads((STORED / "0.1.0/block.pickle").read_bytes())
     assert contents(block) == [[0, 2], [1, 2], [0, 1], [3, 1, 2], [3], [15, 16]]
+
+
+def test_a_graph_file():
+    graph = mxdgl.io.load_graph(STORED / "0.1.0/graph.npz")
+    assert parts(graph) == [[0, 0, 2, 3], [1, 0, 2], [0, 1, 2]] and graph.batch_size == 2
+
+
+def test_a_knowledge_graph_checkpoint():
+    trainer = mxdgl.kge.KETrainer.load(STORED / "0.1.0/kge.npz", [[0, 0, 1], [1, 0, 2]])
+    assert (trainer.num_steps, trainer.settings.optimizer) == (3, "adam")
+    with np.load(STORED / "0.1.0/kge.npz") as arrays:
+        assert np.array_equal(trainer.model.entity_emb.weight, arrays["entities"])
+    assert [name for name, _ in trainer.model.top_k("007", "r", None, 1)] == ["b"]
+
+
+def test_a_distributed_checkpoint():
+    table, layer = mxdgl.distributed.DistEmbedding(3, 2), mx.gluon.nn.Dense(1, in_units=2)
+    layer.initialize()
+    sparse = mxdgl.optim.SparseAdagrad(table, 1)
+    dense = mxdgl.distributed.Trainer(layer.collect_params(), "adam")
+    state = {"table": table, "sparse": sparse, "layer": layer, "dense": dense}
+    assert mxdgl.distributed.load_checkpoint(STORED / "0.1.0/job.npz", state) == {"epoch": 1}
+    assert table.weight[:].asnumpy().tolist() == [[0, 0], [-1, -1], [0, 0]]
+    assert sparse.states[0][1].asnumpy().tolist() == [4, 4] and dense.optimizer.num_update == 1
+    assert layer.weight.data().asnumpy().tolist() == [[2, 2]]

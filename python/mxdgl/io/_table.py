@@ -4,15 +4,19 @@ import csv
 import io
 import itertools
 import re
+import warnings
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NoReturn
 
 import numpy as np
+from mxdgl import runtime
 from mxdgl._archive import FilePath
 from mxdgl._mxnet.arrays import NumpyArray
+from mxdgl.io._integers import has_padded_numbers, number_integers, whole_numbers
 from mxdgl.io._layout import SPACES, Roles, find_heading, find_layout, is_number, split
 
-_SAMPLE_LINES = 200
+_SAMPLE_LINES, _PIECE_BYTES = 200, 4 << 20
 _INDEX_HEADING = re.compile("|id|index|no|nr|row|edge|edgeid|unnamed0")
 
 
@@ -92,14 +96,19 @@ class Table:
         """
         import pandas as pd
 
-        cells = self._frame[columns].to_numpy().ravel()
-        if cells.dtype.kind == "i":
-            ids, distinct = _number_integers(cells)
-            return ids.reshape(-1, len(columns)), np.array(
+        cells = [self._frame[column] for column in columns]
+        if cells[0].dtype == np.int64:
+            ids, distinct = number_integers(np.concatenate(cells))
+            return ids.reshape(len(columns), -1).T, np.array(
                 list(map(str, distinct.tolist())), object
             )
-        ids, padded = pd.factorize(cells)
-        names = pd.Series(padded, dtype=object).str.strip()
+        texts = [_stripped(column) for column in cells]
+        starts = np.cumsum([0, *map(len, texts)])
+        codes = [
+            column.cat.codes.to_numpy(np.int64) + 1 + starts[i] for i, column in enumerate(cells)
+        ]
+        ids, used = pd.factorize(np.stack(codes, axis=1).ravel())
+        names = pd.Series(np.concatenate(texts)[used], dtype=object)
         for is_bad, cause in (
             (
                 names == "",
@@ -109,8 +118,8 @@ class Table:
         ):
             if is_bad.any():
                 self.fail(is_bad.to_numpy(bool)[ids].argmax() // len(columns), cause)
-        whole = _whole_numbers(names)
-        renumbered, distinct = pd.factorize(names) if whole is None else _number_integers(whole)
+        whole = whole_numbers(names)
+        renumbered, distinct = pd.factorize(names) if whole is None else number_integers(whole)
         return renumbered[ids].reshape(-1, len(columns)), np.array(
             list(map(str, distinct.tolist())), object
         )
@@ -182,48 +191,55 @@ class Table:
     def _parse(self) -> Any:
         import pandas as pd  # It takes as long to import as the rest of mxdgl.
 
-        stream = io.BytesIO(self._text)
-        body = self._text[sum(map(len, itertools.islice(stream, self._layout.first_line - 1))) :]
-        options = {
-            "sep": r"\s+" if self._layout.delimiter == SPACES else self._layout.delimiter,
-            "names": range(self.width),
-            "header": None,
-            "index_col": False,
-            "skipinitialspace": True,
-            "na_filter": False,
-            "low_memory": False,
-            "float_precision": "round_trip",
-        }
-        try:
-            # Numbers are far faster than text, where reading a name as one changes nothing.
-            first = pd.read_csv(io.BytesIO(body), nrows=_SAMPLE_LINES, **options)
-            if self._has_integer_names(first) and not _has_padded_numbers(body):
+        skipped = itertools.islice(io.BytesIO(self._text), self._layout.first_line - 1)
+        body, delimiter = self._text[sum(map(len, skipped)) :], self._layout.delimiter
+
+        def read(text: bytes, **options: Any) -> Any:
+            try:
                 frame = pd.read_csv(
-                    io.BytesIO(body),
-                    **options
-                    | {
-                        "low_memory": True,
-                        "dtype": dict.fromkeys(first.columns[first.dtypes == "O"], str),
-                    },
+                    io.BytesIO(text),
+                    sep=r"\s+" if delimiter == SPACES else delimiter,
+                    names=list(map(str, range(self.width))),
+                    index_col=False,
+                    skipinitialspace=True,
+                    na_filter=False,
+                    **options,
                 )
-                if self._has_integer_names(frame):
-                    return frame
-            frame = pd.read_csv(io.BytesIO(body), dtype=str, **options).fillna("")
-        except pd.errors.ParserError as error:
-            self._fail_to_parse(error)
-        unsure = frame[frame[self.columns[0]].str.strip().isin(["", *(self.headings or [])])]
-        rows = {i: [cell.strip() for cell in row] for i, *row in unsure.itertuples()}
+            except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
+                self._fail_to_parse(error)
+            frame.columns = range(self.width)
+            return frame
+
+        def read_as_numbers(text: bytes) -> Any:
+            """Or None, where that would change a name."""
+            frame = read(text, float_precision="round_trip", low_memory=False)
+            return (
+                frame if self._has_integer_names(frame) and not has_padded_numbers(text) else None
+            )
+
+        # pandas would drop the extra fields of a first row with only a warning.
+        with warnings.catch_warnings(), ThreadPoolExecutor(runtime.get_num_threads()) as threads:
+            warnings.simplefilter("error", pd.errors.ParserWarning)
+            if self._has_integer_names(read(body, nrows=_SAMPLE_LINES)):
+                frames = list(threads.map(read_as_numbers, _cut_at_lines(body)))
+                if all(frame is not None for frame in frames):
+                    return pd.concat(frames, ignore_index=True)
+        frame = read(body, dtype="category", low_memory=False)
         # Files that were joined repeat their header.
-        return frame.drop([i for i, row in rows.items() if not any(row) or row == self.headings])
+        headings = [*(self.headings or []), *[""] * self.width]
+        is_void = np.zeros(len(frame), bool)
+        for void in ([""] * self.width, headings):
+            is_void |= np.all([_equals(frame[i], void[i]) for i in range(self.width)], axis=0)
+        return frame[~is_void] if is_void.any() else frame
 
     def _has_integer_names(self, frame: Any) -> bool:
         return all(frame[column].dtype == np.int64 for column in self.columns)
 
     def _check_widths(self) -> None:
         for column in range(len(self.headings), self.width) if self.headings else []:
-            is_used = (self._frame[column].astype(str).str.strip() != "").to_numpy()
+            is_used = ~_equals(self._frame[column].astype("category"), "")
             if is_used.any():
-                self.fail(is_used.argmax(), _too_many(column + 1, column))
+                self.fail(int(is_used.argmax()), _too_many(column + 1, column))
 
     def _rows(self) -> Any:
         """Each row's line number and text, as pandas counts rows. It is slow, so for errors."""
@@ -248,45 +264,29 @@ class Table:
         raise ValueError(f"{self.path} cannot be read as a table: {error}") from error
 
 
+def _cut_at_lines(text: bytes) -> list[bytes]:
+    """Pieces that threads can parse on their own. A quote might span two."""
+    if b'"' in text:
+        return [text]
+    ends = [
+        text.find(b"\n", at) + 1 or len(text) for at in range(_PIECE_BYTES, len(text), _PIECE_BYTES)
+    ]
+    return [
+        text[start:end] for start, end in itertools.pairwise([0, *ends, len(text)]) if start < end
+    ]
+
+
+def _stripped(column: Any) -> NumpyArray:
+    """The text for each code of a categorical column, from -1, which is a missing field."""
+    return np.array(["", *(str(text).strip() for text in column.cat.categories.tolist())], object)
+
+
+def _equals(column: Any, text: str) -> NumpyArray:
+    return (_stripped(column) == text)[column.cat.codes.to_numpy(np.int64) + 1]
+
+
 def _too_many(count: int, width: int) -> str:
     return (
         f"{count} fields, where {width} are expected. "
         "Quote any name or number that holds the delimiter, or give delimiter="
     )
-
-
-def _has_padded_numbers(text: bytes) -> bool:
-    """Whether any number starts with a plus, or with a 0 that is not its only digit."""
-    step = 1 << 18  # Pieces that stay in the cache.
-    for start in range(0, len(text), step):
-        piece = np.frombuffer(
-            (text[start - 1 : start] or b"\n") + text[start : start + step + 1], np.uint8
-        )
-        # The point lies just below the digits, and the minus below that.
-        in_number = (piece - ord(".")) <= ord("9") - ord(".")
-        if ((piece[1:-1] == ord("0")) & ~in_number[:-2] & (piece[2:] - ord("0") <= 9)).any():
-            return True
-    return b"+" in text
-
-
-def _whole_numbers(names: Any) -> NumpyArray | None:
-    """If all names are such, written plainly or all as floats."""
-    if all(re.fullmatch(r"0|-?[1-9]\d{0,17}", name, re.ASCII) for name in names):
-        return names.to_numpy().astype(np.int64)
-    if all(
-        re.fullmatch(r"(0|[1-9]\d{0,14})\.0+|\d(\.\d+)?[eE]\+\d\d", name, re.ASCII)
-        for name in names
-    ):
-        values = names.to_numpy().astype(float)
-        return values.astype(np.int64) if ((values % 1 == 0) & (values < 2**53)).all() else None
-    return None
-
-
-def _number_integers(values: NumpyArray) -> tuple[NumpyArray, NumpyArray]:
-    import pandas as pd
-
-    if not len(values) or values.min() < 0 or values.max() > 4 * len(values):
-        return pd.factorize(values, sort=True)
-    is_used = np.zeros(values.max() + 1, bool)
-    is_used[values] = True
-    return (values if is_used.all() else (np.cumsum(is_used) - 1)[values]), np.flatnonzero(is_used)

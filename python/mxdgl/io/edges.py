@@ -108,7 +108,8 @@ def read_edges(
     if weight is True and weight_column is None:
         raise ValueError(f"{path} has no column of weights")
     weights = None if weight_column is None else read_weights(table, weight_column, decimal)
-    return EdgeList(ids[:, 0].copy(), ids[:, 1].copy(), weights, names)
+    src, dst = np.ascontiguousarray(ids.T)
+    return EdgeList(src, dst, weights, names)
 
 
 def _weight_column(table: Table) -> int | None:

@@ -8,8 +8,8 @@ import os
 import pickle
 import signal
 import threading
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor, wait
 from typing import Any
 
 # MXNet stops its engine around a fork, and a thread that is inside it then hangs or crashes. So a
@@ -17,15 +17,21 @@ from typing import Any
 _at_work = threading.RLock()
 
 
-def _renew_lock() -> None:
+# MXNet gives each thread that calls an operator 5 MB of generators, and never frees them. So a
+# thread goes on to serve the next epoch.
+_idle_threads: list[ThreadPoolExecutor] = []
+
+
+def _start_afresh() -> None:
     global _at_work
     _at_work = threading.RLock()
+    _idle_threads.clear()
 
 
 os.register_at_fork(
     before=lambda: _at_work.acquire(),
     after_in_parent=lambda: _at_work.release(),
-    after_in_child=_renew_lock,
+    after_in_child=_start_afresh,
 )
 
 _worker_make: Callable[[int], Any]
@@ -46,15 +52,18 @@ def prefetch(
             return finish(i, pickle.loads(pickled) if pickled else make(i))
 
     with contextlib.ExitStack() as stack:
-        thread = ThreadPoolExecutor(1, "mxdgl-prefetch")
-        stack.callback(thread.shutdown, cancel_futures=True)
+        owner, pending = os.getpid(), collections.deque[Future[Any]]()
+        try:
+            thread = _idle_threads.pop()
+        except IndexError:
+            thread = ThreadPoolExecutor(1, "mxdgl-prefetch")
+        stack.callback(_release, thread, pending)
         workers = None
         if num_workers:
             context = multiprocessing.get_context("fork")
             workers = ProcessPoolExecutor(num_workers, context, _start_worker, (make,))
             stack.callback(workers.shutdown, cancel_futures=True)
 
-        owner, pending = os.getpid(), collections.deque[Future[Any]]()
         try:
             for i in range(count + depth):
                 if os.getpid() != owner:
@@ -67,6 +76,11 @@ def prefetch(
         finally:
             if os.getpid() != owner:
                 stack.pop_all()  # The threads and the workers are the parent's.
+
+
+def _release(thread: ThreadPoolExecutor, pending: Iterable[Future[Any]]) -> None:
+    wait([future for future in pending if not future.cancel()])
+    _idle_threads.append(thread)
 
 
 def _start_worker(make: Callable[[int], Any]) -> None:

@@ -9,7 +9,7 @@ import mxnet as mx
 import numpy as np
 import pytest
 from mxdgl import sampling
-from mxdgl.sampling import DataLoader, NeighborSampler
+from mxdgl.sampling import DataLoader, NeighborSampler, _prefetch
 
 from support.arrays import array
 from support.checks import assert_close, each_thread_count, raises, run_python
@@ -18,12 +18,16 @@ from support.sampling import contents, random_graph, shop
 GRAPH = random_graph()[0]
 
 
+def busy_threads():
+    return threading.active_count() - len(_prefetch._idle_threads)
+
+
 @pytest.fixture(autouse=True)
 def nothing_is_left_running():
-    threads = threading.active_count()
+    threads = busy_threads()
     yield
     gc.collect()
-    assert not multiprocessing.active_children() and threading.active_count() <= threads
+    assert not multiprocessing.active_children() and busy_threads() <= threads
 
 
 @pytest.mark.parametrize("kind", ["numpy", "ndarray", "memmap"])
@@ -209,3 +213,16 @@ def test_layerwise_inference_matches_the_whole_graph(tmp_path):
     for allocate in (np.empty, on_disk):
         result = sampling.infer_layerwise(GRAPH, layers, x, 64, allocate=allocate)
         assert_close(result, expected.asnumpy())
+
+
+def test_epochs_share_a_thread_because_mxnet_never_frees_one():
+    threads = set()
+
+    class Noting:
+        def sample(self, g, ids):
+            threads.add(threading.current_thread())
+            return (ids,)
+
+    for _ in range(5):
+        list(DataLoader(mxdgl.from_edges([0], [1]), [0, 1], Noting()))
+    assert len(threads) == 1
