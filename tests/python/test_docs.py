@@ -1,20 +1,47 @@
 import re
 
+import mxdgl
 import pytest
 
 from support.checks import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-EXAMPLES = {
-    f"{page.name}-{i}": code
-    for page in PAGES
-    for i, code in enumerate(re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL))
-}
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def examples(page):
+    return re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL)
 
 
 @pytest.mark.filterwarnings("ignore:Cannot decide type")
-@pytest.mark.parametrize("name", EXAMPLES)
-def test_example_runs_and_prints_a_result(name, tmp_path, monkeypatch, capsys):
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
+def test_each_example_runs_and_prints_a_result(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    exec(EXAMPLES[name], {})
-    assert capsys.readouterr().out
+    names = {}
+    for code in examples(page):
+        exec(code, names)
+        assert capsys.readouterr().out
+
+
+@each_page
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text()):
+        target = page.parent / file if file else page
+        headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+        assert not anchor or anchor in {
+            re.sub(r"[^\w -]", "", x.lower()).replace(" ", "-") for x in headings
+        }, (file, anchor)
+
+
+def test_the_reference_lists_every_public_name():
+    listed = {*re.findall(r"`(?:mxdgl\.)?(\w+)`", (ROOT / "docs/reference.md").read_text())}
+    for module in (
+        mxdgl,
+        mxdgl.nn,
+        mxdgl.optim,
+        mxdgl.sampling,
+        mxdgl.io,
+        mxdgl.kge,
+        mxdgl.distributed,
+    ):
+        assert {*module.__all__} <= listed
