@@ -135,7 +135,7 @@ class Archive:
     def read_into(self, tables: Mapping[str, Any]) -> None:
         self._on_first_rank(lambda: self._read(tables, stores=True))
 
-    def read_all(self) -> dict[str, NumpyArray]:
+    def read_arrays(self, names: list[str]) -> dict[str, NumpyArray]:
         """For a world of one."""
 
         def read(name: str) -> NumpyArray:
@@ -150,7 +150,6 @@ class Archive:
             self._read({name: (table := np.empty(shape, dtype))}, stores=True)
             return table
 
-        names = [name.removesuffix(".npy") for name in self._zip.namelist() if name != _HEADER]
         return self._on_first_rank(lambda: {name: read(name) for name in names})
 
     def _read_layout(self, member: IO[bytes]) -> tuple[tuple[int, ...], "np.dtype[Any]"]:

@@ -77,6 +77,8 @@ class SparseOptimizer:
 
 
 class SparseSGD(SparseOptimizer):
+    """Plain gradient descent, with no state."""
+
     def __init__(
         self,
         params: Embeddings,

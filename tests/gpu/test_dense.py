@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -28,15 +30,7 @@ def test_grouped_products(run, lengths, depth, width, dtype):
         ("segment_mm", in_order, ids(lengths)),
         ("gather_mm", shuffled, shuffled),
     ):
-
-        def expected(upstream, index=index):
-            x, matrices = a.astype(float), b.astype(float)[index]
-            result = np.einsum("ik,ikm->im", x, matrices)
-            if upstream is None:
-                return result
-            b_grad = [x[index == i].T @ upstream[index == i] for i in range(len(b))]
-            return result, [np.einsum("im,ikm->ik", upstream, matrices), np.array(b_grad)]
-
+        expected = partial(reference.gather_mm, a, b, index)
         assert_matches(run, name, [a, b, groups], [0, 1], expected)
 
 

@@ -30,7 +30,8 @@ def test_every_kind_of_graph_comes_back(tmp_path):
 
 def test_damage_is_an_error_or_harmless(tmp_path):
     path = tmp_path / "g"
-    save_graph(path, example())
+    graph = mxdgl.batch([mxdgl.from_edges([0], [1])] * 2)
+    save_graph(path, graph)
     whole = path.read_bytes()
     for i in range(len(whole)):
         path.write_bytes(whole[:i])
@@ -38,7 +39,8 @@ def test_damage_is_an_error_or_harmless(tmp_path):
             load_graph(path)
         path.write_bytes(whole[:i] + bytes([whole[i] ^ 0x55]) + whole[i + 1 :])
         try:
-            assert parts(load_graph(path)) == parts(example())
+            loaded = load_graph(path)
+            assert parts(loaded) == parts(graph) and loaded.batch_size == 2
         except ValueError as error:
             assert str(path) in str(error)
 

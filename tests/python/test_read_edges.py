@@ -194,7 +194,7 @@ def test_public_files():
 
 
 def test_a_file_in_several_pieces(read, monkeypatch):
-    monkeypatch.setattr("mxdgl.io._table._PIECE_BYTES", 100)
+    monkeypatch.setattr("mxdgl.io._parser._PIECE_BYTES", 100)
     rows = [(str(i), str(i // 2), i / 4) for i in range(400)]
     assert read(lines(rows, "{0},{1},{2}")) == rows
     for at in range(300, 312):
@@ -204,3 +204,50 @@ def test_a_file_in_several_pieces(read, monkeypatch):
                 + lines(rows[at : at + 1], "{0},{1},{2},5")
                 + "1,2,3"
             )
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("a;b;1 234\nb;c;1\n", [("a", "b", 1234), ("b", "c", 1)]),
+        ("a,b,\u22121\nc,d,1\n", [("a", "b", -1), ("c", "d", 1)]),
+        ("row,col,value\n1,2,3\n", [("1", "2", 3)]),
+        ("id,friend,weight\n1,2,3\n", [("1", "2", 3)]),
+        ("Weight [kg],A,B\n1,a,b\n", [("a", "b", 1)]),
+        ("Network,2024\nSource,Target\n1,2\n", [("1", "2")]),
+        ("Edge list export\n\nSource  Target  Weight\n1  2  0.5\n", [("1", "2", 0.5)]),
+        ("a,b\nfrom,to\nb,c\n", [("a", "b"), ("from", "to"), ("b", "c")]),
+        ("Subject,From,To\nhello,a,b\n", [("a", "b")]),
+        ("start,end,source_id,source_name,target_name,target_id\n5,6,1,x,y,2\n", [("1", "2")]),
+        ("total,from_user,toUser\n20,a,b\n", [("a", "b")]),
+        ("user,item,timestamp\n1,2,1700000000\n", [("1", "2")]),
+        ("Weight Target Source\n0,5 1 2\n", [("2", "1", 0.5)]),
+        ("1,\t2\n2,\t3\n", [("1", "2"), ("2", "3")]),
+        ("source,target,tags\np|1,b,x;y\n", [("p|1", "b")]),
+        ("Smith, J;Doe, K\n", [("Smith, J", "Doe, K")]),
+        ("sep=;\na;b\n", [("a", "b")]),
+        ("# edges from to\n1 2 3\n", [("1", "2", 3)]),
+    ],
+)
+def test_files_that_invite_a_misreading(read, content, expected):
+    assert read(content) == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "error"),
+    [
+        ("a,b,unknown\nb,c,1\n", "line 1: the weight 'unknown'"),
+        ("A1,B2\nC3,D4\n10,20\n30,40\n20,30\n", "line 1: this may be a title or a row"),
+        ("id,friend_id,since\n1,2,2003\n", "Give source= and target="),
+        ("a,b,x;y\nb,c,y;z\n", "could be the delimiter"),
+        ("p|1 p|2\n", "could be the delimiter"),
+        ("1 2 {'weight': 3, 'c': 1}\n", "NetworkX"),
+        ("New York Boston\nBoston Chicago\n", "line 1: 3 words"),
+        ('1\t2\t"x\n2\t3\ty\n3\t4\t"z\n4\t5\tw\n', "line 1: a quote is not closed"),
+        ("source,target\na,b\n#,c\n", "line 3: .* may be a comment or a row"),
+        ("%%MatrixMarket matrix coordinate real general\n3 3 1\n2 1 0,5\n", "plain numbers"),
+    ],
+)
+def test_files_that_cannot_be_settled(read, content, error):
+    with pytest.raises(ValueError, match=error):
+        read(content)

@@ -41,3 +41,8 @@ def test_headers_and_spreadsheets(tmp_path):
     )
     path.write_text("5 6 0\n")
     assert read_triples(path, tail=1, relation=2).entities == ["5", "6"]
+
+
+def test_rows_above_numeric_tails_are_no_title(tmp_path):
+    (tmp_path / "facts").write_text("a\tknows\tb\nc\tknows\tb\nb\tage\t30\nc\tage\t31\n")
+    assert len(read_triples(tmp_path / "facts").train) == 4

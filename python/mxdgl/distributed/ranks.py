@@ -7,10 +7,12 @@ from mxdgl._world import world
 
 
 def get_rank() -> int:
+    """This process's number, from 0."""
     return world().rank
 
 
 def get_world_size() -> int:
+    """The number of ranks."""
     return world().size
 
 

@@ -1,18 +1,14 @@
-"""Finds the delimiter, the header and the first row of a table, from its first lines."""
+"""Finds the header and the first row of a table, from its first lines."""
 
-import csv
 import re
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-SPACES = " "
-_DELIMITERS = ("\t", ";", "|", ",", SPACES)
-_NUMBER = re.compile(r"[-+]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?")
-_MOST_TITLE_LINES = 30
+from mxdgl.io._delimiter import MOST_TITLE_LINES, find_delimiter
+from mxdgl.io._fields import SPACES, LayoutError, Roles, find_heading, is_number, names_all, split
 
-Roles = Mapping[str, re.Pattern[str]]
-"""For each column that is needed, its possible headings, in lower-case letters and digits."""
+SAMPLE_LINES = 200
+_GAPS = ("", "na", "nan", "n/a", "null", "none", "inf", "-", "?")
 
 
 @dataclass(frozen=True)
@@ -27,110 +23,100 @@ class Layout:
     """False if the first row might be a header after all."""
 
 
-def is_number(text: str) -> bool:
-    return bool(_NUMBER.fullmatch(text))
-
-
-def split(line: str, delimiter: str) -> list[str]:
-    line = line.replace("\t", " ").strip() if delimiter == SPACES else line
-    return [
-        field.strip()
-        for field in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-    ]
-
-
-def find_heading(headings: Sequence[str], role: re.Pattern[str]) -> int | None:
-    plain = (re.sub(r"\(.*\)|[\W_]", "", heading.casefold()) for heading in headings)
-    return next((i for i, heading in enumerate(plain) if role.fullmatch(heading)), None)
-
-
 def find_layout(
     lines: Mapping[int, str], comment: str, roles: Roles, delimiter: str | None, header: bool | None
 ) -> Layout:
     """`lines` are by their numbers, and neither blank nor comments. `comment` came just before."""
-    delimiter = delimiter or _find_delimiter(list(lines.values()), len(roles))
-    rows = {
-        number: fields for number, line in lines.items() if any(fields := split(line, delimiter))
-    }
-    numbers, table = [*rows, max(lines, default=0) + 1], list(rows.values())
+    end = max(lines, default=0) + 1
+    if lines and (hint := re.fullmatch("sep=(.)", lines[min(lines)].strip(" "))):  # Excel's.
+        delimiter, lines = delimiter or hint[1], dict(list(lines.items())[1:])
+    chosen = delimiter or find_delimiter(lines, roles)
+    rows = {number: fields for number, line in lines.items() if any(fields := split(line, chosen))}
+    numbers, table = [*rows, end], list(rows.values())
 
-    def layout(headings: list[str] | None, first: int, is_sure: bool = True) -> Layout:
-        width = max(len(roles), len(headings or []), *map(len, table[first:]))
-        return Layout(delimiter, headings, numbers[first], width, is_sure)
+    headings, first, is_sure = None, 0, True
+    if table and header is not False:
+        commented = [] if header else split(comment, chosen)
+        headings, first, is_sure = _find_header(table, numbers, commented, roles, header)
+    if chosen == SPACES and not (delimiter or headings):
+        _check_spaces(table[first:], numbers[first:], len(roles))
+    width = max(len(roles), len(headings or []), *map(len, table[first:]))
+    return Layout(chosen, headings, numbers[first], width, is_sure)
 
-    def names_all(fields: list[str]) -> bool:
-        return all(find_heading(fields, role) is not None for role in roles.values())
 
-    if header is False or not table:
-        return layout(None, 0)
-    for i, fields in enumerate(table[:_MOST_TITLE_LINES]):
-        if names_all(fields) and not any(_could_be_data(row, fields) for row in table[:i]):
-            return layout(fields, i + 1)
-    commented = split(comment, delimiter)
-    if not header and names_all(commented) and len(commented) == len(table[0]):
-        return layout(commented, 0)
+def _find_header(
+    table: list[list[str]],
+    numbers: list[int],
+    commented: list[str],
+    roles: Roles,
+    header: bool | None,
+) -> tuple[list[str] | None, int, bool]:
+    """The headings, the index of the first row of data, and whether that is sure."""
+
+    def is_data(i: int) -> bool:
+        """Whether it starts with numbers, or with a name that comes back."""
+        names = table[i][: len(roles)]
+        later = {field for row in table[i + 1 :] for field in row}
+        comes_back = any(name and not is_number(name) and name in later for name in names)
+        return len(names) == len(roles) and (comes_back or all(map(is_number, names)))
+
+    for i, fields in enumerate(table[:MOST_TITLE_LINES]):
+        if names_all(fields, roles) and not any(map(is_data, range(i))):
+            return fields, i + 1, True
+    # Prose may name the columns too, so a header in a comment must start with one of them.
+    starts_with_role = any(find_heading(commented[:1], x) == 0 for x in roles.values())
+    if starts_with_role and names_all(commented, roles) and len(commented) == len(table[0]):
+        return commented, 0, True
 
     # Text above a column of numbers is a header, and what stands above that is a title.
     body = table[len(table) // 2 :]
     numeric = [i for i in range(min(map(len, body))) if all(is_number(row[i]) for row in body)]
-    first = 0
-    while (
-        numeric
-        and first < min(len(table) // 2, _MOST_TITLE_LINES)
-        and _is_text_above(table[first], numeric)
-    ):
+    most, first = min(len(table) // 2, MOST_TITLE_LINES) if numeric else 0, 0
+    while first < most and _is_text_above(table[first], numeric) and not is_data(first):
         first += 1
-    if first:
-        last = table[first - 1]
-        return layout(
-            last if _count(last) >= len(roles) and len(last) == len(table[first]) else None, first
+    full = [
+        i
+        for i in range(first)
+        if _count(table[i]) >= len(roles) and len(table[i]) == len(table[first])
+    ]
+    if len(full) > 1:
+        raise LayoutError(
+            numbers[full[0]],
+            "this may be a title or a row. Give skip_lines= for a title, or header=False",
         )
-    return layout(table[0], 1) if header else layout(None, 0, is_sure=bool(numeric))
+    if first:
+        return table[first - 1] if first - 1 in full else None, first, True
+    if header:
+        first = next((i for i, row in enumerate(table) if _count(row) >= len(roles)), 0)
+        return table[first], first + 1, True
+    return (
+        None,
+        0,
+        bool(numeric) and all(is_number(x) for i, x in enumerate(table[0]) if i in numeric),
+    )
 
 
 def _count(fields: list[str]) -> int:
     return sum(map(bool, fields))
 
 
-def _could_be_data(row: list[str], headings: list[str]) -> bool:
-    """A title is narrower than the header, or a label and its value."""
-    is_label = row[0].endswith(":") or any(" " in field for field in row)
-    return _count(row) == _count(headings) and not is_label
-
-
 def _is_text_above(row: list[str], numeric: list[int]) -> bool:
-    """A row that only lacks its numbers is data."""
-    cells = [row[i] for i in numeric if i < len(row)]
-    is_gap = all(cell.casefold() in ("", "na", "nan", "n/a", "null", "-") for cell in cells)
+    """A row that only lacks its numbers, or spells them oddly, is data."""
     if _count(row) == 1:
         return not is_number(max(row))
-    return not is_gap and not any(map(is_number, cells))
+    cells = [row[i] for i in numeric if i < len(row)]
+    has_number = any(re.match(r"[-+\u2212#]?[.,]?\d|#", cell) for cell in cells)
+    return not has_number and not all(cell.casefold() in _GAPS for cell in cells)
 
 
-def _find_delimiter(lines: list[str], needed: int) -> str:
-    """The one that cuts the most lines into the same number of fields."""
-    body = lines[len(lines) // 3 :]
-    fits = {}
-    for delimiter in _DELIMITERS:
-        rows = [split(line, delimiter) for line in body]
-        widths, quotes = Counter(map(len, rows)), sum('"' in field for row in rows for field in row)
-        enough = {width: count for width, count in widths.items() if width >= needed}
-        # Names may have spaces, so any other delimiter that does as well goes before those.
-        fits[delimiter] = (
-            sum(enough.values()),
-            quotes == 0,
-            delimiter != SPACES,
-            max(enough.values(), default=0),
+def _check_spaces(table: list[list[str]], numbers: list[int], needed: int) -> None:
+    for row, number in zip(table, numbers, strict=False):
+        has_more_words = (
+            len(row) > needed and re.search(r"[^\W\d]", row[needed]) and not is_number(row[needed])
         )
-    best = max(_DELIMITERS, key=fits.__getitem__)
-    # But numbers have no spaces, as in "1 2<tab>0.5" and "1 2 0,5".
-    by_spaces = [split(line, SPACES) for line in body]
-    has_more = all(
-        len(row) > len(split(line, best)) for row, line in zip(by_spaces, body, strict=True)
-    )
-    ends_in_numbers = all(
-        len(row) >= 3 and is_number(row[-1]) and not re.search("[,;|]", "".join(row[:-1]))
-        for row in by_spaces
-    )
-    all_numbers = all(is_number(field) for row in by_spaces for field in row)
-    return SPACES if has_more and ends_in_numbers and (best == "," or all_numbers) else best
+        if has_more_words and row[needed].casefold() not in _GAPS and not is_number(row[0]):
+            raise LayoutError(
+                number,
+                f"{len(row)} words, so a name may have spaces. "
+                "Quote such names, or give delimiter=' ' to read the first words",
+            )

@@ -12,26 +12,21 @@ from mxdgl._archive import FilePath
 from mxdgl._edges import Edges
 from mxdgl._mxnet.arrays import NumpyArray
 from mxdgl.graph import Graph, graph_of
-from mxdgl.io._layout import find_heading, is_number
-from mxdgl.io._table import Table
+from mxdgl.io._fields import find_heading, headings_for, is_number
+from mxdgl.io._table import WEIGHT_HEADINGS, Table
 from mxdgl.io._text import read_text
 from mxdgl.io._weights import read_weights
 
-_AROUND = "(?:id|node|vertex)*(?:{})(?:id|node|vertex|name|label)*"
 _ROLES = {
-    "source": re.compile(
-        _AROUND.format("source|src|from|start|origin|sender|head|subject")
-        + "|(?:id|node|vertex)[1a]"
-    ),
-    "target": re.compile(
-        _AROUND.format("target|tgt|dst|dest|destination|to|end|receiver|recipient|tail|object")
-        + "|(?:id|node|vertex)[2b]"
+    "source": headings_for("source|src", "from", "start|origin|sender|head|subject|row", "1|a"),
+    "target": headings_for(
+        "target|tgt|dst|dest|destination",
+        "to",
+        "end|receiver|recipient|tail|object|col|column",
+        "2|b",
     ),
 }
-_WEIGHT, _LIKE_A_WEIGHT = (
-    re.compile("(?:edge)?weights?"),
-    re.compile("w|wt|value|count|strength|score"),
-)
+_LIKE_A_WEIGHT, _LIKE_A_TIME = ["w|wt|value|count|strength|score"], [".*(time|date|year).*|ts"]
 _MOST_DECLARED_NODES = 10**8
 
 
@@ -88,14 +83,6 @@ def read_edges(
         edges = _read_matrix_market(path, text)
         return replace(edges, weights=None) if weight is False else edges
     table = Table(path, text, _ROLES, [source, target], delimiter, header, comments, skip_lines)
-    for role, option, column in zip(_ROLES, (source, target), table.columns, strict=True):
-        if (
-            option is None
-            and find_heading((table.headings or [])[column : column + 1], _WEIGHT) == 0
-        ):
-            raise ValueError(
-                f"{path} has no {role} among its headings {table.headings}. Give {role}="
-            )
     ids, names = table.number_names(table.columns)
     table.check_first_row(ids)
     weight_column = (
@@ -114,12 +101,16 @@ def read_edges(
 
 def _weight_column(table: Table) -> int | None:
     headings = ["" if i in table.columns else x for i, x in enumerate(table.headings or [])]
-    if (column := find_heading(headings, _WEIGHT)) is not None:
+    if (column := find_heading(headings, WEIGHT_HEADINGS)) is not None:
         return column
     column = find_heading(headings, _LIKE_A_WEIGHT)
     if column is None and not table.knows_headings:
         column = max(table.columns) + 1
-    if column is None or column >= table.width:
+    if (
+        column is None
+        or column >= table.width
+        or find_heading(headings[column:][:1], _LIKE_A_TIME) == 0
+    ):
         return None
     return (
         column if any(is_number(str(cell).strip()) for cell in table.cells(column)[:1000]) else None
@@ -139,6 +130,10 @@ def _read_matrix_market(path: FilePath, text: bytes) -> EdgeList:
                 f"it must be real, and have at most {_MOST_DECLARED_NODES} rows and columns "
                 f"and the entries that it declares, got {field}, {rows} x {columns} and {entries}"
             )
+        # SciPy would read 0,5 as 0, and so too 0.5 among integers.
+        body = re.sub(rb"(?m)^\s*%.*", b"", text)
+        if odd := body.translate(None, b"0123456789+- \t\n" + b".eE" * (field != "integer")):
+            raise ValueError(f"its {field} entries must be plain numbers, got {odd.decode()[0]!r}")
         matrix = scipy.sparse.coo_matrix(scipy.io.mmread(io.BytesIO(text)))
     except (ValueError, IndexError, OverflowError) as error:
         raise ValueError(f"{path} cannot be read as Matrix Market: {error}") from error

@@ -21,13 +21,19 @@ def save_graph(path: FilePath, graph: CSRNDArray) -> None:
         arrays["batch_shapes"] = edges.batch_shapes
     if isinstance(graph, block.Block):
         arrays |= zip(_BLOCK_PARTS, graph._parent_ids(), strict=True)
-    write_archive(path, _FORMAT, _VERSION, {"shape": [edges.num_dst, edges.num_src]}, arrays)
+    write_archive(
+        path,
+        _FORMAT,
+        _VERSION,
+        {"shape": [edges.num_dst, edges.num_src], "arrays": list(arrays)},
+        arrays,
+    )
 
 
 def load_graph(path: FilePath, ctx: mx.Context | None = None) -> Graph:
     """Reads what `save_graph` wrote."""
     with Archive(path, _FORMAT, _VERSION) as archive:
-        arrays = archive.read_all()
+        arrays = archive.read_arrays(archive.header["arrays"])
         indptr, indices, values = (arrays[name] for name in _PARTS)
         graph = _assemble(
             (indptr, indices, values),

@@ -1,22 +1,23 @@
 """Knowledge graphs: a head, a relation and a tail on each line."""
 
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from mxdgl._archive import FilePath
 from mxdgl._mxnet.arrays import NumpyArray
+from mxdgl.io._fields import headings_for
 from mxdgl.io._table import Table
 from mxdgl.io._text import read_text
 
 _SPLITS = ("train", "valid", "test")
 _ROLES = {
-    "head": re.compile("(?:head|subject|source|src|from)(?:entity|id|name)*|entity1|h"),
-    "relation": re.compile(
-        "(?:relation|relationship|rel|predicate|property|edgetype|type|label)(?:type|id|name)*|r"
-    ),
-    "tail": re.compile("(?:tail|object|target|dst|to)(?:entity|id|name)*|entity2|t"),
+    "head": headings_for("head|subject|source|src", "from", "h|s", "1"),
+    "relation": [
+        "(relation|relationship|rel|predicate|property) ?(type|id|name)?",
+        "(edge ?)?type|label|interaction|r|p",
+    ],
+    "tail": headings_for("tail|object|target|dst", "to", "t|o", "2"),
 }
 
 

@@ -4,6 +4,7 @@ import mxnet as mx
 import numpy as np
 from mxdgl import ops
 
+from support import reference
 from support.arrays import FEATURE_TYPES, floats, ids
 from support.checks import assert_close, raises
 from support.contract import (
@@ -23,21 +24,13 @@ def cases(lengths, depth, width, dtype="float32"):
     a = rng.normal(size=(len(in_order), depth)).astype(dtype)
     b = rng.normal(size=(len(lengths), depth, width)).astype(dtype)
 
-    def expected(index, upstream):
-        x, matrices = a.astype(float), b.astype(float)[index]
-        result = np.einsum("ik,ikm->im", x, matrices)
-        if upstream is None:
-            return result
-        b_grad = [x[index == i].T @ upstream[index == i] for i in range(len(b))]
-        return result, [np.einsum("im,ikm->ik", upstream, matrices), np.array(b_grad)]
-
     yield (
-        lambda g: expected(in_order, g),
+        lambda g: reference.gather_mm(a, b, in_order, g),
         lambda F, *x: F.contrib.segment_mm(*x),
         [a, b, ids(lengths)],
     )
     yield (
-        lambda g: expected(shuffled, g),
+        lambda g: reference.gather_mm(a, b, shuffled, g),
         lambda F, *x: F.contrib.gather_mm(*x),
         [a, b, ids(shuffled)],
     )

@@ -184,12 +184,7 @@ def test_gathers_and_products(index, count, depth, width, dtype, slip):
         return b[index] if upstream is None else (b[index], [reference.scatter(upstream, index, b)])
 
     def product(upstream):
-        result = np.einsum("ik,ikm->im", a.astype(float), b[index])
-        return (
-            result
-            if upstream is None
-            else (result, [np.einsum("im,ikm->ik", upstream, b[index].astype(float))])
-        )
+        return reference.gather_mm(a, b, index, upstream)
 
     check("gather_rows", lambda F, *x: ops.gather_rows(*x), [b, ids(index)], gathered)
     check("gather_mm", lambda F, *x: ops.gather_mm(*x), [a, b, ids(index)], product, not slip)

@@ -157,3 +157,12 @@ def complex_product(a, b, conjugate, upstream=None):
         return as_real(x * y)
     flow = as_complex(upstream)
     return as_real(x * y), [as_real(flow * y.conj()), as_real(turn(flow * x.conj()))]
+
+
+def gather_mm(a, b, index, upstream=None):
+    x, matrices = a.astype(float), b.astype(float)[index]
+    result = np.einsum("ik,ikm->im", x, matrices)
+    if upstream is None:
+        return result
+    b_grad = [x[index == i].T @ upstream[index == i] for i in range(len(b))]
+    return result, [np.einsum("im,ikm->ik", upstream, matrices), np.array(b_grad)]
