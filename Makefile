@@ -6,32 +6,30 @@ MXNET_PEERS := .venv-mxnet-peers
 REAL_GRAPHS ?= $(wildcard $(addprefix ../shared/data/edgelists/, \
   git_edges.csv wiki-Vote.txt chameleon_edges.csv))
 BIN := $(VENV)/bin
+STAND_IN := build/plugin/.stand-in
+NOSE_TESTS ?= tests/python/operators
 CXX_SOURCES := $(shell find src examples benchmarks tests \
   -name '*.cc' -o -name '*.h' -o -name '*.cu' -o -name '*.cuh')
 
-.PHONY: demo test test-cpp test-nose test-package stand-in compile-cuda gpu-check lint format bench clean
+.PHONY: demo test test-cpp test-nose test-package compile-cuda gpu-check lint format bench clean
 
 demo: $(VENV)/.installed
 	$(BIN)/python examples/demo.py
 
 # Two processes share the cores, so idle threads must not spin.
-test: stand-in
+test: $(STAND_IN)
 	OMP_WAIT_POLICY=passive $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 test-nose: $(VENV)/.installed
-	$(BIN)/nosetests tests/python/operators
+	$(BIN)/nosetests $(NOSE_TESTS)
 
 test-package: $(VENV)/.installed
 	.ci/check-package $(BIN)/python
 
-stand-in: $(VENV)/.installed
-	$(BIN)/cmake -S . -B build/plugin -DMXDGL_TESTS=ON --log-level=WARNING
-	$(BIN)/cmake --build build/plugin --target mxdgl_stand_in
-
-test-cpp: stand-in
+test-cpp: $(STAND_IN)
 	OMP_WAIT_POLICY=passive $(BIN)/cmake --build build/plugin --target fuzz
 
-compile-cuda: stand-in
+compile-cuda: $(STAND_IN)
 	$(BIN)/cmake --build build/plugin --target mxdgl_cuda
 
 # This one sets nothing up, and uses no network. See docs/gpu.md.
@@ -68,6 +66,11 @@ $(VENV)/.installed: $(VENV)/.tools pyproject.toml CMakeLists.txt $(filter src/%,
 	@echo "Building mxdgl. The first build takes a few minutes."
 	PATH="$(abspath $(BIN)):$$PATH" SKBUILD_BUILD_DIR=build/plugin \
 	  $(BIN)/pip install --quiet --no-build-isolation --editable '.[dev]'
+	touch $@
+
+$(STAND_IN): $(VENV)/.installed tests/cpp/CMakeLists.txt $(filter tests/%,$(CXX_SOURCES))
+	$(BIN)/cmake -S . -B build/plugin -DMXDGL_TESTS=ON --log-level=WARNING
+	$(BIN)/cmake --build build/plugin --target mxdgl_stand_in
 	touch $@
 
 $(PEERS)/.installed: benchmarks/peers.txt

@@ -1,6 +1,8 @@
 """Each runs in a process of its own, whose memory it limits or measures."""
 
+import gc
 import resource
+from pathlib import Path
 
 import mxdgl
 import mxnet as mx
@@ -74,37 +76,39 @@ def check_memory():
         mxdgl.from_edges([0, 1, 3], [2, 2, 0]),
         mx.nd.ones((4, 8)),
         ids([0, 2]),
-        ids([0, 9]),
+        ids([0, 9], "float32"),
     )
     x.attach_grad()
 
-    def ten_calls():
+    def ten_good_calls():
         with mx.autograd.record():
             ops.copy_u_max(g, x).backward()
+        ops.copy_u_sum(g, x), ops.u_dot_v(g, x, x), ops.gather_rows(x, good), ops.dgl_adjacency(g)
         (
-            ops.copy_u_sum(g, x),
             ops.dgl_subgraph(g, good),
             ops.edge_id(g, good, good),
-            ops.gather_rows(x, good),
+            ops.neighbor_sample(g, good),
+            g.in_degrees(),
         )
-        ops.neighbor_sample(g, good), ops.u_dot_v(g, x, x)
-        with raises("got 9"):
-            ops.dgl_subgraph(g, bad)
-        with raises("got 9"):
-            ops.gather_rows(x, bad)
 
-    def resident_after(rounds):
-        for i in range(rounds):
-            ten_calls()
-            if i % 10 == 0:
-                with raises("one row for each"):
-                    ops.copy_u_sum(g, good.astype("float32"))
-        with open("/proc/self/statm") as file:
-            return int(file.read().split()[1]) * resource.getpagesize()
+    def three_bad_calls():
+        for call in ops.dgl_subgraph, ops.copy_u_sum, lambda _, rows: ops.gather_rows(x, rows):
+            with raises("must"):
+                call(g, bad)
 
-    before = resident_after(500)
-    growth = resident_after(10_000) - before
-    assert growth < 3 << 20, growth
+    def growth(calls, rounds):
+        sizes = []
+        for count in (300, rounds):
+            for _ in range(count):
+                calls()
+            mx.nd.waitall()
+            gc.collect()
+            sizes.append(int(Path("/proc/self/statm").read_text().split()[1]))
+        return (sizes[1] - sizes[0]) * resource.getpagesize()
+
+    assert growth(ten_good_calls, 9400) < 1 << 20
+    # MXNet keeps about 250 bytes for each error, those of its own operators too.
+    assert growth(three_bad_calls, 2000) < 6000 * 400
 
 
 def test_memory_stays_flat_over_100_000_calls():

@@ -20,9 +20,8 @@ class _NegativeSampler:
     def __init__(self, k: int) -> None:
         self.k = operator.index(k)
         if not 1 <= k <= MAX_LENGTH:
-            raise ValueError(
-                f"{type(self).__name__}: k must be positive and at most {MAX_LENGTH}, got {k}"
-            )
+            rule = "positive" if k < 1 else f"at most {MAX_LENGTH}"
+            raise ValueError(f"{type(self).__name__}: k must be {rule}, got {k}")
 
 
 class PerSourceUniform(_NegativeSampler):
