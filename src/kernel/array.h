@@ -23,6 +23,8 @@ struct Array {
   int64_t size() const { return rows() * width(); }
   int64_t bytes() const { return size() * SizeOf(dtype); }
 
+  Array Reshaped(const Shape& other) const { return {name, data, dtype, other}; }
+
   Array FirstRows(int64_t count) const {
     Array first = *this;
     first.shape[0] = count;

@@ -11,8 +11,7 @@ void BiasActivationGradient(const Array& out, Activation activation, const Array
   if (!bias_grad) return;
   const int64_t width = bias_grad->size(), rows = out.size() / width;
   if (rows == 1) return Copy(gradient, *bias_grad);
-  SumRows({gradient.name, gradient.data, out.dtype, {rows, width}}, nullptr,
-          {bias_grad->name, bias_grad->data, out.dtype, {1, width}});
+  SumRows(gradient.Reshaped({rows, width}), nullptr, bias_grad->Reshaped({1, width}));
 }
 
 }  // namespace mxdgl

@@ -15,6 +15,10 @@ inline Kernel<void(const Array& out, Activation activation, const Array& out_gra
                    const Array& data_grad)>
     ActivationGradient;
 
+inline void AddTo(const Array& sum, const Array& term) {
+  BiasActivation(sum, &term, Activation::kNone, sum);
+}
+
 // Either gradient may be null.
 void BiasActivationGradient(const Array& out, Activation activation, const Array& out_grad,
                             const Array* data_grad, const Array* bias_grad);

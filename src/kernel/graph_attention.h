@@ -29,7 +29,7 @@ struct AttentionGradients {
   const Array* dst_score;
 };
 
-// Needs one number for each edge and head.
+// On the CPU, it needs one number for each edge and head.
 inline Kernel<void(const Csr& graph, const Attention& attention, const Array& out,
                    const Array& statistics, const Array& out_grad,
                    const AttentionGradients& gradients)>

@@ -7,8 +7,8 @@
 namespace mxdgl {
 
 // out[c, i, j] = metric(a[c, i], b[c, j]). A pair gives the same bits in any call with two or more
-// rows of b. Distances
-// come from differences, since expanding the square loses a small one between large rows.
+// rows of b. Distances come from differences, since expanding the square loses a small one between
+// large rows.
 inline Kernel<void(const Array& a, const Array& b, Metric metric, const Array& out)> Pairwise;
 
 // Either gradient may be null. That of a may have its chunks end to end.

@@ -16,10 +16,6 @@
 namespace mxdgl {
 namespace {
 
-Array Reshaped(const Array& array, const Shape& shape) {
-  return {array.name, array.data, array.dtype, shape};
-}
-
 // Rows [first, first + count) of a matrix, as one chunk.
 Array Chunk(const Array& rows, int64_t first, int64_t count) {
   return {rows.name,
@@ -30,10 +26,10 @@ Array Chunk(const Array& rows, int64_t first, int64_t count) {
 
 // Entry i of the first of three axes, with that axis or without.
 Array Chunk(const Array& chunks, int64_t i) {
-  return Reshaped(Chunk(chunks, i, 1), {1, chunks.shape[1], chunks.shape[2]});
+  return Chunk(chunks, i, 1).Reshaped({1, chunks.shape[1], chunks.shape[2]});
 }
 Array Matrix(const Array& chunks, int64_t i) {
-  return Reshaped(Chunk(chunks, i), {chunks.shape[1], chunks.shape[2]});
+  return Chunk(chunks, i).Reshaped({chunks.shape[1], chunks.shape[2]});
 }
 
 Array UploadIds(const std::vector<int64_t>& ids) {
@@ -93,12 +89,12 @@ class Groups {
 
   Array Sort(const Array& chunks) const {
     const Array sorted = RowsLike(chunks);
-    GatherRows(Reshaped(chunks, sorted.shape), order_, sorted);
+    GatherRows(chunks.Reshaped(sorted.shape), order_, sorted);
     return sorted;
   }
 
   void Unsort(const Array& sorted, const Array& chunks) const {
-    GatherRows(sorted, places_, Reshaped(chunks, sorted.shape));
+    GatherRows(sorted, places_, chunks.Reshaped(sorted.shape));
   }
 
   // Valid until the next call.
@@ -122,10 +118,6 @@ class Groups {
   Array order_;
   Array places_;
 };
-
-void Add(const Array& term, const Array& sum) {
-  BiasActivation(sum, &term, Activation::kNone, sum);
-}
 
 }  // namespace
 
@@ -159,8 +151,8 @@ void ProjectedPairwiseGradient(const Projection& in, const Array& out, const Arr
                      &own_a_grad, &projected_grad);
     groups.ProjectBack(group, projected_grad, b_grad ? &b_term : nullptr,
                        matrices_grad ? &matrix_term : nullptr);
-    if (b_grad) Add(b_term, Matrix(*b_grad, group.chunk));
-    if (matrices_grad) Add(matrix_term, Chunk(*matrices_grad, group.matrix));
+    if (b_grad) AddTo(Matrix(*b_grad, group.chunk), b_term);
+    if (matrices_grad) AddTo(Chunk(*matrices_grad, group.matrix), matrix_term);
   }
   if (a_grad) groups.Unsort(sorted_a_grad, *a_grad);
 }

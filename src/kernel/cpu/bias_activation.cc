@@ -14,11 +14,8 @@ constexpr int64_t kBlockElements = 2048;
 // Calls body(byte offset, count) for blocks of `array` that start at fixed places.
 template <class Body>
 void ForEachBlock(const Array& array, int64_t block, Body body) {
-  const int64_t size = array.size();
-  ParallelFor((size + block - 1) / block, 2 * kGrain / block, [&](int64_t begin, int64_t end) {
-    for (int64_t first = begin * block; first < end * block; first += block) {
-      body(first * SizeOf(array.dtype), std::min(block, size - first));
-    }
+  ParallelForBlocks(array.size(), block, [&](int64_t begin, int64_t end) {
+    body(begin * SizeOf(array.dtype), end - begin);
   });
 }
 

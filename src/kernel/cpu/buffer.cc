@@ -7,7 +7,6 @@
 #include <cstring>
 
 #include "kernel/cpu/threads.h"
-#include "kernel/cpu/vector/kernels.h"
 #include "kernel/error.h"
 
 namespace mxdgl::cpu {

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "kernel/array.h"
+#include "kernel/cpu/vector/kernels.h"
 
 namespace mxdgl::cpu {
 
@@ -16,6 +17,11 @@ void AdviseHugePages(void* data, int64_t bytes);
 void FillBytes(void* data, int64_t bytes, uint8_t value);
 
 inline void ZeroFill(void* data, int64_t bytes) { FillBytes(data, bytes, 0); }
+
+inline void Prefetch(const void* data, int64_t bytes) {
+  for (int64_t at = 0; at < bytes; at += kCacheLine)
+    __builtin_prefetch(static_cast<const char*>(data) + at);
+}
 
 // Aligned to a cache line. Release with std::free.
 void* Allocate(int64_t bytes);
@@ -42,7 +48,7 @@ class Buffer {
   int64_t size_ = 0;
 };
 
-// An uninitialised Array that owns its memory.
+// An uninitialised Array that owns its memory. Scratch, by contrast, lasts until the call ends.
 class Temporary : public Array {
  public:
   Temporary(DType dtype, const Shape& shape)

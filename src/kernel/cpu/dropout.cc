@@ -25,13 +25,10 @@ void DropBlock(const Dropout dropout, int64_t first, int64_t count, const T* dat
 }
 
 void DropElements(const Array& data, const Dropout& dropout, const Array& out) {
-  const int64_t size = data.size();
-  ParallelFor((size + kBlock - 1) / kBlock, 2 * kGrain / kBlock, [&](int64_t begin, int64_t end) {
-    DispatchFloat(data.dtype, [&](auto type) {
-      using T = decltype(type);
-      for (int64_t first = begin * kBlock; first < end * kBlock; first += kBlock) {
-        DropBlock(dropout, first, std::min(kBlock, size - first), data.As<T>(), out.As<T>());
-      }
+  DispatchFloat(data.dtype, [&](auto type) {
+    using T = decltype(type);
+    ParallelForBlocks(data.size(), kBlock, [&](int64_t begin, int64_t end) {
+      DropBlock(dropout, begin, end - begin, data.As<T>(), out.As<T>());
     });
   });
 }

@@ -18,9 +18,7 @@ void GatherRows(const Array& data, const Array& ids, const Array& out) {
   ParallelFor(rows.size(), EdgeGrain(data.width()), [&](int64_t i, int64_t end) {
     for (; i < end; ++i) {
       const char* ahead = data.As<char>() + rows[std::min(i + kRowsAhead, end - 1)] * bytes;
-      for (int64_t at = 0; at < std::min(bytes, kMaxPrefetchBytes); at += kCacheLine) {
-        __builtin_prefetch(ahead + at);
-      }
+      Prefetch(ahead, std::min(bytes, kMaxPrefetchBytes));
       std::memcpy(out.As<char>() + i * bytes, data.As<char>() + rows[i] * bytes, bytes);
     }
   });

@@ -20,8 +20,6 @@ constexpr int64_t kBlockRows = 16 * kProductRows;
 constexpr int64_t kPieceRows = 32 * kBlockRows;
 constexpr int64_t kMultiplicationsPerTask = 1 << 21;
 
-int64_t RoundUp(int64_t count, int64_t step) { return (count + step - 1) / step * step; }
-
 // Group i is rows row(offsets()[i]) ... row(offsets()[i + 1] - 1).
 class RowGroups {
  public:
@@ -95,7 +93,7 @@ class Blocks {
     const int64_t width = array.shape[1];
     const T* ahead =
         array.As<T>() + groups.row(begin + std::min(i + kRowsAhead, count - 1)) * width;
-    for (int64_t k = 0; k < width; k += kCacheLine / sizeof(T)) __builtin_prefetch(ahead + k);
+    Prefetch(ahead, width * sizeof(T));
     return array.As<T>() + groups.row(begin + i) * width;
   }
 

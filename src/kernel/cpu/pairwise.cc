@@ -15,8 +15,6 @@ namespace {
 constexpr int64_t kBlockRows = 128;
 constexpr int64_t kStepsPerTask = 16 * kGrain;
 
-int64_t DivideUp(int64_t count, int64_t step) { return (count + step - 1) / step; }
-
 // Chunks of rows as the vector code wants them: in the accumulator's type, as two halves of whole
 // vectors. That is the array itself, or else a copy that is padded with zeros.
 template <class T>
@@ -30,7 +28,7 @@ class Halves {
         num_rows_(shape[0] * shape[1]),
         width_(shape[2]),
         cut_(DivideUp(width_, 2)),
-        half_(DivideUp(cut_, Lanes()) * Lanes()),
+        half_(RoundUp(cut_, Lanes())),
         array_(array ? array->As<T>() : nullptr),
         is_in_place_(array && std::is_same_v<T, Acc> && width_ == 2 * half_),
         copy_(is_in_place_ ? 0 : num_rows_ * 2 * half_) {}
@@ -141,9 +139,8 @@ void Backward(const Array& a, const Array& b, Metric metric, const Array& out,
 void MultiplyChunks(const Array& a, const Array& b, const Array& out) {
   const Array lengths = {
       "the chunks", Upload(std::vector<int64_t>(a.rows(), a.shape[1])), DType::kInt64, {a.rows()}};
-  const auto rows = [](const Array& chunks) -> Array {
-    return {
-        chunks.name, chunks.data, chunks.dtype, {chunks.rows() * chunks.shape[1], chunks.shape[2]}};
+  const auto rows = [](const Array& chunks) {
+    return chunks.Reshaped({chunks.rows() * chunks.shape[1], chunks.shape[2]});
   };
   const Array products = rows(out);
   GroupedMmGradient(products, b, lengths, Grouping::kLengths, rows(a), &products, nullptr);

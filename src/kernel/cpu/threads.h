@@ -26,6 +26,9 @@ using RangeBody = std::function<void(int64_t begin, int64_t end)>;
 
 void ParallelFor(int64_t size, int64_t grain, const RangeBody& body);
 
+// Calls `body` for each block of `block` elements. Where they start does not depend on the threads.
+void ParallelForBlocks(int64_t size, int64_t block, const RangeBody& body);
+
 // Like ParallelFor over rows, but balances rows plus entries. `offsets` must not fall.
 void ParallelForRows(const int64_t* offsets, int64_t num_rows, int64_t grain,
                      const RangeBody& body);

@@ -43,7 +43,7 @@ uint64_t HashBlock(const int64_t* words, int64_t count, uint64_t seed) {
 
 uint64_t Hash(const int64_t* words, int64_t count) {
   std::atomic<uint64_t> sum = 0;
-  ParallelFor((count + kGrain - 1) / kGrain, 4, [&](int64_t begin, int64_t end) {
+  ParallelFor(DivideUp(count, kGrain), 4, [&](int64_t begin, int64_t end) {
     for (int64_t first = begin * kGrain; first < end * kGrain; first += kGrain) {
       sum += HashBlock(words + first, std::min(kGrain, count - first), first);
     }

@@ -6,18 +6,14 @@
 #include <utility>
 #include <vector>
 
+#include "kernel/cpu/buffer.h"
 #include "kernel/cpu/threads.h"
-#include "kernel/cpu/vector/kernels.h"
 #include "kernel/error.h"
 
 namespace mxdgl::cpu {
 namespace {
 
 constexpr int64_t kRowsAhead = 2;
-
-void PrefetchRow(const float* row, int64_t width) {
-  for (int64_t k = 0; k < width; k += kCacheLine / sizeof(float)) __builtin_prefetch(row + k);
-}
 
 void AddPenalty(const UpdateRule& rule, int64_t uses, const float* row, int64_t width,
                 float* gradient) {
@@ -94,8 +90,8 @@ void UpdateRows(const UpdateRule& rule, const Table& table, const int64_t* ids,
     for (std::vector<float> sum(width); i < end;) {
       const int64_t id = uses[i].first, first = i;
       if (i + kRowsAhead < count) {
-        PrefetchRow(table.rows + uses[i + kRowsAhead].first * width, width);
-        PrefetchRow(gradients[uses[i + kRowsAhead].second], width);
+        Prefetch(table.rows + uses[i + kRowsAhead].first * width, width * sizeof(float));
+        Prefetch(gradients[uses[i + kRowsAhead].second], width * sizeof(float));
       }
       std::copy_n(gradients[uses[i].second], width, sum.data());
       while (++i < count && uses[i].first == id) {

@@ -3,6 +3,7 @@
 #include "kernel/aggregate.h"
 #include "kernel/cuda/message_reader.h"
 #include "kernel/cuda/reduce_groups.h"
+#include "kernel/cuda/row_writer.h"
 
 namespace mxdgl::cuda {
 namespace {

@@ -6,16 +6,13 @@
 #include <cstdint>
 
 #include "kernel/cuda/stream.h"
+#include "kernel/portable.h"
 
 namespace mxdgl::cuda {
 
 constexpr int kWarpLanes = 32;
 // A block holds its place until its slowest warp ends, and rows differ in length. So it is small.
 constexpr int kBlockThreads = 128;
-
-MXDGL_HOST_DEVICE constexpr int64_t DivideUp(int64_t count, int64_t step) {
-  return (count + step - 1) / step;
-}
 
 template <int kThreadsEach, class Body>
 __global__ void __launch_bounds__(kBlockThreads) RunEach(int64_t count, Body body) {

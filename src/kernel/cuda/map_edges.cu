@@ -1,6 +1,7 @@
 // A warp looks up 32 consecutive edges, and then its teams take the units of their output rows in
 // turn. A team is one lane, unless the last axis is summed, as in a dot product.
 #include "kernel/cuda/message_reader.h"
+#include "kernel/cuda/row_writer.h"
 #include "kernel/cuda/warp.h"
 
 namespace mxdgl::cuda {

@@ -1,4 +1,4 @@
-#include "operator/dropout_option.h"
+#include "operator/mxnet/dropout_option.h"
 #include "operator/operator.h"
 
 namespace mxdgl {

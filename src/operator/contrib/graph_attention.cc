@@ -1,6 +1,6 @@
 #include "kernel/graph_attention.h"
 
-#include "operator/dropout_option.h"
+#include "operator/mxnet/dropout_option.h"
 #include "operator/operator.h"
 #include "operator/rules.h"
 

@@ -1,7 +1,7 @@
 // spmm is the aggregation primitive with destinations as its target.
 #include "kernel/aggregate.h"
 #include "kernel/bias_activation.h"
-#include "operator/dropout_option.h"
+#include "operator/mxnet/dropout_option.h"
 #include "operator/operator.h"
 #include "operator/rules.h"
 
@@ -59,8 +59,8 @@ class SpmmOp final : public Operator {
                       {call.OutputGradient(0), Target::kDestination}, call.InputGradient(1),
                       is_binary() ? call.InputGradient(2) : nullptr);
     if (!has_own_rows_ || !call.InputGradient(1)) return;
-    const Array own = call.OutputGradient(1), sum = call.InputGradient(1)->FirstRows(own.rows());
-    BiasActivation(sum, &own, Activation::kNone, sum);
+    const Array own = call.OutputGradient(1);
+    AddTo(call.InputGradient(1)->FirstRows(own.rows()), own);
   }
 
  private:

@@ -11,7 +11,7 @@ namespace ext = mxnet::ext;
 
 constexpr int kUnknown = -1;
 
-void CheckRank(const Input& input, const Shape& shape) {
+void CheckAxes(const Input& input, const Shape& shape) {
   // An unknown rank arrives as no axes, and there is no way to answer "unknown".
   if (shape.empty()) Fail(input.name, " must have a known shape with at least one axis");
   const size_t rank = input.kind == Input::kGraph ? 2 : 1;
@@ -43,7 +43,7 @@ void InferShapes(const Operator& op, MxnetShapes& inputs, MxnetShapes& outputs) 
     // left alone, it would be taken for a length of 2^32 - 1.
     for (unsigned int& length : inputs[i]) length = length == UINT_MAX ? 0 : length;
     shapes.emplace_back(inputs[i].begin(), inputs[i].end());
-    CheckRank(op.inputs[i], shapes[i]);
+    CheckAxes(op.inputs[i], shapes[i]);
     CheckLengths(op.inputs[i].name, shapes[i]);
   }
   shapes = op.InferShapes(shapes);

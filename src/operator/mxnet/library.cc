@@ -1,64 +1,16 @@
-// What the library exports beside its operators: MXNet's load hook, and the C functions behind
-// mxdgl.runtime and tables in host memory. Those that return an int give 0 on failure, with the
-// reason in _msgGet.
+// MXNet calls this as it loads the library.
 #include <cstdlib>
 
-#include "kernel/cpu/buffer.h"
 #include "kernel/cpu/isa.h"
-#include "kernel/cpu/threads.h"
-#include "kernel/cpu/update_rows.h"
-#include "kernel/device.h"
-#include "kernel/gather_rows.h"
+#include "kernel/error.h"
 #include "operator/mxnet/errors.h"
 
 using namespace mxdgl;
 
-extern "C" {
-
-mxnet::ext::MXReturnValue initialize(int version) {
+extern "C" mxnet::ext::MXReturnValue initialize(int version) {
   return Guard("mxdgl", [&] {
     if (version / 100 != 109) Fail("needs MXNet 1.9, got version number ", version);
     const char* isa = std::getenv("MXDGL_ISA");
     if (isa && *isa) cpu::SelectIsa(isa);
   });
 }
-
-const char* mxdgl_version() { return MXDGL_VERSION; }
-
-int mxdgl_has_cuda() { return HasCuda(); }
-
-int mxdgl_num_threads() { return cpu::NumThreads(); }
-
-int mxdgl_set_num_threads(int64_t count) {
-  return Guard("set_num_threads", [&] { cpu::SetNumThreads(count); });
-}
-
-const char* mxdgl_isa() { return cpu::CurrentIsa().name; }
-
-// Null past the last.
-const char* mxdgl_supported_isa(size_t index) {
-  return index < cpu::SupportedIsas().size() ? cpu::SupportedIsas()[index].name : nullptr;
-}
-
-int mxdgl_set_isa(const char* name) {
-  return Guard("set_isa", [&] { cpu::SelectIsa(name); });
-}
-
-void mxdgl_will_write(void* data, int64_t bytes) { cpu::AdviseHugePages(data, bytes); }
-
-int mxdgl_gather_rows(void* table, int64_t num_rows, int64_t row_bytes, int64_t* ids, int64_t count,
-                      void* out) {
-  return Guard("gather_rows", [&] {
-    const std::unique_ptr<Device> device = OpenCpu();
-    GatherRows({"the table", table, DType::kUint8, {num_rows, row_bytes}},
-               {"ids", ids, DType::kInt64, {count}},
-               {"the result", out, DType::kUint8, {count, row_bytes}});
-  });
-}
-
-int mxdgl_update_rows(const cpu::UpdateRule* rule, const cpu::Table* table, const int64_t* ids,
-                      const float* const* gradients, int64_t count) {
-  return Guard("update_rows", [&] { cpu::UpdateRows(*rule, *table, ids, gradients, count); });
-}
-
-}  // extern "C"

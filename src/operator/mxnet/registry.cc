@@ -13,7 +13,7 @@ namespace {
 
 namespace ext = mxnet::ext;
 
-constexpr int kMaxOperators = 32;
+constexpr int kMaxOperators = 40;  // Each slot adds to the build time.
 Registration registrations[kMaxOperators];
 int num_registrations = 0;
 
@@ -68,7 +68,8 @@ constexpr auto Connectors(std::integer_sequence<int, kSlots...>) {
 
 void AddRegistration(const Registration& registration) {
   constexpr auto kConnectors = Connectors(std::make_integer_sequence<int, kMaxOperators>());
-  const auto connect = kConnectors.at(num_registrations);
+  if (num_registrations == kMaxOperators) Fail("raise kMaxOperators to add ", registration.name);
+  const auto connect = kConnectors[num_registrations];
   registrations[num_registrations++] = registration;
   connect(ext::Registry<ext::CustomOp>::get()->add(registration.registry_name));
 }
