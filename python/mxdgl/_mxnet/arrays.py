@@ -38,8 +38,14 @@ def _mxnet_type(array: NumpyArray) -> type:
 
 def from_numpy(array: NumpyArray, ctx: mx.Context | None = None) -> mx.nd.NDArray:
     """Keeps the type, where mx.nd.array would round ids to float32, and keeps empty axes."""
+    if array.size and array.ndim:  # MXNet's own copy would wait for a turn in the engine.
+        return filled(array.shape, lambda out: np.copyto(out, array), ctx, _mxnet_type(array))
     with mx.np_shape(True):
         return mx.nd.array(array, ctx=ctx, dtype=_mxnet_type(array))
+
+
+def to_numpy(values: Any) -> NumpyArray:
+    return values.asnumpy() if isinstance(values, mx.nd.NDArray) else np.asarray(values)
 
 
 class _Exposed:

@@ -4,18 +4,37 @@ So each differentiable input passes through a built-in, whose backward pass does
 the operator is told by an attribute which inputs are constants.
 """
 
+import contextlib
+import contextvars
 import ctypes
 import itertools
+from collections.abc import Iterator
 
 import mxnet as mx
 from mxdgl._mxnet.arrays import Tensor
 from mxnet.base import _LIB, SymbolHandle
 
 _uses = itertools.count()
+_is_shielding = contextvars.ContextVar("is_shielding", default=True)
+
+
+@contextlib.contextmanager
+def unshielded() -> Iterator[None]:
+    """Spares a symbol the shields, each of which may copy its array and the gradient.
+
+    Only for one that uses no array eight times, and whose inputs never have grad_req='add'.
+    """
+    token = _is_shielding.set(False)
+    try:
+        yield
+    finally:
+        _is_shielding.reset(token)
 
 
 def shield(data: Tensor) -> Tensor:
     """`data`, such that MXNet never asks its consumer to add to an existing gradient."""
+    if not _is_shielding.get():
+        return data
     if isinstance(data, mx.sym.Symbol):
         # Identical nodes would be merged, and MXNet accumulates in place from 8 consumers on.
         return mx.sym.identity(data, __mxdgl_use__=next(_uses))

@@ -98,9 +98,9 @@ class KEModel:
         short chunk. With `return_mask`, a second result is 0 at those entries and 1 elsewhere.
         """
         chunks = self._cut(pos, neg, neg_deg_sample)
-        true = self._read_padded(chunks.true, chunks.count) if neg_deg_sample else None
+        true = self._read_padded(chunks.true.ravel(), chunks.count) if neg_deg_sample else None
         scores = self._score(
-            self._read_padded(chunks.known, chunks.count),
+            self._read_padded(chunks.known.ravel(), chunks.count),
             chunks.relations,
             self._candidates(chunks, true),
             chunks.for_heads,
@@ -119,10 +119,12 @@ class KEModel:
         the mask of those, which is None without `neg_deg_sample`. Each row is read once.
         """
         chunks = self._cut(pos, neg, neg_deg_sample)
-        known, true = (self._read_padded(ids, chunks.count) for ids in (chunks.known, chunks.true))
+        known = self._read_padded(chunks.known.ravel(), chunks.count)
+        # Each true row is a chunk of its own. Reshaping it later would copy its gradient.
+        true = self._read_padded(chunks.true.reshape(-1, 1), chunks.count)
         candidates = self._candidates(chunks, true if neg_deg_sample else None)
         positive, negative = self._score(
-            known, chunks.relations, candidates, chunks.for_heads, true.reshape(0, 1, -1)
+            known, chunks.relations, candidates, chunks.for_heads, true
         )
         if chunks.count < chunks.known.size:
             positive, negative = positive[: chunks.count], negative[: chunks.count]
@@ -272,12 +274,10 @@ class KEModel:
 
     def _read_padded(self, ids: NumpyArray, count: int) -> mx.nd.NDArray:
         """Padding repeats a row without reading it again, as each read is regularised."""
-        rows = self.entity_emb(ids.ravel()[:count], self.ctx)
-        return (
-            rows
-            if count == ids.size
-            else gather_rows(rows, from_numpy(np.arange(ids.size).clip(max=count - 1), self.ctx))
-        )
+        rows = self.entity_emb(ids[:count], self.ctx)
+        if count == len(ids):
+            return rows
+        return gather_rows(rows, from_numpy(np.arange(len(ids)).clip(max=count - 1), self.ctx))
 
     def _candidates(self, chunks: Chunks, own: mx.nd.NDArray | None) -> mx.nd.NDArray:
         parts = [] if own is None else [own.reshape(*chunks.true.shape, -1)]

@@ -8,6 +8,7 @@ from typing import Any
 
 import mxnet as mx
 from mxdgl._mxnet.arrays import Tensor
+from mxdgl._mxnet.gradients import unshielded
 from mxdgl.ops import complex_product, gather_mm, gather_rows, pairwise
 
 
@@ -151,6 +152,7 @@ class ChunkScores(mx.gluon.HybridBlock):
         super().__init__()
         self._score, self._for_heads = score, for_heads
 
+    @unshielded()
     def hybrid_forward(
         self,
         F: Any,
