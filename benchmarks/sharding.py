@@ -12,7 +12,7 @@ from mpi4py import MPI
 from mxdgl import distributed
 
 ROWS, WIDTH = 2_000_000, 128
-ROUNDS, TURN_BYTES = 7, 64 << 20
+ROUNDS, TURN_BYTES = 15, 64 << 20
 
 
 def resident_megabytes() -> float:
@@ -34,9 +34,9 @@ def bare_send(count: int) -> Callable[[], object]:
     return run
 
 
-def pull(table: distributed.DistTensor, count: int) -> Callable[[], object]:
-    rng, theirs = np.random.default_rng(0), table.part_policy.owned_ids(1)
-    batches = iter(rng.choice(theirs, (ROUNDS * repeats(count), count)))
+def pull(table: distributed.DistTensor, count: int, owner: int) -> Callable[[], object]:
+    rng, ids = np.random.default_rng(0), table.part_policy.owned_ids(owner)
+    batches = iter(rng.choice(ids, (ROUNDS * repeats(count), count)))
     return lambda: distributed.get_rank() == 0 and table[next(batches)].wait_to_read()
 
 
@@ -45,8 +45,8 @@ def repeats(count: int) -> int:
 
 
 def compare(table: distributed.DistTensor, count: int) -> str:
-    ways = pull(table, count), bare_send(count)
-    rates: list[list[float]] = [[], []]
+    ways = pull(table, count, owner=1), bare_send(count), pull(table, count, owner=0)
+    rates: list[list[float]] = [[] for _ in ways]
     for _ in range(ROUNDS):
         for way, found in zip(ways, rates, strict=True):
             distributed.client_barrier()
@@ -54,8 +54,8 @@ def compare(table: distributed.DistTensor, count: int) -> str:
             for _ in range(repeats(count)):
                 way()
             found.append(repeats(count) * count * WIDTH * 4 / (time.perf_counter() - start) / 1e6)
-    ours, bare = map(statistics.median, rates)
-    return f"| {count:,} | {ours:,.0f} | {bare:,.0f} | {ours / bare:.2f} |"
+    ours, bare, local = map(statistics.median, rates)
+    return f"| {count:,} | {ours:,.0f} | {bare:,.0f} | {ours / bare:.2f} | {local:,.0f} |"
 
 
 def main() -> None:
@@ -73,7 +73,7 @@ def main() -> None:
         f"took at most {growth.max():.0f} MiB on each of {size}."
     ]
     if size > 1 and counts:
-        lines += ["", "| Rows | Pull, MB/s | Bare send, MB/s | Ratio |", "|--:|--:|--:|--:|"]
+        lines += ["", "| Rows | Pull, MB/s | Bare send | Ratio | Own rows |", "|--:" * 5 + "|"]
         lines += [compare(table, count) for count in counts]
     if rank == 0:
         print("\n".join(lines))

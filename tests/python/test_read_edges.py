@@ -73,6 +73,9 @@ def test_encodings_and_gzip(read, encoding):
 def test_names_stay_text(read):
     for names in (
         ["007", "7", "+7"],
+        ["-7", "-07", "7"],
+        ["0", "-0", "1"],
+        ["1", "+1", "2"],
         ["東京", "Москва", "القاهرة"],
         ["NA", "null", "None"],
         ["C#", "5%", "a,b"],
@@ -251,3 +254,61 @@ def test_files_that_invite_a_misreading(read, content, expected):
 def test_files_that_cannot_be_settled(read, content, error):
     with pytest.raises(ValueError, match=error):
         read(content)
+
+
+def test_thousands_beside_numbered_names(read):
+    assert read("1;2;1.200\n2;3;3.450\n", decimal=",") == [("1", "2", 1200), ("2", "3", 3450)]
+
+
+def test_pieces_that_differ(read, monkeypatch):
+    monkeypatch.setattr("mxdgl.io._parser._PIECE_BYTES", 50)
+    monkeypatch.setattr("mxdgl.io._parser._SAMPLE_BYTES", 50)
+    start = "source;target;weight\n" + "1;2;1.200\n" * 30
+    assert [row[2] for row in read(start + "2;1;0,5")] == [1200] * 30 + [0.5]
+    assert read(start + "2;1;1e-05")[-2:] == [("1", "2", 1.2), ("2", "1", 1e-5)]
+    assert read(start + "02;1;1e-05")[-2:] == [("1", "2", 1.2), ("02", "1", 1e-5)]
+    assert read(start + "\n" * 200 + '"2";1;3')[-2:] == [("1", "2", 1.2), ("2", "1", 3)]
+    with pytest.raises(ValueError, match="line 32: a quote is not closed"):
+        read(start + '1;"2;3\n' + "1;2;3\n" * 30 + '1;2";3\n')
+
+
+@pytest.mark.parametrize("longest", [7, 8, 9, 64, 127, 128, 129, 5000])
+def test_names_of_any_length_that_differ_in_one_letter(read, longest, monkeypatch):
+    monkeypatch.setattr("mxdgl.io._parser._PIECE_BYTES", 2000)
+    rng = np.random.default_rng(longest)
+    names = [
+        "x" * i + "y" + "x" * (longest - i - 1) for i in {*range(min(longest, 130)), longest - 1}
+    ]
+    names += ["x", "é" * (longest // 2), "x" * (longest - 1)]
+    rows = [("x", "x")] * 600 + [
+        (names[a], names[b]) for a, b in rng.integers(len(names), size=(400, 2))
+    ]
+    assert read("source,target\n" + "".join(f"{a},{b}\n" for a, b in rows)) == rows
+
+
+def test_matrix_market_refuses_options_that_it_would_ignore(read):
+    pattern = "%%MatrixMarket matrix coordinate pattern general\n2 2 1\n1 2\n"
+    with pytest.raises(ValueError, match="only options"):
+        read(pattern, source=1, target=0)
+    with pytest.raises(ValueError, match="no column of weights"):
+        read(pattern, weight=True)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "powers"),
+    [
+        ("{:.6f}", 7),
+        ("{:.13e}", 6),
+        ("{:.3e}", 300),
+        ("{:.17g}", 3),
+        ("{:.30f}", 20),
+        ("{:.14g}", 9),
+    ],
+)
+def test_weights_are_rounded_as_python_does(read, pattern, powers):
+    rng = np.random.default_rng(0)
+    values = rng.uniform(1, 10, 2000) * 10.0 ** rng.integers(-powers, powers, 2000)
+    texts = list(map(pattern.format, values))
+    for start in ("1,2,", "a,b,"):
+        rows = read("".join(f"{start}{text}\n" for text in texts))
+        assert [row[2] for row in rows] == list(map(float, texts))

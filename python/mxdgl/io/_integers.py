@@ -1,35 +1,36 @@
 """Names that are whole numbers, which are far faster to read and to number than text."""
 
 import re
-from typing import Any
 
 import numpy as np
 from mxdgl._mxnet.arrays import NumpyArray
 
+_PLAIN = re.compile(r"0|-?[1-9]\d{0,17}", re.ASCII)
+_AS_FLOAT = re.compile(r"(0|[1-9]\d{0,14})\.0+|\d(\.\d+)?[eE]\+\d\d", re.ASCII)
+# Not those of an exponent or a date.
+_SIGNED = {b"+": re.compile(rb"\+(?<![\deE].)"), b"-": re.compile(rb"-0(?<![\deE]..)")}
+
 
 def has_padded_numbers(text: bytes) -> bool:
-    """Whether any number starts with a plus, or with a 0 that is not its only digit."""
+    """Whether any number may start with a plus, or with a 0 that is not its only digit."""
     step = 1 << 18  # Pieces that stay in the cache.
     for start in range(0, len(text), step):
         piece = np.frombuffer(
             (text[start - 1 : start] or b"\n") + text[start : start + step + 1], np.uint8
         )
-        # The point lies just below the digits, and the minus below that.
-        in_number = (piece - ord(".")) <= ord("9") - ord(".")
+        # The minus and the point lie just below the digits.
+        in_number = (piece - ord("-")) <= ord("9") - ord("-")
         if ((piece[1:-1] == ord("0")) & ~in_number[:-2] & (piece[2:] - ord("0") <= 9)).any():
             return True
-    return b"+" in text
+    return any(sign in text and pattern.search(text) for sign, pattern in _SIGNED.items())
 
 
-def whole_numbers(names: Any) -> NumpyArray | None:
+def whole_numbers(names: NumpyArray) -> NumpyArray | None:
     """If all names are such, written plainly or all as floats."""
-    if all(re.fullmatch(r"0|-?[1-9]\d{0,17}", name, re.ASCII) for name in names):
-        return names.to_numpy().astype(np.int64)
-    if all(
-        re.fullmatch(r"(0|[1-9]\d{0,14})\.0+|\d(\.\d+)?[eE]\+\d\d", name, re.ASCII)
-        for name in names
-    ):
-        values = names.to_numpy().astype(float)
+    if all(map(_PLAIN.fullmatch, names)):
+        return names.astype(np.int64)
+    if all(map(_AS_FLOAT.fullmatch, names)):
+        values = names.astype(float)
         return values.astype(np.int64) if ((values % 1 == 0) & (values < 2**53)).all() else None
     return None
 

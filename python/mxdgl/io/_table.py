@@ -4,20 +4,22 @@ import csv
 import io
 import itertools
 from collections.abc import Sequence
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import numpy as np
 from mxdgl._archive import FilePath
 from mxdgl._mxnet.arrays import NumpyArray
+from mxdgl.io._cells import equals
 from mxdgl.io._comments import find_possible_row, take_comments
 from mxdgl.io._fields import LayoutError, Roles, find_heading, names_all
 from mxdgl.io._integers import number_integers, whole_numbers
 from mxdgl.io._layout import SAMPLE_LINES, find_layout
-from mxdgl.io._parser import Parser, equals, texts_of, too_many_fields
+from mxdgl.io._parser import Parser, too_many_fields
 
 _NO_NAME = "a name is missing. Give delimiter= if it is another, or skip_lines= for a title"
 WEIGHT_HEADINGS = ("(edge ?)?weights?",)
 _ROW_NUMBERS = ("|index|unnamed 0|edge ?id",)
+_SAMPLE_ROWS = 1000
 
 
 class Table:
@@ -55,12 +57,12 @@ class Table:
         self.knows_headings = names_all(self.headings or [], roles)
         self.columns = self._find_columns(roles, chosen)
         self._parser = Parser(path, text, self._layout)
-        self._frame = self._parser.parse(self.columns)
+        self._rows = self._parser.parse(self.columns)
 
         for column in range(len(self.headings), self.width) if self.headings else []:
-            if (is_used := ~equals(self._frame[column], "")).any():
+            if (is_used := ~equals(self.cells(column), "")).any():
                 self.fail(int(is_used.argmax()), too_many_fields(column + 1, column))
-        names = [str(cell).strip() for cell in self._frame[self.columns[0]][:SAMPLE_LINES]]
+        names = self.first_texts(self.columns[0])
         if comments is None and (line := find_possible_row(notes, self._layout, names)):
             raise ValueError(
                 f"{path}, line {line}: {notes[line]!r} may be a comment or a row. "
@@ -68,14 +70,14 @@ class Table:
             )
 
     def __len__(self) -> int:
-        return len(self._frame)
+        return len(self._rows.places)
 
     @property
     def width(self) -> int:
         return self._layout.width
 
     def fail(self, row: int, cause: str) -> NoReturn:
-        self._parser.fail(self._frame.index[row], cause)
+        self._parser.fail(self._rows.places[row], cause)
 
     def find(self, column: str | int, option: str) -> int:
         """A column's number, from that or from its heading."""
@@ -89,9 +91,22 @@ class Table:
             f"or a column from 0 to {self.width - 1}, got {column!r}"
         )
 
-    def cells(self, column: int) -> Any:
-        """A pandas Series, of numbers if pandas found them, and otherwise of text."""
-        return self._frame[column]
+    def numbers(self, column: int) -> NumpyArray | None:
+        """If the column has been read as such already."""
+        return self._rows.columns.get(column) if self._rows.names is None else None
+
+    def cells(self, column: int, *, first_only: bool = False) -> NumpyArray:
+        """As bytes, from all rows or from a sample at the top."""
+        if self._rows.names is None:
+            read = self._parser.read_first_cells if first_only else self._parser.read_cells
+            return read()[column]
+        cells = self._rows.columns[column][: _SAMPLE_ROWS if first_only else None]
+        if column not in self.columns:
+            return cells
+        return np.array([name.encode() for name in self._rows.names[cells]], object)
+
+    def first_texts(self, column: int) -> list[str]:
+        return [x.decode().strip() for x in self.cells(column, first_only=True)[:_SAMPLE_ROWS]]
 
     def number_names(self, columns: list[int]) -> tuple[NumpyArray, NumpyArray]:
         """Ids for the names in some columns, and the name of each id.
@@ -100,19 +115,18 @@ class Table:
         """
         import pandas as pd
 
-        cells = [self._frame[column] for column in columns]
-        if cells[0].dtype == np.int64:
+        cells = [self._rows.columns[column] for column in columns]
+        if self._rows.names is None:
             ids, distinct = number_integers(np.concatenate(cells))
             return ids.reshape(len(columns), -1).T, _as_text(distinct)
-        texts, codes = zip(*map(texts_of, cells), strict=True)
-        starts = np.cumsum([0, *map(len, texts[:-1])])
-        ids, used = pd.factorize((np.stack(codes, axis=1) + starts).ravel())
-        names = pd.Series(np.concatenate(texts)[used], dtype=object)
-        if (is_missing := (names == "").to_numpy(bool)).any():
+        ids, used = pd.factorize(np.stack(cells, axis=1).ravel())
+        ids, names = ids.reshape(-1, len(columns)), self._rows.names[used]
+        if (is_missing := names == "").any():
             self.fail(is_missing[ids].argmax() // len(columns), _NO_NAME)
-        whole = whole_numbers(names)
-        renumbered, distinct = pd.factorize(names) if whole is None else number_integers(whole)
-        return renumbered[ids].reshape(-1, len(columns)), _as_text(distinct)
+        if (whole := whole_numbers(names)) is None:
+            return ids, names
+        renumbered, distinct = number_integers(whole)
+        return renumbered[ids], _as_text(distinct)
 
     def check_first_row(self, *ids: NumpyArray) -> None:
         """A first row whose names never come back, where nearly all others' do, may be a header."""
@@ -152,5 +166,5 @@ class Table:
         return [free.pop(0) if column is None else column for column in found]
 
 
-def _as_text(names: Any) -> NumpyArray:
+def _as_text(names: NumpyArray) -> NumpyArray:
     return np.array(list(map(str, names.tolist())), object)

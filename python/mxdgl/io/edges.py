@@ -80,8 +80,16 @@ def read_edges(
     """
     text = read_text(path, encoding)
     if re.match(rb"\s*%%?MatrixMarket", text, re.IGNORECASE):
+        layout = source, target, delimiter, header, decimal, comments, skip_lines or None
+        if any(option is not None for option in layout) or not isinstance(weight, bool | None):
+            raise ValueError(
+                f"{path} is Matrix Market, whose only options are encoding= and weight=False"
+            )
         edges = _read_matrix_market(path, text)
-        return replace(edges, weights=None) if weight is False else edges
+        weights = None if weight is False else edges.weights
+        if weight and weights is None:
+            raise ValueError(f"{path} has no column of weights")
+        return replace(edges, weights=weights)
     table = Table(path, text, _ROLES, [source, target], delimiter, header, comments, skip_lines)
     ids, names = table.number_names(table.columns)
     table.check_first_row(ids)
@@ -112,9 +120,7 @@ def _weight_column(table: Table) -> int | None:
         or find_heading(headings[column:][:1], _LIKE_A_TIME) == 0
     ):
         return None
-    return (
-        column if any(is_number(str(cell).strip()) for cell in table.cells(column)[:1000]) else None
-    )
+    return column if any(map(is_number, table.first_texts(column))) else None
 
 
 def _read_matrix_market(path: FilePath, text: bytes) -> EdgeList:

@@ -57,7 +57,7 @@ def read_triples(
 ) -> KnowledgeGraph:
     """Reads a folder's train.txt, with valid.txt and test.txt if it has them, or one file as train.
 
-    Names stay text. The files may be anything that `read_edges` takes, with its options.
+    Names stay text. The files may be any delimited text that `read_edges` takes, with its options.
     """
     import pandas as pd
 
