@@ -62,7 +62,7 @@ $(VENV)/.tools:
 	touch $@
 
 # Without build isolation, the build folder stays valid and only changed files are compiled again.
-$(VENV)/.installed: $(VENV)/.tools pyproject.toml CMakeLists.txt $(filter src/%,$(CXX_SOURCES))
+$(VENV)/.installed: $(VENV)/.tools pyproject.toml CMakeLists.txt $(shell find cmake src -type f)
 	@echo "Building mxdgl. The first build takes a few minutes."
 	PATH="$(abspath $(BIN)):$$PATH" SKBUILD_BUILD_DIR=build/plugin \
 	  $(BIN)/pip install --quiet --no-build-isolation --editable '.[dev]'

@@ -13,7 +13,8 @@ import scaling
 from contests import Contest
 from harness import Harness, Library
 
-OVERHEAD_ROUNDS = 25  # Waking a thread takes very different times.
+# These jobs are short, and waking a thread takes very different times.
+LEAST_ROUNDS = {"overhead": 25, "kge": 25}
 CHARTED = ("kernels", "training", "training-no-dropout")
 
 
@@ -35,14 +36,17 @@ def parse_arguments() -> argparse.Namespace:
     )
     parser.add_argument("--files", nargs="*", default=[], help="of id pairs, for the suite 'files'")
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--cache", type=Path, default=Path("build/bench"))
     parser.add_argument(
         "--page",
         type=Path,
         help="a page whose table under each <!-- SUITE --> is replaced. The chart goes beside it",
     )
-    return parser.parse_args()
+    args = parser.parse_args()
+    if args.page and args.jobs:
+        parser.error("--page would lose the rows of all other --jobs")
+    return args
 
 
 def start_peers(harness: Harness, args: argparse.Namespace, suite: str) -> list[Library]:
@@ -60,7 +64,8 @@ def start_peers(harness: Harness, args: argparse.Namespace, suite: str) -> list[
 
 def run_suite(args: argparse.Namespace, suite: str, charted: list[Contest]) -> Iterator[str]:
     """The lines of its table."""
-    with Harness(args.cache, args.threads, args.rounds) as harness:
+    rounds = max(args.rounds, LEAST_ROUNDS.get(suite, 0))
+    with Harness(args.cache, args.threads, rounds) as harness:
         if suite in scaling.SUITES:
             yield from [] if args.jobs else scaling.SUITES[suite](harness, args.graphs)
             return
@@ -68,8 +73,6 @@ def run_suite(args: argparse.Namespace, suite: str, charted: list[Contest]) -> I
         rows = [(job, s) for job in jobs if job in (args.jobs or jobs) for s in settings]
         if not rows:
             return
-        if suite == "overhead":
-            harness.rounds = max(args.rounds, OVERHEAD_ROUNDS)
         ours, peers = harness.start("mxdgl"), start_peers(harness, args, suite)
         done = [Contest(*row, *harness.contest(ours, peers, *row)) for row in rows]
         charted += done if suite in CHARTED else []
@@ -96,7 +99,8 @@ def main() -> None:
         if args.page:
             replace_table(args.page, suite, table)
     if charted:
-        chart.draw(charted, (args.page.parent if args.page else args.cache) / "speed.svg")
+        is_whole = args.page and {*CHARTED} <= {*args.suites}
+        chart.draw(charted, (args.page.parent if is_whole else args.cache) / "speed.svg")
 
 
 if __name__ == "__main__":

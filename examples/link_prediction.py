@@ -98,7 +98,7 @@ def area_under_curve(model: Model, loader: sampling.DataLoader) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", required=True, help="a CSV file of id pairs under a header")
+    parser.add_argument("--data", required=True, help="an edge list")
     parser.add_argument("--epochs", type=int, default=3)
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()

@@ -16,13 +16,12 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import IO, Any, TypeAlias
+from typing import IO, Any
 
 import numpy as np
 from mxdgl._mxnet.arrays import NumpyArray
+from mxdgl._paths import FilePath
 from mxdgl._world import ALONE, World
-
-FilePath: TypeAlias = str | os.PathLike[str]
 
 _HEADER = "header.json"
 _BLOCK_BYTES = 16 << 20
@@ -118,7 +117,9 @@ class Archive:
     ) -> None:
         self.path, self._kind, self._ranks = path, kind, ranks
         self._closing = contextlib.ExitStack()
-        self.header: dict[str, Any] = self._on_first_rank(lambda: self._open(latest_version))
+        with self._closing:
+            self.header: dict[str, Any] = self._on_first_rank(lambda: self._open(latest_version))
+            self._closing = self._closing.pop_all()
 
     def __enter__(self) -> "Archive":
         return self

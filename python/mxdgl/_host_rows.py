@@ -1,14 +1,17 @@
-"""The plugin's reads and sparse updates of tables that are NumPy arrays. See update_rows.h."""
+"""Makes, reads and updates the rows of tables that are NumPy arrays. See update_rows.h."""
 
 import ctypes
-from collections.abc import Sequence
+import sys
+from collections.abc import Callable, Sequence
 from ctypes import byref, c_double, c_int64, c_void_p
 from enum import IntEnum
 from typing import Any, NamedTuple
 
 import numpy as np
 from mxdgl._mxnet import plugin
-from mxdgl._mxnet.arrays import NumpyArray
+from mxdgl._mxnet.arrays import NumpyArray, to_numpy
+
+InitFunction = Callable[[tuple[int, ...], Any], Any]
 
 _gather = plugin.LIBRARY.mxdgl_gather_rows
 _gather.argtypes = c_void_p, c_int64, c_int64, c_void_p, c_int64, c_void_p
@@ -99,3 +102,17 @@ def converted(values: NumpyArray, dtype: Any, what: str) -> NumpyArray:
     ):
         raise ValueError(f"{what} must be exact as {result.dtype}, got {values[~is_exact].flat[0]}")
     return result
+
+
+def initial_rows(
+    shape: tuple[int, ...], dtype: Any, init_func: InitFunction | None, name: str
+) -> NumpyArray:
+    if init_func is None or not all(shape):
+        return np.zeros(shape, dtype)
+    rows = converted(to_numpy(init_func(shape, dtype)), dtype, f"{name}: init_func's rows")
+    # The user's own array must not be trained in place, but a fresh one may be too large to copy.
+    if not (rows.flags.owndata and rows.flags.carray and sys.getrefcount(rows) <= 2):
+        rows = rows.copy()
+    if rows.shape != shape:
+        raise ValueError(f"{name}: init_func must give shape {shape}, got {rows.shape}")
+    return rows

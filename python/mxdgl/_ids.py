@@ -4,7 +4,7 @@ from typing import TypeAlias
 
 import mxnet as mx
 import numpy as np
-from mxdgl._mxnet.arrays import NumpyArray
+from mxdgl._mxnet.arrays import NumpyArray, to_numpy
 from numpy.typing import ArrayLike
 
 Ids: TypeAlias = ArrayLike | mx.nd.NDArray
@@ -15,7 +15,7 @@ MAX_LENGTH = 2**31 - 2
 
 def as_ids(ids: Ids, what: str, limit: int | None = None) -> NumpyArray:
     """A 1-D int64 array, checked to be in [0, limit) if that is given. Errors start with `what`."""
-    array = ids.asnumpy() if isinstance(ids, mx.nd.NDArray) else np.asarray(ids)
+    array = to_numpy(ids)
     if array.ndim != 1:
         raise ValueError(f"{what} must be 1-D, got shape {array.shape}")
     if len(array) > MAX_LENGTH:

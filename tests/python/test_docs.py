@@ -1,3 +1,4 @@
+import inspect
 import re
 
 import mxdgl
@@ -45,3 +46,12 @@ def test_the_reference_lists_every_public_name():
         mxdgl.distributed,
     ):
         assert {*module.__all__} <= listed
+    for module in mxdgl.ops, mxdgl.runtime:
+        functions = {
+            name
+            for name, value in vars(module).items()
+            if inspect.isfunction(value)
+            and value.__module__.startswith(module.__name__)
+            and not (name.startswith("_") or value.__module__.endswith("_names"))
+        }
+        assert functions and functions <= listed

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import mxnet as mx
-from mxdgl._mxnet import gradients, plugin, symbols  # noqa: F401  (importing plugin loads it)
+from mxdgl._mxnet import gradients, symbols
 from mxdgl._mxnet.arrays import Tensor, shape_of
 from mxnet.base import MXNetError
 

@@ -7,7 +7,9 @@ from typing import Any
 
 import mxnet as mx
 import numpy as np
-from mxdgl._archive import Archive, FilePath, write_archive
+from mxdgl._archive import Archive, write_archive
+from mxdgl._mxnet import gluon
+from mxdgl._paths import FilePath
 from mxdgl._world import world
 from mxdgl.distributed.embedding import DistEmbedding
 from mxdgl.distributed.tensor import DistTensor
@@ -22,15 +24,11 @@ def save_checkpoint(path: FilePath, parts: Mapping[str, Any], info: Any = None) 
     A part is a DistTensor, a DistEmbedding or its optimiser, or something that all ranks have
     alike: a Gluon block, its Trainer, or an NDArray. `info` is anything that JSON can hold.
     """
-    arrays = dict(_arrays_of(parts))
+    arrays, trainers = _split(parts)
     tables = {
         name: x.asnumpy() if isinstance(x, mx.nd.NDArray) else x for name, x in arrays.items()
     }
-    counts = {
-        name: _update_counts(part)
-        for name, part in parts.items()
-        if isinstance(part, mx.gluon.Trainer)
-    }
+    counts = {name: gluon.update_counts(trainer) for name, trainer in trainers.items()}
     write_archive(path, _FORMAT, _VERSION, {"info": info, "update_counts": counts}, tables, world())
 
 
@@ -40,7 +38,7 @@ def load_checkpoint(path: FilePath, parts: Mapping[str, Any]) -> Any:
 
     A block whose shapes are deferred needs one forward pass first.
     """
-    arrays = dict(_arrays_of(parts))
+    arrays, trainers = _split(parts)
     copies = {
         name: np.empty(x.shape, x.dtype)
         for name, x in arrays.items()
@@ -48,48 +46,42 @@ def load_checkpoint(path: FilePath, parts: Mapping[str, Any]) -> Any:
     }
     with Archive(path, _FORMAT, _VERSION, world()) as archive:
         archive.verify(arrays | copies)
-        counts = {name: x for name, x in archive.header["update_counts"].items() if name in parts}
+        counts = archive.header["update_counts"]
+        for name in trainers.keys() - counts.keys():
+            raise ValueError(f"{path} holds no Trainer {name}")
         archive.read_into(arrays | copies)
     for name, copy in copies.items():
         world().broadcast(copy)
         arrays[name][:] = copy
-    for name, (total, each) in counts.items():
-        optimizer = parts[name].optimizer
-        optimizer.num_update = total
-        optimizer._index_update_count.clear()
-        optimizer._index_update_count.update(each)
+    for name, trainer in trainers.items():
+        gluon.set_update_counts(trainer, counts[name])
     return archive.header["info"]
 
 
-def _update_counts(trainer: mx.gluon.Trainer) -> Any:
-    """Adam's corrections and learning rate schedules follow from these."""
-    return trainer.optimizer.num_update, list(trainer.optimizer._index_update_count.items())
+def _split(parts: Mapping[Any, Any]) -> tuple[dict[str, Any], dict[str, mx.gluon.Trainer]]:
+    """The arrays and the Trainers, each by its path."""
+    found = dict(_walk(parts, ""))
+    trainers = {name: x for name, x in found.items() if isinstance(x, mx.gluon.Trainer)}
+    return {name: x for name, x in found.items() if name not in trainers}, trainers
 
 
-def _arrays_of(parts: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+def _walk(parts: Mapping[Any, Any], prefix: str) -> Iterator[tuple[str, Any]]:
     for key, part in parts.items():
         name = f"{prefix}{key}"
-        if isinstance(part, DistTensor | mx.nd.NDArray):
+        part = part.weight if isinstance(part, DistEmbedding) else part
+        if isinstance(part, DistTensor | mx.nd.NDArray | mx.gluon.Trainer):
             yield name, part
-        elif isinstance(part, DistEmbedding):
-            yield name, part.weight
-        else:
-            yield from _arrays_of(_members(part, name), f"{name}/")
+        if not isinstance(part, DistTensor | mx.nd.NDArray):
+            yield from _walk(_members(part, name), f"{name}/")
 
 
 def _members(part: Any, name: str) -> Mapping[Any, Any]:
     if isinstance(part, SparseOptimizer) and all(isinstance(x, DistTensor) for x in part.states):
         return dict(enumerate(part.states))
     if isinstance(part, mx.gluon.Block):
-        return {key: x.data() for key, x in part._collect_params_with_prefix().items()}
+        return gluon.parameters_by_path(part)
     if isinstance(part, mx.gluon.Trainer):
-        # Gluon's own save_states would pickle. It makes each state at the parameter's first step.
-        updater = part._updaters[0]
-        for i, parameter in enumerate(part._params):
-            if i not in updater.states and parameter.grad_req != "null":
-                updater.states[i] = part.optimizer.create_state_multi_precision(i, parameter.data())
-                updater.states_synced[i] = True
-        return {i: state for i, state in updater.states.items() if state is not None}
+        return gluon.optimizer_states(part)
     if isinstance(part, tuple | list):
         return {i: member for i, member in enumerate(part) if member is not None}
     raise TypeError(f"a checkpoint cannot hold {name}, which is a {type(part).__name__}")

@@ -1,12 +1,12 @@
 import numpy as np
-from mxdgl._host_rows import Rule
+from mxdgl._host_rows import InitFunction, Rule
 from mxdgl._ids import Ids
 from mxdgl._mxnet.arrays import NumpyArray
 from mxdgl._world import World, world
 from mxdgl.distributed._shard import Action, Request
 from mxdgl.distributed.partition import PartitionPolicy
 from mxdgl.distributed.tensor import DistTensor
-from mxdgl.nn.embedding import InitFunction, NodeEmbedding
+from mxdgl.nn.embedding import NodeEmbedding
 
 
 class DistEmbedding(NodeEmbedding):

@@ -1,8 +1,7 @@
 from typing import Any
 
-import mxnet as mx
 import numpy as np
-from mxdgl._mxnet.arrays import NumpyArray
+from mxdgl._mxnet.arrays import NumpyArray, to_numpy
 from mxdgl._world import world
 
 
@@ -23,7 +22,7 @@ def client_barrier() -> None:
 
 def all_reduce(values: Any) -> NumpyArray:
     """The sum over the ranks of a number or an array, as int64 or float64."""
-    given = values.asnumpy() if isinstance(values, mx.nd.NDArray) else np.asarray(values)
+    given = to_numpy(values)
     total = given.astype(np.int64 if given.dtype.kind in "biu" else np.float64, "C", "same_kind")
     world().meet(f"all_reduce of {total.dtype} {total.shape}")
     world().add_up(total)

@@ -8,9 +8,9 @@ from typing import Any
 
 import mxnet as mx
 import numpy as np
-from mxdgl._host_rows import converted
+from mxdgl._host_rows import InitFunction, converted, initial_rows
 from mxdgl._ids import MAX_LENGTH, Ids, as_ids
-from mxdgl._mxnet.arrays import NumpyArray, filled
+from mxdgl._mxnet.arrays import NumpyArray, filled, to_numpy
 from mxdgl._world import MAX_MESSAGE_BYTES, MpiWorld, world
 from mxdgl.distributed._service import Pending, start_serving
 from mxdgl.distributed._shard import (
@@ -24,7 +24,6 @@ from mxdgl.distributed._shard import (
     shards,
 )
 from mxdgl.distributed.partition import PartitionPolicy, RangePolicy
-from mxdgl.nn.embedding import InitFunction, initial_rows
 
 _DTYPES = ("float32", "float64", "float16", "int64", "int32", "int8", "uint8")
 
@@ -137,7 +136,7 @@ class DistTensor:
 
     def __setitem__(self, index: Any, values: Any) -> None:
         ids, shape = self._resolve(index)
-        given = values.asnumpy() if isinstance(values, mx.nd.NDArray) else np.asarray(values)
+        given = to_numpy(values)
         try:
             rows = np.broadcast_to(given, shape or (1,))
         except ValueError:
@@ -197,7 +196,7 @@ class DistTensor:
                     f"{self._label}: a slice must have at most {MAX_LENGTH} rows, got {len(rows)}"
                 )
             index = np.arange(rows.start, rows.stop, rows.step)
-        given = index.asnumpy() if isinstance(index, mx.nd.NDArray) else np.asarray(index)
+        given = to_numpy(index)
         return as_ids(given.ravel(), f"{self._label}: an index", len(self)), (
             *given.shape,
             *self.shape[1:],

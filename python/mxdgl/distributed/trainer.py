@@ -4,6 +4,7 @@ from typing import Any
 import mxnet as mx
 import numpy as np
 from mxdgl._mxnet.arrays import view_of
+from mxdgl._mxnet.gluon import has_fresh_gradient, set_fresh_gradient
 from mxdgl._world import world
 
 
@@ -51,7 +52,7 @@ class Trainer(mx.gluon.Trainer):
         self._share_new_parameters()
         trained = [parameter for parameter in self._params if parameter.grad_req != "null"]
         # A parameter that a rank's batch did not use has no gradient there, but a stale one.
-        is_fresh = [bool(parameter.data()._fresh_grad) for parameter in trained]
+        is_fresh = [has_fresh_gradient(parameter.data()) for parameter in trained]
         parts = [
             view_of(parameter.grad()).ravel()
             if fresh
@@ -67,4 +68,4 @@ class Trainer(mx.gluon.Trainer):
         )
         for parameter, mean, use in zip(trained, means, uses, strict=True):
             parameter.grad()[:] = mean.reshape(parameter.shape)
-            parameter.data()._fresh_grad = bool(use)
+            set_fresh_gradient(parameter.data(), bool(use))

@@ -1,9 +1,10 @@
 """Graphs in an archive of our own."""
 
 import mxnet as mx
-from mxdgl._archive import Archive, FilePath, write_archive
+from mxdgl._archive import Archive, write_archive
 from mxdgl._edges import Edges
 from mxdgl._mxnet.arrays import csr_parts
+from mxdgl._paths import FilePath
 from mxdgl.graph import Graph, _assemble
 from mxdgl.sampling import block
 from mxnet.ndarray.sparse import CSRNDArray

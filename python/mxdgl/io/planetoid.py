@@ -1,7 +1,6 @@
 """The Planetoid format of Yang, Cohen and Salakhutdinov, in which Cora and Citeseer come."""
 
 import collections
-import os
 import pickle
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ import numpy as np
 import scipy.sparse
 from mxdgl._ids import as_ids
 from mxdgl._mxnet.arrays import NumpyArray
+from mxdgl._paths import FilePath
 from mxdgl.convert import from_edges
 from mxdgl.graph import Graph
 from mxdgl.transform import to_bidirected
@@ -33,7 +33,7 @@ class NodeDataset:
     test_ids: NumpyArray
 
 
-def read_planetoid(folder: str | os.PathLike[str], name: str) -> NodeDataset:
+def read_planetoid(folder: FilePath, name: str) -> NodeDataset:
     """Reads the files `ind.<name>.*` in `folder`, with their standard split.
 
     The graph has both directions of each link, and neither loops nor parallel edges. The files are

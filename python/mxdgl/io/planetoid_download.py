@@ -7,6 +7,8 @@ import tempfile
 import urllib.request
 from pathlib import Path
 
+from mxdgl._paths import FilePath
+
 _HOME = (
     "https://raw.githubusercontent.com/kimiyoung/planetoid/"
     "af6abf468a772cc055bec88c52e4d6f51b7c37e3/data"
@@ -21,7 +23,7 @@ _TIMEOUT_SECONDS = 30
 
 
 def download_planetoid(
-    name: str, folder: str | os.PathLike[str] | None = None, *, url: str | None = None
+    name: str, folder: FilePath | None = None, *, url: str | None = None
 ) -> Path:
     """Makes sure that `folder` holds 'cora' or 'citeseer', and returns it for `read_planetoid`.
 

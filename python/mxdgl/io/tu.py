@@ -1,6 +1,5 @@
 """The text format of the TU Dortmund collection of graph classification data sets."""
 
-import os
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from mxdgl._ids import as_ids
 from mxdgl._mxnet.arrays import NumpyArray
+from mxdgl._paths import FilePath
 from mxdgl.convert import from_edges
 from mxdgl.graph import Graph
 
@@ -28,7 +28,7 @@ class GraphDataset:
     """The distinct labels in the file, ascending."""
 
 
-def read_tu(folder: str | os.PathLike[str]) -> GraphDataset:
+def read_tu(folder: FilePath) -> GraphDataset:
     """Reads the files `NAME_A.txt`, `NAME_graph_indicator.txt` and so on in `folder`.
 
     A line `i, j` is an edge from i to j. The files list both directions of an undirected link.

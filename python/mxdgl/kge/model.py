@@ -6,9 +6,10 @@ from typing import Any
 
 import mxnet as mx
 import numpy as np
-from mxdgl._archive import Archive, FilePath, write_archive
+from mxdgl._archive import Archive, write_archive
 from mxdgl._ids import Ids, as_ids
-from mxdgl._mxnet.arrays import NumpyArray, from_numpy, view_of
+from mxdgl._mxnet.arrays import NumpyArray, from_numpy, to_numpy, view_of
+from mxdgl._paths import FilePath
 from mxdgl.kge.negatives import Chunks, Negatives
 from mxdgl.kge.scores import SCORES, ChunkScores
 from mxdgl.nn import NodeEmbedding
@@ -187,7 +188,7 @@ class KEModel:
 
     def check_triples(self, triples: Ids, argument: str) -> NumpyArray:
         """As a (B, 3) int64 array whose ids are in range."""
-        array = triples.asnumpy() if isinstance(triples, mx.nd.NDArray) else np.asarray(triples)
+        array = to_numpy(triples)
         array = array.reshape(0, 3) if array.shape == (0,) else array
         if array.ndim != 2 or array.shape[1] != 3:
             raise ValueError(f"{argument} must have shape (triples, 3), got {array.shape}")

@@ -3,10 +3,9 @@
 import operator
 from dataclasses import dataclass
 
-import mxnet as mx
 import numpy as np
 from mxdgl._ids import Ids
-from mxdgl._mxnet.arrays import NumpyArray
+from mxdgl._mxnet.arrays import NumpyArray, to_numpy
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ class Chunks:
 
     def __init__(self, triples: NumpyArray, negatives: Negatives, with_own_ends: bool) -> None:
         given = negatives.entities
-        sampled = given.asnumpy() if isinstance(given, mx.nd.NDArray) else np.asarray(given)
+        sampled = to_numpy(given)
         if sampled.ndim != 2 or not len(sampled) or not (with_own_ends or sampled.size):
             raise ValueError(
                 f"neg.entities must have shape (chunks, negatives), both from 1, "

@@ -8,9 +8,10 @@ from typing import Any
 import mxnet as mx
 import numpy as np
 from mxdgl import optim
-from mxdgl._archive import Archive, FilePath
+from mxdgl._archive import Archive
 from mxdgl._ids import MAX_LENGTH, Ids
 from mxdgl._mxnet.arrays import NumpyArray, filled
+from mxdgl._paths import FilePath
 from mxdgl.kge.model import CHECKPOINT_FORMAT, CHECKPOINT_VERSION, KEModel
 from mxdgl.kge.negatives import Negatives
 from mxdgl.nn import NodeEmbedding
@@ -109,7 +110,7 @@ class KETrainer:
                 model.relation_emb, regularization_coef=coef * (model.model_name != "RotatE")
             ),
         }
-        self.lr = self.lr
+        self.lr = self.settings.lr  # Scales that of the relations.
 
     @property
     def settings(self) -> Settings:

@@ -7,9 +7,8 @@ from typing import Any, TypeAlias
 import mxnet as mx
 from mxdgl import ops
 from mxdgl._mxnet.arrays import Tensor, shape_of
-from mxdgl._mxnet.coins import coins_for
-from mxdgl._native import DEGREES, SPMM
-from mxdgl.ops._spmm import choose_operands
+from mxdgl._mxnet.gluon import infer_parameter_shapes
+from mxdgl.ops._for_layers import in_degrees
 
 Features: TypeAlias = Tensor | tuple[Tensor, Tensor]
 Activation: TypeAlias = str | Callable[[Tensor], Tensor] | None
@@ -21,17 +20,7 @@ class GraphLayer(mx.gluon.HybridBlock):
     _variant: Any = None
 
     def infer_shape(self, *args: Any) -> None:
-        # Gluon's own asks each argument for its shape, which a large plain CSRNDArray refuses. It
-        # also gives up if any shape stays unknown, as those of results for each edge do.
-        inputs, outputs = self._get_graph(*args)
-        arrays, used = zip(inputs, _leaves(args), strict=True), outputs.list_inputs()
-        shapes = {symbol.name: shape_of(x) for symbol, x in arrays if symbol.name in used}
-        argument_shapes, _, auxiliary_shapes = outputs.infer_shape_partial(**shapes)
-        shapes.update(zip(outputs.list_arguments(), argument_shapes, strict=True))
-        shapes.update(zip(outputs.list_auxiliary_states(), auxiliary_shapes, strict=True))
-        for name, parameter in self.collect_params().items():
-            if shapes.get(name):
-                parameter.shape = shapes[name]
+        infer_parameter_shapes(self, args)
 
     def _trace_as(self, variant: object) -> None:
         """Records what a call asks for beyond its arrays, which Gluon cannot pass to a graph."""
@@ -80,35 +69,6 @@ class GraphLayer(mx.gluon.HybridBlock):
                 weight_initializer=mx.init.Xavier(),
                 prefix=f"{name}_",
             )
-
-
-def _leaves(value: Any) -> list[Any]:
-    if isinstance(value, list | tuple):
-        return [leaf for item in value for leaf in _leaves(item)]
-    return [] if value is None else [value]
-
-
-def aggregate(
-    graph: Tensor,
-    feat: Tensor,
-    edge_weight: Tensor | None,
-    reduce: str = "sum",
-    norm: str | None = None,
-    edge_drop: float = 0,
-    own_rows: bool = False,
-) -> Tensor:
-    """`spmm` with GraphConv's `norm`, weighted by `edge_weight` or else by the graph's weights.
-
-    With `own_rows`, the destinations' rows of `feat` are a second result.
-    """
-    inputs, op = choose_operands(graph, feat, edge_weight, None)
-    inputs |= coins_for(graph, edge_drop)
-    options = {"norm": norm, "dropout": edge_drop or None, "own_rows": own_rows or None}
-    return SPMM(inputs, {"op": op, "reduce": reduce} | options)
-
-
-def in_degrees(graph: Tensor) -> Tensor:
-    return DEGREES({"graph": graph}, {"direction": "in"})
 
 
 def source_features(feat: Features) -> Tensor:

@@ -3,7 +3,8 @@ from typing import Any
 
 import mxnet as mx
 from mxdgl._mxnet.arrays import Tensor, shape_of
-from mxdgl.nn._base import GraphLayer, aggregate, destination_features, in_degrees
+from mxdgl.nn._base import GraphLayer, destination_features
+from mxdgl.ops._for_layers import aggregate, in_degrees
 
 
 class APPNPConv(GraphLayer):

@@ -1,16 +1,13 @@
 import operator
-import sys
-from collections.abc import Callable
 from typing import Any
 
 import mxnet as mx
 import numpy as np
-from mxdgl._host_rows import Rule, converted, read_rows, update_rows
+from mxdgl._host_rows import InitFunction, Rule, initial_rows, read_rows, update_rows
 from mxdgl._ids import Ids, as_ids
-from mxdgl._mxnet.arrays import NumpyArray, filled, view_of
+from mxdgl._mxnet.arrays import NumpyArray, filled, to_numpy, view_of
+from mxdgl._mxnet.gluon import has_fresh_gradient
 from mxdgl._world import ALONE, World
-
-InitFunction = Callable[[tuple[int, ...], Any], Any]
 
 
 class NodeEmbedding:
@@ -53,7 +50,7 @@ class NodeEmbedding:
 
     def __call__(self, ids: Ids, ctx: mx.Context | None = None) -> mx.nd.NDArray:
         """The rows of `ids`, which may have any shape, on `ctx`."""
-        given = ids.asnumpy() if isinstance(ids, mx.nd.NDArray) else np.asarray(ids)
+        given = to_numpy(ids)
         flat = as_ids(given.flatten(), f"{self.name}: ids", self.num_embeddings)
         width = self.embedding_dim
         rows = filled(
@@ -66,7 +63,7 @@ class NodeEmbedding:
 
     def zero_grad(self) -> None:
         """Forgets the gradients so far. A call that still awaits its backward pass is kept."""
-        self._lookups = [(ids, rows) for ids, rows in self._lookups if not rows._fresh_grad]
+        self._lookups = [(ids, rows) for ids, rows in self._lookups if not has_fresh_gradient(rows)]
 
     def _forget(self) -> None:
         self._lookups = []
@@ -74,7 +71,7 @@ class NodeEmbedding:
     def _take_gradients(self) -> tuple[NumpyArray, list[NumpyArray]]:
         """The ids and the gradients of the calls that a backward pass has reached."""
         lookups, self._lookups = self._lookups, []
-        reached = [(ids, rows) for ids, rows in lookups if rows._fresh_grad]
+        reached = [(ids, rows) for ids, rows in lookups if has_fresh_gradient(rows)]
         all_ids = np.concatenate([np.empty(0, np.int64), *(ids for ids, _ in reached)])
         return all_ids, [view_of(rows.grad) for _, rows in reached]
 
@@ -95,22 +92,3 @@ class NodeEmbedding:
         self, rule: Rule, states: Any, ids: NumpyArray, gradients: list[NumpyArray]
     ) -> None:
         update_rows(rule, self.weight, states, ids, gradients)
-
-
-def initial_rows(
-    shape: tuple[int, ...], dtype: Any, init_func: InitFunction | None, name: str
-) -> NumpyArray:
-    if init_func is None or not all(shape):
-        return np.zeros(shape, dtype)
-    rows = init_func(shape, dtype)
-    rows = converted(
-        rows.asnumpy() if isinstance(rows, mx.nd.NDArray) else np.asarray(rows),
-        dtype,
-        f"{name}: init_func's rows",
-    )
-    # The user's own array must not be trained in place, but a fresh one may be too large to copy.
-    if not (rows.flags.owndata and rows.flags.carray and sys.getrefcount(rows) <= 2):
-        rows = rows.copy()
-    if rows.shape != shape:
-        raise ValueError(f"{name}: init_func must give shape {shape}, got {rows.shape}")
-    return rows

@@ -8,10 +8,10 @@ from mxdgl.nn._base import (
     Features,
     GraphLayer,
     activate,
-    aggregate,
     destination_features,
     source_features,
 )
+from mxdgl.ops._for_layers import aggregate
 
 
 class GINConv(GraphLayer):

@@ -2,7 +2,8 @@ from typing import Any
 
 import mxnet as mx
 from mxdgl._mxnet.arrays import Tensor
-from mxdgl.nn._base import Activation, Features, GraphLayer, activate, aggregate, source_features
+from mxdgl.nn._base import Activation, Features, GraphLayer, activate, source_features
+from mxdgl.ops._for_layers import aggregate
 
 
 class GraphConv(GraphLayer):

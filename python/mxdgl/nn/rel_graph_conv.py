@@ -3,7 +3,6 @@ from typing import Any
 import mxnet as mx
 from mxdgl import ops
 from mxdgl._mxnet.arrays import Tensor
-from mxdgl._native import SPMM
 from mxdgl.nn._base import (
     Activation,
     Features,
@@ -13,6 +12,7 @@ from mxdgl.nn._base import (
     dropout,
     source_features,
 )
+from mxdgl.ops._for_layers import sum_messages
 
 
 class RelGraphConv(GraphLayer):
@@ -109,8 +109,7 @@ class RelGraphConv(GraphLayer):
             )
         scale = ones if norm is None else norm
         messages = ops.gather_mm(ops.u_mul_e(graph, sources, scale), weight, etypes)
-        attributes = {"op": "copy_rhs", "stored_weights": norm is None}
-        hidden = SPMM({"graph": graph, "rhs": messages}, attributes)
+        hidden = sum_messages(graph, messages, stored_weights=norm is None)
 
         if self.layer_norm is not None:
             hidden = self.layer_norm(hidden)

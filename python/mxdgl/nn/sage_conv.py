@@ -7,12 +7,11 @@ from mxdgl.nn._base import (
     Features,
     GraphLayer,
     activate,
-    aggregate,
     destination_features,
     dropout,
-    in_degrees,
     source_features,
 )
+from mxdgl.ops._for_layers import aggregate, in_degrees
 
 
 class SAGEConv(GraphLayer):
@@ -74,9 +73,10 @@ class SAGEConv(GraphLayer):
             total = F.elemwise_add(*_reduce_and_own(graph, feat, edge_weight, "sum"))
             mean = F.broadcast_div(F.flatten(total), F.expand_dims(count, axis=1))
             return self._finish(F, self.fc_neigh(F.reshape_like(mean, total)))
+        is_pair = isinstance(feat, list | tuple)
         if self._aggregator == "mean" and not self._projects_first:
             mean, own = _reduce_and_own(graph, feat, edge_weight, "mean")
-            return self._finish(F, self.fc_neigh(mean), self.fc_self(own), feat)
+            return self._finish(F, self.fc_neigh(mean), self.fc_self(own), is_pair)
 
         sources = source_features(feat)
         if self._aggregator == "pool":
@@ -84,12 +84,14 @@ class SAGEConv(GraphLayer):
             neighbors = self.fc_neigh(pooled)
         else:
             neighbors = aggregate(graph, self.fc_neigh(sources), edge_weight, "mean")
-        return self._finish(F, neighbors, self.fc_self(destination_features(F, graph, feat)), feat)
+        return self._finish(
+            F, neighbors, self.fc_self(destination_features(F, graph, feat)), is_pair
+        )
 
     def _finish(
-        self, F: Any, hidden: Tensor, own: Tensor | None = None, feat: Features = None
+        self, F: Any, hidden: Tensor, own: Tensor | None = None, is_pair: bool = False
     ) -> Tensor:
-        if isinstance(feat, list | tuple):  # As a bias, a single row given by mistake would pass.
+        if is_pair:  # As a bias, a single row given by mistake would pass.
             hidden, own = F.elemwise_add(hidden, own), None
         hidden = activate(F, self.activation, hidden, own)
         return hidden if self.norm is None else self.norm(hidden)

@@ -6,7 +6,7 @@ from typing import Any
 import mxnet as mx
 import numpy as np
 from mxdgl._mxnet.arrays import from_numpy, shape_of
-from mxdgl._native import COLLECT_SOURCES, DEGREES, MAKE_BLOCK, SAMPLE_EDGES
+from mxdgl._native import COLLECT_SOURCES, MAKE_BLOCK, SAMPLE_EDGES
 from mxdgl._relations import Relation
 from mxdgl.graph import Graph
 from mxdgl.sampling._typed import Graphs, TypedGraph
@@ -130,5 +130,5 @@ def make_block(
 def _nodes_with_edges(g: TypedGraph) -> dict[str, Any]:
     found = defaultdict(list)
     for relation, graph in g.graphs.items():
-        found[relation[2]].append(np.flatnonzero(DEGREES({"graph": graph}, {}).asnumpy()))
+        found[relation[2]].append(np.flatnonzero(Graph(graph).in_degrees().asnumpy()))
     return {name: np.unique(np.concatenate(ids)) for name, ids in found.items()}

@@ -3,16 +3,13 @@ import zlib
 from collections.abc import Iterator, Mapping
 from typing import Any, Protocol
 
-import mxnet as mx
 import numpy as np
 from mxdgl._ids import as_ids
-from mxdgl._mxnet.arrays import NumpyArray, from_numpy
+from mxdgl._mxnet.arrays import NumpyArray
 from mxdgl._world import ALONE, world
-from mxdgl.graph import Graph
-from mxdgl.ops import gather_rows
-from mxdgl.runtime import has_cuda
 from mxdgl.sampling import _random
 from mxdgl.sampling._prefetch import prefetch
+from mxdgl.sampling._tables import gather, own_handles, takeable
 from mxdgl.sampling._typed import Graphs, TypedGraph
 
 
@@ -68,8 +65,8 @@ class DataLoader:
                 "DataLoader: num_workers must be 0 for a graph on a GPU, "
                 f"which a forked process cannot use, got {num_workers}"
             )
-        self._graph = _own_handles(typed.untyped(typed.graphs))
-        self._features, self._labels = (_own_handles(_takeable(x)) for x in (features, labels))
+        self._graph = own_handles(typed.untyped(typed.graphs))
+        self._features, self._labels = (own_handles(takeable(x)) for x in (features, labels))
         self._ctx, self._is_plain = typed.ctx, typed.is_plain
 
         if not typed.is_plain and features is not None:
@@ -77,6 +74,11 @@ class DataLoader:
 
         lists = {None: indices} if typed.is_plain else indices
         self._kinds = sorted(lists, key=str)
+        if isinstance(labels, Mapping) and not typed.is_plain and not labels.keys() & lists.keys():
+            raise ValueError(
+                f"DataLoader: labels must have some of the keys of indices, {self._kinds}, "
+                f"got {list(labels)}"
+            )
         arrays = [as_ids(lists[kind], "DataLoader: indices") for kind in self._kinds]
         self._indices = np.concatenate(arrays or [np.empty(0, np.int64)])
         self._kind_ends = np.cumsum(list(map(len, arrays)))
@@ -112,9 +114,9 @@ class DataLoader:
 
         def add_data(batch: int, sampled: tuple[Any, ...]) -> tuple[Any, ...]:
             if self._features is not None:
-                sampled += (_gather(self._features, sampled[0], "features", self._ctx),)
+                sampled += (gather(self._features, sampled[0], "features", self._ctx),)
             if self._labels is not None:
-                sampled += (_gather(self._labels, indices(batch), "labels", self._ctx),)
+                sampled += (gather(self._labels, indices(batch), "labels", self._ctx),)
             return sampled
 
         if self._num_workers and len(self):
@@ -129,56 +131,3 @@ class DataLoader:
             return ids
         kinds = self._kind_ends.searchsorted(places, side="right")
         return {self._kinds[kind]: ids[kinds == kind] for kind in np.unique(kinds)}
-
-
-def _own_handles(table: Any) -> Any:
-    """The same storage. Autograd writes to an array's handle, while the other thread reads it."""
-    if isinstance(table, Mapping):
-        return {key: _own_handles(value) for key, value in table.items()}
-    if isinstance(table, mx.nd.sparse.CSRNDArray):
-        # All loaders of a graph share one, so that a sampler recognises it and keeps its tables.
-        return vars(table).setdefault("_for_loaders", Graph(table))
-    if isinstance(table, mx.nd.NDArray):
-        return table.detach()
-    if hasattr(table, "embedding_dim"):
-        raise TypeError(
-            "DataLoader: pass an embedding's weight, or call it under autograd to train it"
-        )
-    is_ready = table is None or isinstance(table, np.ndarray) or _is_sharded(table)
-    return table if is_ready else np.asarray(table)
-
-
-def _is_sharded(table: Any) -> bool:
-    """Whether it is a DistTensor, which this layer lies below."""
-    return hasattr(table, "part_policy")
-
-
-def _takeable(table: Any) -> Any:
-    """On a GPU, `take` would make all of a CSR table dense for each batch."""
-    if isinstance(table, Mapping):
-        return {key: _takeable(value) for key, value in table.items()}
-    if isinstance(table, mx.nd.sparse.CSRNDArray) and table.ctx.device_type == "gpu":
-        return Graph(table).as_in_context(mx.cpu())
-    return table
-
-
-def _has_kernels(ctx: mx.Context) -> bool:
-    return ctx.device_type != "gpu" or has_cuda()
-
-
-def _gather(table: Any, ids: Any, argument: str, ctx: mx.Context) -> Any:
-    if isinstance(ids, Mapping):
-        if not isinstance(table, Mapping):
-            raise TypeError(f"DataLoader: with several relations, {argument} must be a dict")
-        return {key: _gather(table[key], ids[key], argument, ctx) for key in ids if key in table}
-    # Checked here, since mx.nd.take would clip.
-    rows = as_ids(ids, f"DataLoader: as rows of {argument}, a batch", len(table))
-    if isinstance(table, mx.nd.NDArray):
-        is_features = table.stype == "default" and np.dtype(table.dtype).kind == "f"
-        take = gather_rows if is_features and _has_kernels(table.ctx) else mx.nd.take
-        with mx.np_shape(True):
-            return take(table, from_numpy(rows, table.ctx)).as_in_context(ctx)
-    if _is_sharded(table):
-        with mx.np_shape(True):
-            return table[rows].as_in_context(ctx)
-    return from_numpy(np.asarray(table.take(rows, axis=0)), ctx)

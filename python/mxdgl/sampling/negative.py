@@ -5,6 +5,7 @@ the sources and the destinations of `k` negative pairs for each of those edges.
 """
 
 import operator
+import weakref
 
 import mxnet as mx
 import numpy as np
@@ -40,15 +41,22 @@ class ByDegree(_NegativeSampler):
         if not 0 <= power <= 16:
             raise ValueError(f"ByDegree: power must be in [0, 16], got {power}")
         self._power = power
-        self._totals: dict[int, tuple[CSRNDArray, NumpyArray]] = {}
+        self._totals: dict[int, tuple[weakref.ref[CSRNDArray], NumpyArray]] = {}
 
     def __call__(self, g: CSRNDArray, src: NumpyArray) -> tuple[NumpyArray, NumpyArray]:
-        if id(g) not in self._totals:
-            degrees = Graph(g).in_degrees().asnumpy().astype(float)
-            self._totals[id(g)] = (g, np.cumsum(degrees**self._power))
-        totals, sources = self._totals[id(g)][1], np.repeat(src, self.k)
+        totals, sources = self._totals_of(g), np.repeat(src, self.k)
         points = _random.generator().random(len(sources)) * totals[-1:]
         return sources, np.searchsorted(totals[:-1], points, side="right")
+
+    def _totals_of(self, g: CSRNDArray) -> NumpyArray:
+        """Kept for the graphs that are still alive, as one sampler may serve several relations."""
+        kept = self._totals.get(id(g))
+        if kept is None or kept[0]() is not g:
+            degrees = Graph(g).in_degrees().asnumpy().astype(float)
+            kept = weakref.ref(g), np.cumsum(degrees**self._power)
+            alive = {key: x for key, x in self._totals.items() if x[0]() is not None}
+            self._totals = alive | {id(g): kept}
+        return kept[1]
 
 
 class GlobalUniform(_NegativeSampler):
@@ -70,8 +78,11 @@ def global_uniform_negative_sampling(
     There are `num_samples` of them, unless the graph has fewer. `exclude_self_loops` applies only
     to a square graph.
     """
-    if not 0 <= operator.index(num_samples) < 2**31:
-        raise ValueError(f"num_samples must be in [0, 2^31), got {num_samples}")
+    if not 0 <= operator.index(num_samples) <= MAX_LENGTH:
+        raise ValueError(
+            f"global_uniform_negative_sampling: num_samples must be in [0, {MAX_LENGTH}], "
+            f"got {num_samples}"
+        )
     src, dst = _non_edges(Graph(g), num_samples, exclude_self_loops, replace)
     return from_numpy(src, g.ctx), from_numpy(dst, g.ctx)
 

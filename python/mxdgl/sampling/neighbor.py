@@ -44,7 +44,10 @@ def sample_neighbors(
     typed = TypedGraph(g, "sample_neighbors")
     source = _Source.of(typed, _check_direction(edge_dir), prob)
     seeds = {name: typed.ids(ids, "nodes") for name, ids in typed.by_type(nodes, "nodes").items()}
-    key, filters = _random.native_key(typed.ctx), _filters(typed, exclude_edges, {})
+    key, filters = (
+        _random.native_key(typed.ctx),
+        _filters(typed, exclude_edges, "exclude_edges", {}),
+    )
     sampled = source.draw(seeds, _fanouts(typed, fanout), replace, filters, key, 0)
 
     results = {}
@@ -106,7 +109,9 @@ class NeighborSampler:
         source = self._source(typed)
         given = typed.by_type(seed_nodes, "seed_nodes")
         nodes = seeds = typed.destinations(given, "seed_nodes")
-        filters = _filters(typed, exclude_eids, typed.by_relation(allowed, "allowed"))
+        filters = _filters(
+            typed, exclude_eids, "exclude_eids", typed.by_relation(allowed, "allowed")
+        )
         key, layers = _random.native_key(typed.ctx), []
         if source.can_fuse(seeds, self.fanouts):
             blocks = source.draw_layers(
@@ -215,8 +220,10 @@ def _fanouts(g: TypedGraph, fanout: Fanout) -> Mapping[Relation, Any]:
     return fanouts
 
 
-def _filters(g: TypedGraph, excluded: Any, allowed: ByRelation) -> dict[str, ByRelation]:
+def _filters(
+    g: TypedGraph, excluded: Any, argument: str, allowed: ByRelation
+) -> dict[str, ByRelation]:
     """The operator's optional inputs after `prob`, in its order."""
-    lists = g.by_relation(excluded, "exclude_edges")
-    ids = {relation: g.edge_ids(relation, ids, "exclude_edges") for relation, ids in lists.items()}
+    lists = g.by_relation(excluded, argument)
+    ids = {relation: g.edge_ids(relation, ids, argument) for relation, ids in lists.items()}
     return {"allowed": allowed, "exclude_edges": ids}

@@ -54,6 +54,10 @@ def node2vec_random_walk(
     there is no edge from x to t. A walk that ends early gives -1.
     """
     typed = TypedGraph(g, "node2vec_random_walk")
+    if len(typed.graphs) > 1:
+        raise TypeError(
+            "node2vec_random_walk: g must be one graph. For several, see random_walk's metapath"
+        )
     starts, options = typed.ids(nodes, "nodes"), {"length": walk_length, "p": p, "q": q}
     return walk(typed.reversed(), typed.edge_weights(prob), list(typed.graphs), starts, options)
 

@@ -19,7 +19,7 @@ dist.register_pull_handler("counts", lambda shard, ids: shard[ids] + 1)
 table, layer = dist.DistEmbedding(11, 3), mx.gluon.nn.Dense(1, in_units=3)
 layer.initialize()
 sparse, dense = dist.SparseAdam(table, 0.1), dist.Trainer(layer.collect_params(), "adam")
-parts = {"counts": counts, "table": table, "sparse": sparse, "layer": layer, "dense": dense}
+parts = {"counts": counts, "table": table, "sparse": sparse, "layer": layer, 7: [dense]}
 TRIPLES = [[0, 0, 1], [1, 0, 2], [2, 0, 4]]
 
 

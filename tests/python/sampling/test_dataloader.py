@@ -102,9 +102,11 @@ def test_data_by_type():
     assert x == {"user": inputs["user"], "item": [-4, -5]} and y == {"item": [-4, -5]}
 
 
-def test_a_misspelt_type_of_features():
+def test_a_misspelt_type_of_features_or_labels():
     with raises("features has the unknown node type 'users'"):
         DataLoader(shop(), {"item": [4]}, NeighborSampler([2]), features={"users": np.ones(30)})
+    with raises(r"labels must have some of the keys of indices, \['item'\], got \['items'\]"):
+        DataLoader(shop(), {"item": [4]}, NeighborSampler([2]), labels={"items": np.ones(20)})
 
 
 def test_the_next_batch_is_made_while_the_caller_works():

@@ -1,4 +1,5 @@
 import collections
+import weakref
 
 import mxdgl
 import mxnet as mx
@@ -59,3 +60,13 @@ def test_bad_input():
         PerSourceUniform(0)
     with raises("num_samples must be in"):
         global_uniform_negative_sampling(path(3), -1)
+
+
+def test_by_degree_follows_each_graph_and_keeps_none_alive():
+    sampler = ByDegree(5)
+    for hub in range(4):
+        graph = mxdgl.from_edges([0], [hub], 4)
+        assert sampler(graph, np.array([0]))[1].tolist() == [hub] * 5
+        reference = weakref.ref(graph)
+        del graph
+        assert reference() is None

@@ -84,6 +84,8 @@ def test_bad_input():
             random_walk(*arguments, **options)
     with raises("p and q must be from"):
         node2vec_random_walk(graph, [0], 0, 1, 2)
+    with raises("g must be one graph"):
+        node2vec_random_walk(graphs, [0], 1, 1, 2)
 
 
 def test_skip_gram_pairs():

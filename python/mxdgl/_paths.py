@@ -1,0 +1,4 @@
+import os
+from typing import TypeAlias
+
+FilePath: TypeAlias = str | os.PathLike[str]

@@ -1,0 +1,35 @@
+"""Forms of the operators that only the layers need."""
+
+from mxdgl._mxnet.arrays import Tensor
+from mxdgl._mxnet.coins import coins_for
+from mxdgl._native import DEGREES, SPMM
+from mxdgl.ops._spmm import choose_operands
+
+
+def aggregate(
+    graph: Tensor,
+    feat: Tensor,
+    edge_weight: Tensor | None,
+    reduce: str = "sum",
+    norm: str | None = None,
+    edge_drop: float = 0,
+    own_rows: bool = False,
+) -> Tensor:
+    """`spmm` with GraphConv's `norm`, weighted by `edge_weight` or else by the graph's weights.
+
+    With `own_rows`, the destinations' rows of `feat` are a second result.
+    """
+    inputs, op = choose_operands(graph, feat, edge_weight, None)
+    inputs |= coins_for(graph, edge_drop)
+    options = {"norm": norm, "dropout": edge_drop or None, "own_rows": own_rows or None}
+    return SPMM(inputs, {"op": op, "reduce": reduce} | options)
+
+
+def sum_messages(graph: Tensor, messages: Tensor, stored_weights: bool) -> Tensor:
+    """`copy_e_sum`, in which a float graph's weights may scale the messages."""
+    attributes = {"op": "copy_rhs", "stored_weights": stored_weights}
+    return SPMM({"graph": graph, "rhs": messages}, attributes)
+
+
+def in_degrees(graph: Tensor) -> Tensor:
+    return DEGREES({"graph": graph}, {"direction": "in"})
