@@ -151,7 +151,7 @@ def test_an_ambiguity_names_the_option_that_settles_it(read, content, error, opt
         ("1,2\n" * 500 + "1,2,3\n", "line 501: 3 fields, where 2"),
         ('a,b\n"c,d\ne,f\n', "line 2: a quote is not closed"),
         ('a,b\nb,"c\ne,f"\nb,a\n', "line 2: a quote is not closed"),
-        (gzip.compress(b"1 2\n" * 99)[:-9], "cut short"),
+        (gzip.compress(b"1 2\n" * 99, mtime=0)[:-9], "cut short"),
         ("1,2\n#N/A,3\n", "line 2: .* may be a comment or a row"),
         ("Target,Weight\na,1\n", "has no source among its headings"),
         ("1,2\n" * 9 + "a\0,b", "line 10: a zero byte"),
