@@ -32,7 +32,9 @@ LARGE = {"dim": 200, "steps": 6000, "batch_size": 1024, "chunk_size": 256, "neg_
 def defaults(model: str, data: KnowledgeGraph) -> dict[str, Any]:
     sizes = SMALL if len(data.entities) <= SMALL_GRAPH else LARGE
     family = PRODUCT if model in ("DistMult", "ComplEx", "RESCAL") else DISTANCE
-    return sizes | family | ({"dim": 32} if model in ("RESCAL", "TransR") else {})
+    # On a small graph each batch changes most rows, so another rank's gradient is soon out of date.
+    pace = {"synchronous": sizes is SMALL}
+    return sizes | family | pace | ({"dim": 32} if model in ("RESCAL", "TransR") else {})
 
 
 def evaluate(model: kge.KEModel, triples: Any, data: KnowledgeGraph) -> dict[str, float]:
@@ -49,7 +51,7 @@ def train(
     data: KnowledgeGraph, name: str, options: dict[str, Any], checkpoint: Path
 ) -> dict[str, float]:
     size = distributed.get_world_size()
-    steps = -(-options.pop("steps") // size)
+    steps = -(-options.pop("steps") // (1 if options["synchronous"] else size))
     table = distributed.DistEmbedding if size > 1 else mxdgl.nn.NodeEmbedding
     model = kge.KEModel(
         name,

@@ -68,6 +68,8 @@ def update_rows(
     gradients: Sequence[NumpyArray],
 ) -> None:
     """The rows of all the `gradients`, end to end, belong to `ids`."""
+    if not len(ids):
+        return
     num_rows, width = table.shape
     parts = [np.ascontiguousarray(part, np.float32).reshape(-1, width) for part in gradients]
     shapes = (table, table.shape), (states, (num_rows, state_width(rule.kind, width)))

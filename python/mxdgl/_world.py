@@ -6,6 +6,7 @@ import builtins
 import contextlib
 import functools
 import json
+import math
 import os
 import signal
 import sys
@@ -83,6 +84,12 @@ class World:
     def broadcast(self, array: NumpyArray) -> None:
         """Replaces a contiguous array by rank 0's."""
 
+    def deal(self, counts: NumpyArray, *arrays: NumpyArray) -> list[NumpyArray]:
+        """Deals out the rows of contiguous arrays, `counts[r]` at a time to each rank r. Gives the
+        rows that came from each rank in turn.
+        """
+        return list(arrays)
+
     @contextlib.contextmanager
     def together(self, step: str) -> Iterator[None]:
         """All ranks meet before and after the block. If it raises on any, it does on all."""
@@ -153,6 +160,17 @@ class MpiWorld(World):
     def broadcast(self, array: NumpyArray) -> None:
         for part in _messages(array):
             self.wait(self._all.Ibcast(part.view(np.uint8)), moving_bytes=part.nbytes)
+
+    def deal(self, counts: NumpyArray, *arrays: NumpyArray) -> list[NumpyArray]:
+        incoming = np.empty_like(counts)
+        self.wait(self._all.Ialltoall(counts, incoming))
+        results = [np.empty((incoming.sum(), *x.shape[1:]), x.dtype) for x in arrays]
+        requests = []
+        for own, result in zip(arrays, results, strict=True):
+            width = math.prod(own.shape[1:])
+            requests.append(self._all.Ialltoallv([own, counts * width], [result, incoming * width]))
+        self.wait(*requests, moving_bytes=sum(x.nbytes for x in (*arrays, *results)))
+        return results
 
     def _share_the_cores(self) -> None:
         neighbours = self._all.Split_type(self.mpi.COMM_TYPE_SHARED)

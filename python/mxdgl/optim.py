@@ -59,8 +59,12 @@ class SparseOptimizer:
             )
         self._rule = self._rule._replace(rate=value)
 
-    def step(self) -> None:
-        """Applies the gradients of the calls since the last step, and forgets those calls."""
+    def step(self, *, synchronous: bool = False) -> None:
+        """Applies the gradients of the calls since the last step, and forgets those calls.
+
+        All the ranks that share a table take a `synchronous` step together. It is the step of one
+        process that had made all their calls.
+        """
         # All are read first, so that a failed backward pass changes no table.
         try:
             taken = [table._take_gradients() for table in self.params]
@@ -68,8 +72,8 @@ class SparseOptimizer:
             for table in self.params:
                 table._forget()
         for table, states, (ids, gradients) in zip(self.params, self.states, taken, strict=True):
-            if len(ids):
-                table._update(self._rule, states, ids, gradients)
+            update = table._update_together if synchronous else table._update
+            update(self._rule, states, ids, gradients)
 
     def zero_grad(self) -> None:
         for table in self.params:

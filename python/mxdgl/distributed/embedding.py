@@ -3,7 +3,7 @@ from mxdgl._host_rows import InitFunction, Rule
 from mxdgl._ids import Ids
 from mxdgl._mxnet.arrays import NumpyArray
 from mxdgl._world import World, world
-from mxdgl.distributed._shard import Action, Request
+from mxdgl.distributed._shard import Action, Request, perform
 from mxdgl.distributed.partition import PartitionPolicy
 from mxdgl.distributed.tensor import DistTensor
 from mxdgl.nn.embedding import NodeEmbedding
@@ -13,7 +13,8 @@ class DistEmbedding(NodeEmbedding):
     """A `NodeEmbedding` whose rows are a `DistTensor`, which takes the last three arguments.
 
     All ranks create it, and then its optimiser, together. The optimiser's state lies beside the
-    rows. A `step` sends this rank's gradients to their owners, and waits for no other rank's step.
+    rows. A `step` sends this rank's gradients to their owners, and unless it is `synchronous` waits
+    for no other rank's step.
     """
 
     weight: DistTensor
@@ -46,6 +47,24 @@ class DistEmbedding(NodeEmbedding):
     def _update(
         self, rule: Rule, states: DistTensor, ids: NumpyArray, gradients: list[NumpyArray]
     ) -> None:
-        rows = np.concatenate([part.reshape(-1, self.embedding_dim) for part in gradients])
-        request = Request(Action.UPDATE, self.weight._layout.number, states._layout.number, rule)
-        self.weight._exchange(request, ids, rows)
+        self.weight._exchange(self._request(rule, states), ids, self._joined(gradients))
+
+    def _update_together(
+        self, rule: Rule, states: DistTensor, ids: NumpyArray, gradients: list[NumpyArray]
+    ) -> None:
+        ranks, request = world(), self._request(rule, states)
+        self.weight._check_alive()
+        owners, local_ids = self.weight.part_policy.locate(ids)
+        order, counts = np.argsort(owners, kind="stable"), np.bincount(owners, minlength=ranks.size)
+        outgoing = local_ids[order], self._joined(gradients)[order]
+        # No row changes before all have read for this step, and none is read before all changed.
+        ranks.meet(f"a synchronous step of table {request.shard}, {self.name}")
+        perform(request, *ranks.deal(counts, *outgoing))
+        ranks.meet("the end of a synchronous step")
+
+    def _request(self, rule: Rule, states: DistTensor) -> Request:
+        return Request(Action.UPDATE, self.weight._layout.number, states._layout.number, rule)
+
+    def _joined(self, gradients: list[NumpyArray]) -> NumpyArray:
+        nothing = np.empty((0, self.embedding_dim), np.float32)
+        return np.concatenate([nothing, *(x.reshape(-1, self.embedding_dim) for x in gradients)])

@@ -47,6 +47,8 @@ class Settings:
     regularization_coef: float = 0.0
     """Times the sum of `abs(x) ** regularization_norm` over the rows that a step reads."""
     regularization_norm: int = 3
+    synchronous: bool = False
+    """Whether ranks divide the chunks of each batch, instead of taking batches in turn."""
 
     def __post_init__(self) -> None:
         least = {
@@ -73,7 +75,9 @@ class KETrainer:
     Each batch follows from `seed` and the number of its step, so a run that is resumed from a
     checkpoint continues as the unbroken one would. The default seed follows `mx.random.seed`.
 
-    Ranks that share a model take its batches in turn. Each must take as many steps as the others.
+    Ranks that share a model must each take as many steps as the others. They take its batches in
+    turn, so a gradient may be a few steps old when it is applied. With `Settings.synchronous` they
+    wait for each other instead, and train as one process would.
     """
 
     def __init__(
@@ -142,24 +146,43 @@ class KETrainer:
         positives = self._triples[
             self._order[index * self.settings.batch_size :][: self.settings.batch_size]
         ]
-        chunk_size = min(self.settings.chunk_size, len(positives))
+        chunk_size = self._chunk_size(positives)
         shape = -(-len(positives) // chunk_size), self.settings.neg_sample_size
         entities = np.random.default_rng([self.seed, 1, step]).integers(
             self.model.num_entities, size=shape
         )
         # Each rank alternates too, or one that lags would end the run on a single end.
-        turn = sum(divmod(step, self.model._ranks.size))
+        turn = sum(divmod(step, self._stride))
         return positives, Negatives(entities, "head" if turn % 2 else "tail", chunk_size)
 
     def step(self) -> float:
         """Trains on one batch, and returns its mean loss without the regularisation."""
-        settings, ranks = self.settings, self.model._ranks
         for table in (self.model.entity_emb, self.model.relation_emb):
             table._forget()
-        with mx.autograd.record():
-            positive, negative, mask = self.model(
-                *self.batch(self.num_steps + ranks.rank), settings.neg_deg_sample
+        if self.settings.synchronous:
+            loss = self._backward_together(*self.batch(self.num_steps))
+        else:
+            positives, negatives = self.batch(self.num_steps + self.model._ranks.rank)
+            loss = self._backward(positives, negatives, len(positives))
+        if not np.isfinite(loss):
+            raise FloatingPointError(
+                f"the loss of step {self.num_steps} is {loss}: lower lr. The step was not applied"
             )
+        for optimizer in self._optimizers.values():
+            optimizer.step(synchronous=self.settings.synchronous)
+        self.num_steps += self._stride
+        return loss
+
+    @property
+    def _stride(self) -> int:
+        """How many batches are under way at once."""
+        return 1 if self.settings.synchronous else self.model._ranks.size
+
+    def _backward(self, positives: NumpyArray, negatives: Negatives, batch_size: int) -> float:
+        """Gives these triples' share of the mean loss of a batch, and leaves its gradients."""
+        settings = self.settings
+        with mx.autograd.record():
+            positive, negative, mask = self.model(positives, negatives, settings.neg_deg_sample)
             losses = ranking_loss(
                 positive,
                 negative,
@@ -168,16 +191,22 @@ class KETrainer:
                 settings.adversarial_temperature,
                 mask,
             )
-        losses.backward(filled(losses.shape, lambda out: out.fill(1 / out.size), losses.ctx))
-        loss = float(losses.asnumpy().mean())
-        if not np.isfinite(loss):
-            raise FloatingPointError(
-                f"the loss of step {self.num_steps} is {loss}: lower lr. The step was not applied"
-            )
-        for optimizer in self._optimizers.values():
-            optimizer.step()
-        self.num_steps += ranks.size
-        return loss
+        losses.backward(filled(losses.shape, lambda out: out.fill(1 / batch_size), losses.ctx))
+        return float(losses.asnumpy().sum()) / batch_size
+
+    def _backward_together(self, positives: NumpyArray, negatives: Negatives) -> float:
+        ranks, loss = self.model._ranks, np.zeros(1)
+        entities, size = np.asarray(negatives.entities), self._chunk_size(positives)
+        first, end = (len(entities) * i // ranks.size for i in (ranks.rank, ranks.rank + 1))
+        if first < end:
+            own = dataclasses.replace(negatives, entities=entities[first:end])
+            loss += self._backward(positives[first * size : end * size], own, len(positives))
+        ranks.meet(f"step {self.num_steps} of a synchronous KETrainer")
+        ranks.add_up(loss)
+        return loss.item()
+
+    def _chunk_size(self, positives: NumpyArray) -> int:
+        return min(self.settings.chunk_size, len(positives))
 
     def save(self, path: FilePath) -> None:
         """Writes the model and all that `load` needs to go on, as one file, atomically."""

@@ -92,3 +92,5 @@ class NodeEmbedding:
         self, rule: Rule, states: Any, ids: NumpyArray, gradients: list[NumpyArray]
     ) -> None:
         update_rows(rule, self.weight, states, ids, gradients)
+
+    _update_together = _update

@@ -10,6 +10,7 @@ import mxdgl
 import mxnet as mx
 import numpy as np
 from mxdgl import distributed as dist
+from mxdgl import kge
 from mxdgl.sampling import DataLoader, NeighborSampler
 
 RANK, SIZE = dist.get_rank(), dist.get_world_size()
@@ -213,6 +214,50 @@ def check_optimisers_beside_the_shards():
                 optimizer.step()
         dist.client_barrier()
         assert np.array_equal(tables[0].weight[:].asnumpy(), tables[1].weight)
+
+
+def check_a_synchronous_step_is_that_of_one_process():
+    random = np.random.default_rng(0)
+    for make in dist.SparseSGD, dist.SparseAdagrad, dist.SparseAdam:
+        shared = dist.DistEmbedding(
+            9, 3, init_func=np.ones, part_policy=random.integers(SIZE, size=9)
+        )
+        alone = mxdgl.nn.NodeEmbedding(9, 3, init_func=np.ones)
+        optimizers = [make(table, 0.1, regularization_coef=0.1) for table in (shared, alone)]
+        for step in range(2 * SIZE + 1):
+            # Each rank in turn has nothing to send.
+            ids = [random.integers(9, size=5 * (rank != step)) for rank in range(SIZE)]
+            for table, calls in (shared, [ids[RANK]]), (alone, ids):
+                for call in filter(len, calls):
+                    with mx.autograd.record():
+                        table(call).sin().backward()
+            optimizers[0].step(synchronous=True)
+            optimizers[1].step()
+            assert np.array_equal(shared.weight[:].asnumpy(), alone.weight)
+
+
+def check_a_synchronous_knowledge_graph_run_is_that_of_one_process():
+    mx.random.seed(0)
+    # The last batch of an epoch has one short chunk, which leaves most ranks idle.
+    triples = np.random.default_rng(0).integers(0, [12, 2, 12], (23, 3))
+    options = {"batch_size": 10, "chunk_size": 4, "neg_sample_size": 3, "neg_deg_sample": True}
+    alone = kge.KETrainer(kge.KEModel("ComplEx", 12, 2, 4, 1), triples, kge.Settings(**options), 5)
+    model = kge.KEModel("ComplEx", 12, 2, 4, 1, embedding=dist.DistEmbedding)
+    shared = kge.KETrainer(model, triples, kge.Settings(**options, synchronous=True), 5)
+    pairs = [(getattr(model, x), getattr(alone.model, x)) for x in ("entity_emb", "relation_emb")]
+    for table, copy in pairs:
+        copy.weight[:] = table.weight[:].asnumpy()
+    for _ in range(7):
+        np.testing.assert_allclose(shared.step(), alone.step(), rtol=1e-4)
+    assert shared.num_steps == 7
+    for table, copy in pairs:
+        np.testing.assert_allclose(table.weight[:].asnumpy(), copy.weight, atol=1e-5)
+
+    dist.client_barrier()
+    model.entity_emb.weight[:] = np.nan
+    dist.client_barrier()
+    with raises(FloatingPointError, "was not applied"):
+        shared.step()
 
 
 def check_dense_gradients_are_averaged():

@@ -87,7 +87,7 @@ def test_checkpoints_survive_a_kill_and_load_on_other_ranks(tmp_path):
 @pytest.mark.parametrize(
     ("example", "data", "options", "metric", "least"),
     [
-        ("kge.py", "kg/umls", ["--steps", 600], "mrr", 0.80),
+        ("kge.py", "kg/umls", ["--steps", 600, "--no-synchronous"], "mrr", 0.80),
         ("minibatch_sage.py", "planetoid", ["--runs", 1], "test_accuracy", 0.79),
     ],
 )
