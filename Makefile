@@ -3,7 +3,8 @@ PYTHON ?= python3
 VENV := .venv
 PEERS := .venv-peers
 MXNET_PEERS := .venv-mxnet-peers
-REAL_GRAPHS ?= $(wildcard $(addprefix ../shared/data/edgelists/, \
+MXDGL_DATA ?= ../shared/data
+REAL_GRAPHS ?= $(wildcard $(addprefix $(MXDGL_DATA)/edgelists/, \
   git_edges.csv wiki-Vote.txt chameleon_edges.csv))
 BIN := $(VENV)/bin
 STAND_IN := build/plugin/.stand-in

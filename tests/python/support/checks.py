@@ -13,7 +13,7 @@ from hypothesis import settings
 from mxdgl import runtime
 
 ROOT = Path(__file__).resolve().parents[3]
-DATA = ROOT.parent / "shared" / "data"
+DATA = Path(os.getenv("MXDGL_DATA") or ROOT.parent / "shared" / "data")
 TOLERANCE = {"float64": 1e-11, "float32": 2e-5, "float16": 2e-3}
 
 quick = settings(max_examples=60, deadline=None, derandomize=True, database=None)
