@@ -64,7 +64,11 @@ template <class T, int kLanes, int kVectors, int kRuns>
 template <int kVectors, int kLanes = kNativeLanes<float>>
 bool DotWholeVectors(const EdgeBatch& batch, float* out) {
   if (batch.run_length != kVectors * kLanes) {
-    if constexpr (kVectors < 16) return DotWholeVectors<2 * kVectors>(batch, out);
+    if constexpr (kLanes < kNativeLanes<float>) {
+      return DotWholeVectors<1>(batch, out);
+    } else if constexpr (kVectors < 16) {
+      return DotWholeVectors<2 * kVectors>(batch, out);
+    }
     return false;
   }
   // Heads are short, and come in rows that both operands have whole.
@@ -93,7 +97,10 @@ void DotRuns(const EdgeBatch& batch, void* out) {
   DispatchFloat(batch.dtype, [&](auto type) {
     using T = decltype(type);
     auto* dots = static_cast<Accumulator<T>*>(out);
-    if (batch.dtype != DType::kFloat32 || !DotWholeVectors<1>(batch, static_cast<float*>(out))) {
+    constexpr int kFirstLanes =
+        kNarrowHead < kNativeLanes<float> ? kNarrowHead : kNativeLanes<float>;
+    if (batch.dtype != DType::kFloat32 ||
+        !DotWholeVectors<1, kFirstLanes>(batch, static_cast<float*>(out))) {
       DotAnyLength<T>(batch, dots);
     }
     for (int edge = 0; batch.factors && edge < batch.num_groups; ++edge) {

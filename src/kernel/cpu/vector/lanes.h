@@ -20,6 +20,9 @@ constexpr int kNativeLanes = MXDGL_VECTOR_BYTES / sizeof(T);
 template <class T>
 constexpr int kFewestLanes = 16 / sizeof(T);
 
+// Attention heads are often this narrow, so wider instruction sets also compile for it.
+constexpr int kNarrowHead = 8;
+
 // What to try when a row is too short for kLanes.
 template <class T, int kLanes>
 constexpr int kNarrowerLanes = kLanes > kFewestLanes<T> ? kLanes / 2 : 1;

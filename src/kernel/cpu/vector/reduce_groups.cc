@@ -207,10 +207,9 @@ void ReduceRuns(const EdgeBatch& batch, Results results) {
 }
 
 // Sums several short runs of whole vectors at once, as in attention, if the batch has such runs.
-template <class T, int kRunVectors>
+template <class T, int kRunVectors, int kLanes = kNativeLanes<T>>
 bool SumShortRuns(const EdgeBatch& batch, Results results) {
-  constexpr int kLanes = kNativeLanes<Accumulator<T>>;
-  constexpr int kMaxRuns = MaxVectors<T, Fold::kSum, false, kLanes>() / kRunVectors;
+  constexpr int kMaxRuns = MaxVectors<T, Fold::kSum, false, kNativeLanes<T>>() / kRunVectors;
   if (batch.factors_per_edge == 1 || batch.run_length != kRunVectors * kLanes) return false;
   for (int64_t run = 0; run < batch.num_runs; run += kMaxRuns) {
     const int64_t left = batch.num_runs - run, start = run * batch.run_length;
@@ -231,6 +230,9 @@ void Reduce(const EdgeBatch& batch, Results results) {
       if (SumShortRuns<T, 1>(batch, results) || SumShortRuns<T, 2>(batch, results) ||
           SumShortRuns<T, 4>(batch, results))
         return;
+      if constexpr (kNarrowHead < kNativeLanes<T>) {
+        if (SumShortRuns<T, 1, kNarrowHead>(batch, results)) return;
+      }
     }
     if (batch.op == BinaryOp::kCopy && (IsSum(kFold) || !batch.factors)) {
       ReduceRuns<T, kFold, false>(batch, results);
