@@ -67,11 +67,8 @@ class Blocks {
   }
 
   void SetB(const T* matrix, int64_t depth, bool is_transposed) {
-    for (int64_t k = 0; k < depth && !is_transposed; ++k) SetRowOfB(k, depth, matrix + k * width_);
-    for (int64_t column = 0; column < width_ && is_transposed; ++column) {
-      Acc* to = &b_[column / panel_width_ * panel_width_ * depth + column % panel_width_];
-      for (int64_t k = 0; k < depth; ++k) to[k * panel_width_] = Widen(matrix[column * depth + k]);
-    }
+    if (is_transposed) return SetColumnsOfB(matrix, depth);
+    for (int64_t k = 0; k < depth; ++k) SetRowOfB(k, depth, matrix + k * width_);
   }
 
   // Padding holds leftovers, and reaches only the padding of c.
@@ -101,6 +98,22 @@ class Blocks {
     for (int64_t column = 0; column < width_; column += panel_width_) {
       CopyConverted(row + column, std::min(panel_width_, width_ - column),
                     &b_[column * depth + k * panel_width_]);
+    }
+  }
+
+  // Four columns at a time, so that each visit to a row of the panel is one store.
+  void SetColumnsOfB(const T* columns, int64_t depth) {
+    constexpr int kColumns = 4;
+    for (int64_t first = 0; first < width_; first += kColumns) {
+      const T* from[kColumns];
+      for (int i = 0; i < kColumns; ++i)
+        from[i] = columns + std::min(first + i, width_ - 1) * depth;
+      Acc* to = &b_[first / panel_width_ * panel_width_ * depth + first % panel_width_];
+      for (int64_t k = 0; k < depth; ++k, to += panel_width_) {
+        const Acc row[] = {Widen(from[0][k]), Widen(from[1][k]), Widen(from[2][k]),
+                           Widen(from[3][k])};
+        std::copy_n(row, kColumns, to);
+      }
     }
   }
 

@@ -14,6 +14,16 @@ namespace {
 
 constexpr int64_t kBlockRows = 128;
 constexpr int64_t kStepsPerTask = 16 * kGrain;
+constexpr int64_t kFewRows = 16;
+
+// Against few rows of b, padding costs more than wider vectors gain.
+template <class T>
+const VectorKernels& KernelsFor(const Shape& b) {
+  const Isa* isa = &CurrentIsa();
+  const auto pads = [&](const Isa* x) { return b[2] * sizeof(T) % (2 * x->kernels->vector_bytes); };
+  const bool has_narrower = isa > SupportedIsas().data() + 1;
+  return *(b[1] < kFewRows && has_narrower && pads(isa) && !pads(isa - 1) ? isa - 1 : isa)->kernels;
+}
 
 // Chunks of rows as the vector code wants them: in the accumulator's type, as two halves of whole
 // vectors. That is the array itself, or else a copy that is padded with zeros.
@@ -23,17 +33,16 @@ class Halves {
   using Acc = Accumulator<T>;
 
   // With no `array`, there is only room.
-  Halves(const Array* array, const Shape& shape)
+  Halves(const Array* array, const Shape& shape, const VectorKernels& kernels)
       : chunk_rows_(shape[1]),
         num_rows_(shape[0] * shape[1]),
         width_(shape[2]),
         cut_(DivideUp(width_, 2)),
-        half_(RoundUp(cut_, Lanes())),
+        half_(RoundUp(cut_, kernels.vector_bytes / sizeof(Acc))),
         array_(array ? array->As<T>() : nullptr),
         is_in_place_(array && std::is_same_v<T, Acc> && width_ == 2 * half_),
         copy_(is_in_place_ ? 0 : num_rows_ * 2 * half_) {}
 
-  static int64_t Lanes() { return CurrentIsa().kernels->vector_bytes / sizeof(Acc); }
   int64_t half() const { return half_; }
 
   Acc* Row(int64_t chunk, int64_t row = 0) const {
@@ -74,7 +83,8 @@ class Halves {
 template <class T>
 void Forward(const Array& a, const Array& b, Metric metric, const Array& out) {
   using Acc = Accumulator<T>;
-  const Halves<T> lhs(&a, a.shape), rhs(&b, b.shape);
+  const VectorKernels& kernels = KernelsFor<Acc>(b.shape);
+  const Halves<T> lhs(&a, a.shape, kernels), rhs(&b, b.shape, kernels);
   lhs.Read(), rhs.Read();
   const int64_t height = out.shape[1], width = out.shape[2];
   const int64_t down = DivideUp(height, kBlockRows), across = DivideUp(width, kBlockRows);
@@ -86,10 +96,9 @@ void Forward(const Array& a, const Array& b, Metric metric, const Array& out) {
                                 left = block / down % across * kBlockRows;
                   const int64_t rows = std::min(kBlockRows, height - top),
                                 columns = std::min(kBlockRows, width - left);
-                  CurrentIsa().kernels->measure_pairs(
-                      {AccumulatorOf(out.dtype), metric, lhs.Row(chunk, top), rhs.Row(chunk, left),
-                       rows, columns, lhs.half()},
-                      sums.data());
+                  kernels.measure_pairs({AccumulatorOf(out.dtype), metric, lhs.Row(chunk, top),
+                                         rhs.Row(chunk, left), rows, columns, lhs.half()},
+                                        sums.data());
                   for (int64_t i = 0; metric == Metric::kL2 && i < rows * columns; ++i)
                     sums[i] = std::sqrt(sums[i]);
                   for (int64_t i = 0; i < rows; ++i) {
@@ -105,8 +114,9 @@ template <class T>
 void Backward(const Array& a, const Array& b, Metric metric, const Array& out,
               const Array& out_grad, const Array* a_grad, const Array* b_grad) {
   using Acc = Accumulator<T>;
-  const Halves<T> lhs(&a, a.shape), rhs(&b, b.shape), lhs_grad(a_grad, a.shape),
-      rhs_grad(b_grad, b.shape);
+  const VectorKernels& kernels = KernelsFor<Acc>(b.shape);
+  const Halves<T> lhs(&a, a.shape, kernels), lhs_grad(a_grad, a.shape, kernels);
+  const Halves<T> rhs(&b, b.shape, kernels), rhs_grad(b_grad, b.shape, kernels);
   lhs.Read(), rhs.Read();
   const bool is_direct = std::is_same_v<T, Acc> && metric != Metric::kL2;
   const Buffer<Acc> computed(is_direct ? 0 : out.size());
@@ -118,13 +128,13 @@ void Backward(const Array& a, const Array& b, Metric metric, const Array& out,
   });
   const Acc* weights = is_direct ? out_grad.As<Acc>() : computed.data();
 
-  const int64_t lanes = lhs.Lanes(), strips = lhs.half() / lanes;
+  const int64_t lanes = kernels.vector_bytes / sizeof(Acc), strips = lhs.half() / lanes;
   ParallelFor(out.rows() * strips, kStepsPerTask / (8 * lanes * out.width()),
               [&](int64_t strip, int64_t end) {
                 while (strip < end) {
                   const int64_t chunk = strip / strips, first = strip % strips,
                                 count = std::min(strips - first, end - strip);
-                  CurrentIsa().kernels->differentiate_pairs(
+                  kernels.differentiate_pairs(
                       {AccumulatorOf(out.dtype), metric, lhs.Row(chunk), rhs.Row(chunk),
                        out.shape[1], out.shape[2], lhs.half()},
                       {weights + chunk * out.width(), lhs_grad.Row(chunk), rhs_grad.Row(chunk),
