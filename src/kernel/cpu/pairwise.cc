@@ -145,25 +145,41 @@ void Backward(const Array& a, const Array& b, Metric metric, const Array& out,
   lhs_grad.Write(), rhs_grad.Write();
 }
 
-// Each chunk of a times that of b transposed, which is what the gradient of a product with b is.
-void MultiplyChunks(const Array& a, const Array& b, const Array& out) {
-  const Array lengths = {
-      "the chunks", Upload(std::vector<int64_t>(a.rows(), a.shape[1])), DType::kInt64, {a.rows()}};
-  const auto rows = [](const Array& chunks) {
-    return chunks.Reshaped({chunks.rows() * chunks.shape[1], chunks.shape[2]});
-  };
-  const Array products = rows(out);
-  GroupedMmGradient(products, b, lengths, Grouping::kLengths, rows(a), &products, nullptr);
+// Dot products with several rows are matrix products. With b as the matrices, the result is what
+// the gradient of a GroupedMm's input is, and the other way round.
+bool IsProduct(Metric metric, const Array& b) {
+  return metric == Metric::kDot && b.shape[1] > 1 && b.size() > 0;
+}
+
+Array RowsOf(const Array& chunks) {
+  return chunks.Reshaped({chunks.rows() * chunks.shape[1], chunks.shape[2]});
+}
+
+Array LengthsOf(const Array& chunks) {
+  const std::vector<int64_t> lengths(chunks.rows(), chunks.shape[1]);
+  return {"the chunks", Upload(lengths), DType::kInt64, {chunks.rows()}};
 }
 
 void Pairwise(const Array& a, const Array& b, Metric metric, const Array& out) {
   if (a.size() == 0 || b.size() == 0) return Clear(out);
-  if (metric == Metric::kDot && b.shape[1] > 1) return MultiplyChunks(a, b, out);
+  if (IsProduct(metric, b)) {
+    const Array products = RowsOf(out);
+    return GroupedMmGradient(products, b, LengthsOf(a), Grouping::kLengths, RowsOf(a), &products,
+                             nullptr);
+  }
   DispatchFloat(out.dtype, [&](auto type) { Forward<decltype(type)>(a, b, metric, out); });
 }
 
 void PairwiseGradient(const Array& a, const Array& b, Metric metric, const Array& out,
                       const Array& out_grad, const Array* a_grad, const Array* b_grad) {
+  if (IsProduct(metric, b)) {
+    const Array weights = RowsOf(out_grad), lengths = LengthsOf(a);
+    if (a_grad)
+      GroupedMm(weights, b, lengths, Grouping::kLengths, a_grad->Reshaped(RowsOf(a).shape));
+    if (b_grad)
+      GroupedMmGradient(weights, b, lengths, Grouping::kLengths, RowsOf(a), nullptr, b_grad);
+    return;
+  }
   DispatchFloat(out.dtype, [&](auto type) {
     Backward<decltype(type)>(a, b, metric, out, out_grad, a_grad, b_grad);
   });

@@ -43,6 +43,7 @@ def test_every_metric_type_and_size():
         (2, 4, 3, 70),
         (2, 3, 2, 7),
         (1, 2, 2, 1),
+        (2, 5, 1, 48),
     ]
     for metric, dtype, (chunks, rows, columns, width) in itertools.product(
         METRICS, FEATURE_TYPES, sizes
