@@ -112,8 +112,10 @@ def test_empty_axes():
             ((2, 2, 4), (2, 0, 4)),
             ((2, 2, 0), (2, 3, 0)),
         ):
-            result, gradients = backward(call("l2"), [normal(*a), normal(*b)])
-            assert result.shape == (*a[:2], b[1]) and not any(x.any() for x in (result, *gradients))
+            for metric in "l2", "dot":
+                result, gradients = backward(call(metric), [normal(*a), normal(*b)])
+                assert result.shape == (*a[:2], b[1])
+                assert not any(x.any() for x in (result, *gradients))
 
 
 def test_bad_input():
