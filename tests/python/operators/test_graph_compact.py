@@ -52,7 +52,7 @@ def test_a_large_sample_maps_back_to_its_parent():
         )
         mapping = compact(edges, vertices, graph_sizes=limit, return_mapping=True)[1]
         (indptr, columns, parent_ids), vertices = parts(mapping), vertices.asnumpy()
-        assert len(columns) > limit - 100
+        assert len(columns) >= limit - 100  # An edge leads to each vertex that is no seed.
         assert np.array_equal(vertices[columns], src[parent_ids])
         assert np.array_equal(np.repeat(vertices[:-1], np.diff(indptr)), dst[parent_ids])
 
