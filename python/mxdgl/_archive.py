@@ -1,30 +1,29 @@
 """Our own files: a zip of .npy arrays and a JSON header, which `numpy.load` can read too.
 
 Nothing is pickled. Arrays pass through in blocks of rows, so they may be sharded, or larger than
-the free memory.
+the free memory. The zip's comment, which ends the file, is a CRC-32 of all that comes before it.
 """
 
 import contextlib
 import errno
-import fcntl
-import glob
 import json
+import lzma
 import math
 import os
-import uuid
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 from mxdgl._mxnet.arrays import NumpyArray
-from mxdgl._paths import FilePath
+from mxdgl._paths import FilePath, replacing
 from mxdgl._world import ALONE, World
 
 _HEADER = "header.json"
 _BLOCK_BYTES = 16 << 20
+_CHECKSUM_BYTES = 8
 _SIGNS_OF_DAMAGE = (
     zipfile.BadZipFile,
     json.JSONDecodeError,
@@ -35,6 +34,7 @@ _SIGNS_OF_DAMAGE = (
     NotImplementedError,
     RuntimeError,
     zlib.error,
+    lzma.LZMAError,
 )
 
 
@@ -45,29 +45,13 @@ def _row_blocks(table: Any) -> Iterator[slice]:
         yield from (slice(first, min(first + step, count)) for first in range(0, count, step))
 
 
-@contextlib.contextmanager
-def _replacing(path: Path) -> Iterator[IO[bytes]]:
-    """Whatever happens, `path` holds either its old content or all of the new."""
-    path = path.resolve()
-    if not path.parent.is_dir():
-        raise FileNotFoundError(f"cannot write {path}: its folder does not exist")
-    stem = f".{path.name[:50]}."
-    for leftover in path.parent.glob(f"{glob.escape(stem)}{'?' * 8}.partial"):
-        # Unless its writer was killed, it is locked.
-        with contextlib.suppress(OSError), leftover.open("r+b") as file:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            leftover.unlink()
-    partial = path.with_name(f"{stem}{uuid.uuid4().hex[:8]}.partial")
-    try:
-        with partial.open("xb") as file:
-            with contextlib.suppress(OSError):  # Some network file systems have no locks.
-                fcntl.flock(file, fcntl.LOCK_EX)
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-            partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+def _checksum(file: IO[bytes]) -> bytes:
+    """Of all but the stored checksum, at which it leaves the file."""
+    length, crc = file.seek(0, os.SEEK_END) - _CHECKSUM_BYTES, 0
+    file.seek(0)
+    for first in range(0, length, 1 << 20):
+        crc = zlib.crc32(file.read(min(length - first, 1 << 20)), crc)
+    return b"%08x" % crc
 
 
 def write_archive(
@@ -81,12 +65,18 @@ def write_archive(
     """A table is a NumPy array or a DistTensor. All the `ranks` call this, and the first writes."""
 
     def write() -> None:
-        text = json.dumps({"format": kind, "version": version, **header}, default=_plain_number)
-        with _replacing(Path(path)) as file, zipfile.ZipFile(file, "w") as archive:
-            archive.writestr(_HEADER, text)
-            for name, table in tables.items():
-                with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                    _write_table(member, table)
+        own = {"format": kind, "version": version, "checksum": "crc32"}
+        text = json.dumps(own | dict(header), default=_plain_number)
+        with replacing(path) as file:
+            with zipfile.ZipFile(file, "w") as archive:
+                archive.comment = bytes(_CHECKSUM_BYTES)
+                archive.writestr(_HEADER, text)
+                for name, table in tables.items():
+                    if "\0" in name:  # A zip would cut the name there.
+                        raise ValueError(f"a {kind} cannot hold the name {name!r}")
+                    with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                        _write_table(member, table)
+            file.write(_checksum(file))
 
     ranks.on_first_rank(f"saving a {kind}", write)
 
@@ -98,7 +88,8 @@ def _plain_number(value: object) -> Any:
 
 
 def _write_table(member: IO[bytes], table: Any) -> None:
-    layout = {"descr": np.dtype(table.dtype).str, "fortran_order": False, "shape": table.shape}
+    shape = tuple(map(int, table.shape))
+    layout = {"descr": np.dtype(table.dtype).str, "fortran_order": False, "shape": shape}
     np.lib.format.write_array_header_1_0(member, layout)
     for block in _row_blocks(table):
         member.write(
@@ -107,7 +98,7 @@ def _write_table(member: IO[bytes], table: Any) -> None:
 
 
 class Archive:
-    """A file from `write_archive`. In a `with`, any damage found is a ValueError naming it.
+    """A file from `write_archive`. Opening it reads all of it, and any damage is a ValueError.
 
     All the `ranks` make each call, and the first reads.
     """
@@ -129,29 +120,36 @@ class Archive:
         if isinstance(error, KeyError):
             raise self._damaged(error) from error
 
-    def verify(self, tables: Mapping[str, Any]) -> None:
-        """Reads what `read_into` would, and changes nothing."""
-        self._on_first_rank(lambda: self._read(tables, stores=False))
-
     def read_into(self, tables: Mapping[str, Any]) -> None:
-        self._on_first_rank(lambda: self._read(tables, stores=True))
+        """Changes no table unless all fit. Each rank's own NumPy arrays are filled alike."""
 
-    def read_arrays(self, names: list[str]) -> dict[str, NumpyArray]:
-        """For a world of one."""
+        def read() -> None:
+            self._check_fit(tables)
+            for name, table in tables.items():
+                store = table.__setitem__ if isinstance(table, np.ndarray) else table._write_block
+                for block, rows in self._blocks(name, table):
+                    store(block, rows)
 
-        def read(name: str) -> NumpyArray:
-            with self._zip.open(f"{name}.npy") as member:
-                shape, dtype = self._read_layout(member)
-            if (
-                dtype.hasobject
-                or not shape
-                or math.prod(shape) * dtype.itemsize > self._zip.getinfo(f"{name}.npy").file_size
-            ):
-                raise EOFError(f"{name} is not what it declares")
-            self._read({name: (table := np.empty(shape, dtype))}, stores=True)
-            return table
+        self._on_first_rank(read)
+        for _, table in sorted(tables.items()):
+            if isinstance(table, np.ndarray):
+                self._ranks.broadcast(table)
 
-        return self._on_first_rank(lambda: {name: read(name) for name in names})
+    def read_arrays(self, names: Iterable[str]) -> dict[str, NumpyArray]:
+        layouts = self._on_first_rank(lambda: {name: self._layout_of(name) for name in names})
+        arrays = {name: np.empty(*layout) for name, layout in layouts.items()}
+        self.read_into(arrays)
+        return arrays
+
+    def _layout_of(self, name: str) -> tuple[tuple[int, ...], str]:
+        if f"{name}.npy" not in self._zip.NameToInfo:
+            raise ValueError(f"{self.path} holds no {name}")
+        with self._zip.open(f"{name}.npy") as member:
+            shape, dtype = self._read_layout(member)
+            size = self._zip.getinfo(f"{name}.npy").file_size - member.tell()
+        if dtype.hasobject or not shape or math.prod(shape) * dtype.itemsize != size:
+            raise EOFError(f"{name} is not what it declares")
+        return shape, dtype.str
 
     def _read_layout(self, member: IO[bytes]) -> tuple[tuple[int, ...], "np.dtype[Any]"]:
         try:
@@ -175,8 +173,16 @@ class Archive:
         return self._ranks.on_first_rank(f"loading a {self._kind}", guarded)
 
     def _open(self, latest_version: int) -> Any:
-        self._zip = self._closing.enter_context(zipfile.ZipFile(self.path))
-        header = json.loads(self._zip.read(_HEADER))
+        file = self._closing.enter_context(Path(self.path).open("rb"))  # noqa: SIM115
+        try:
+            self._zip = self._closing.enter_context(zipfile.ZipFile(file))
+            header = json.loads(self._zip.read(_HEADER))
+            # Files of release 0.1.0 have checksums only for their members.
+            has_checksum = "checksum" in header
+            if _checksum(file) != file.read() if has_checksum else self._zip.testzip():
+                raise zipfile.BadZipFile("a checksum is wrong")
+        except (ValueError, OverflowError) as error:  # From a damaged offset.
+            raise self._damaged(error) from error
         if header["format"] != self._kind:
             raise ValueError(f"{self.path} must be a {self._kind}, but is a {header['format']}")
         if header["version"] > latest_version:
@@ -185,23 +191,20 @@ class Archive:
             )
         return header
 
-    def _read(self, tables: Mapping[str, Any], stores: bool) -> None:
+    def _check_fit(self, tables: Mapping[str, Any]) -> None:
         for name, table in tables.items():
-            if f"{name}.npy" not in self._zip.NameToInfo:
-                raise ValueError(f"{self.path} holds no {name}")
-            store = table.__setitem__ if isinstance(table, np.ndarray) else table._write_block
-            for block, rows in self._blocks(name, table):
-                if stores:
-                    store(block, rows)
+            shape, dtype = self._layout_of(name)
+            if (shape, np.dtype(dtype)) != (table.shape, table.dtype):
+                raise ValueError(
+                    f"{self.path}: {name} must be {np.dtype(table.dtype)} of shape {table.shape}, "
+                    f"got {np.dtype(dtype)} of shape {shape}"
+                )
+            if isinstance(table, np.ndarray) and not table.flags.carray:
+                raise ValueError(f"{self.path}: {name} must go into a writable, contiguous array")
 
     def _blocks(self, name: str, table: Any) -> Iterator[tuple[slice, NumpyArray]]:
         with self._zip.open(f"{name}.npy") as member:
             shape, dtype = self._read_layout(member)
-            if (shape, dtype) != (table.shape, table.dtype):
-                raise ValueError(
-                    f"{self.path}: {name} must be {np.dtype(table.dtype)} of shape {table.shape}, "
-                    f"got {dtype} of shape {shape}"
-                )
             for block in _row_blocks(table):
                 rows = np.empty((block.stop - block.start, *shape[1:]), dtype)
                 if member.readinto(rows.reshape(-1).view(np.uint8)) != rows.nbytes:  # type: ignore[attr-defined]

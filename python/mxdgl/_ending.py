@@ -7,23 +7,28 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NoReturn
 
 _abort: Callable[[], object] | None = None
 _who = "a rank"
 _last_exit: SystemExit | None = None
+_os_exit = os._exit
 
 at_exit: list[Callable[[], object]] = []
 """What a rank that ends well does last."""
+at_os_exit: list[Callable[[], object]] = []
+"""What it does after that if it skips the libraries' own exit handlers."""
 
 
 def watch(abort: Callable[[], object], rank: int | None = None) -> None:
-    """From now on, an uncaught exception in any thread, or a failing sys.exit, calls `abort`."""
+    """From now on, an uncaught exception in any thread, or an exit that fails, calls `abort`."""
     global _abort, _who
     if _abort is None:
         sys.excepthook = _ending_after(sys.excepthook)
         threading.excepthook = _ending_after(threading.excepthook)
         sys.exit = _exit
+        os._exit = partial(_exit_at_once, os.getpid())
         atexit.register(_finish, os.getpid())
     _abort, _who = abort, _who if rank is None else f"rank {rank}"
 
@@ -36,7 +41,7 @@ def end_job(reason: str) -> NoReturn:
     time.sleep(0.1)  # Or the launcher may not pass the message on.
     if _abort:
         _abort()
-    os._exit(1)
+    _os_exit(1)
 
 
 def _exit(status: Any = None, /) -> NoReturn:
@@ -44,6 +49,16 @@ def _exit(status: Any = None, /) -> NoReturn:
     global _last_exit
     _last_exit = SystemExit(status)
     raise _last_exit
+
+
+def _exit_at_once(pid: int, status: int) -> NoReturn:
+    """The launcher would kill the other ranks, and then report this rank's status as the job's."""
+    if os.getpid() == pid:
+        if status:
+            end_job(f"os._exit({status})")
+        for step in (*at_exit, *at_os_exit):
+            step()
+    _os_exit(status)
 
 
 def _finish(pid: int) -> None:

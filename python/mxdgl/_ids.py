@@ -1,5 +1,7 @@
 """Ids given to Python functions, under the rules that the operators apply to theirs."""
 
+import warnings
+from collections.abc import Container
 from typing import TypeAlias
 
 import mxnet as mx
@@ -11,6 +13,8 @@ Ids: TypeAlias = ArrayLike | mx.nd.NDArray
 
 MAX_LENGTH = 2**31 - 2
 """The most nodes or edges that a graph may have."""
+
+_MASK_ADVICE = "For the ids of a mask, use numpy.flatnonzero(mask)"
 
 
 def as_ids(ids: Ids, what: str, limit: int | None = None) -> NumpyArray:
@@ -26,10 +30,28 @@ def as_ids(ids: Ids, what: str, limit: int | None = None) -> NumpyArray:
         rule = f"whole numbers, below 2^{digits} as {array.dtype} (int64 has no such limit)"
         _require(is_exact, array, f"{what} must hold {rule}")
     elif array.dtype.kind not in "iu":
-        raise TypeError(f"{what} must hold integers, got {array.dtype}")
+        advice = f". {_MASK_ADVICE}" if array.dtype.kind == "b" else ""
+        raise TypeError(f"{what} must hold integers, got {array.dtype}{advice}")
     if limit is not None and array.size and (array.min() < 0 or array.max() >= limit):
         _require((array >= 0) & (array < limit), array, f"{what} must hold ids in [0, {limit})")
     return array.astype(np.int64, copy=False)
+
+
+def warn_if_mask(ids: Ids, what: str, counts: Container[int], *, any_type: bool = False) -> None:
+    """Warns of 0s and 1s, as many as there are nodes or edges by one of `counts`.
+
+    int32 and int64 are the types of ids, and pass unless `any_type`.
+    """
+    given = ids if isinstance(ids, mx.nd.NDArray) else np.asarray(ids)
+    dtype = np.dtype(given.dtype)
+    is_suspect = dtype.kind == "f" or (dtype.kind in "iu" and (any_type or dtype.itemsize < 4))
+    if not (is_suspect and given.ndim == 1 and len(given) > 2 and len(given) in counts):
+        return
+    if np.isin(to_numpy(given), (0, 1)).all():
+        warnings.warn(
+            f"{what} looks like a mask, but is read as ids, all 0 or 1. {_MASK_ADVICE}",
+            stacklevel=3,
+        )
 
 
 def _require(is_valid: NumpyArray, array: NumpyArray, rule: str) -> None:

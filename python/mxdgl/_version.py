@@ -1,3 +1,3 @@
 """The package's version. Import fails unless the plugin was built as the same one."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

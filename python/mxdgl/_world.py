@@ -6,7 +6,6 @@ import builtins
 import contextlib
 import functools
 import json
-import math
 import os
 import signal
 import sys
@@ -123,6 +122,7 @@ class MpiWorld(World):
         self._key = mpi.Comm.Create_keyval(delete_fn=lambda *_: self._leave())
         mpi.COMM_SELF.Set_attr(self._key, True)
         _ending.at_exit.append(lambda: self._has_left or mpi.COMM_SELF.Delete_attr(self._key))
+        _ending.at_os_exit.append(lambda: mpi.Is_finalized() or mpi.Finalize())
 
     def check_process(self) -> None:
         if os.getpid() != self._pid:
@@ -165,10 +165,15 @@ class MpiWorld(World):
         incoming = np.empty_like(counts)
         self.wait(self._all.Ialltoall(counts, incoming))
         results = [np.empty((incoming.sum(), *x.shape[1:]), x.dtype) for x in arrays]
+        # MPI's own all-to-all counts a whole buffer in an int, and so cannot be cut at the limit.
         requests = []
         for own, result in zip(arrays, results, strict=True):
-            width = math.prod(own.shape[1:])
-            requests.append(self._all.Ialltoallv([own, counts * width], [result, incoming * width]))
+            for post, array, sizes in (
+                (self._all.Irecv, result, incoming),
+                (self._all.Isend, own, counts),
+            ):
+                for rank, rows in enumerate(np.split(array, sizes.cumsum()[:-1])):
+                    requests += [post(part.view(np.uint8), rank) for part in _messages(rows)]
         self.wait(*requests, moving_bytes=sum(x.nbytes for x in (*arrays, *results)))
         return results
 

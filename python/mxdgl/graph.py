@@ -1,7 +1,8 @@
 """`Graph`: a CSRNDArray that works at any size."""
 
 import ctypes
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar, TypeVar
 
 import mxnet as mx
 import numpy as np
@@ -14,14 +15,33 @@ from mxdgl._mxnet.arrays import (
     csr_parts,
     from_numpy,
     make_csr,
+    read_indptr,
     shape_of,
     share,
 )
+from mxdgl._mxnet.invoke import copy_into
 from mxdgl._native import DEGREES, EDGE_ID
 from mxnet.base import NDArrayHandle
 from mxnet.ndarray.sparse import CSRNDArray
 
+G = TypeVar("G", bound="Graph")
+
 _PICKLE_VERSION = 1
+_CSR_PARTS = ("indptr", "indices", "values")
+
+
+def _keeping_metadata(method: Callable[..., Any]) -> Callable[..., Any]:
+    """For a method of MXNet's whose result, if it is sparse, has the same nodes and edges."""
+
+    def wrapped(self: "Graph", *args: Any, **kwargs: Any) -> Any:
+        result = method(self, *args, **kwargs)
+        is_same_graph = isinstance(result, CSRNDArray) and not any(
+            isinstance(x, mx.nd.NDArray) for x in (*args, *kwargs.values())
+        )
+        return self._with_storage(result) if is_same_graph else result
+
+    wrapped.__doc__ = method.__doc__
+    return wrapped
 
 
 class Graph(CSRNDArray):
@@ -36,11 +56,13 @@ class Graph(CSRNDArray):
 
     _shapes: NumpyArray | None = None
     """For a batch, the shape of each graph in it."""
+    _METADATA: ClassVar[tuple[str, ...]] = ("_shapes",)
+    """The attributes that hold for any graph with the same nodes and edges."""
 
     def __init__(self, handle: CSRNDArray | NDArrayHandle | None, writable: bool = True) -> None:
         super().__init__(None, writable)
         if isinstance(handle, CSRNDArray):
-            self._shapes = getattr(handle, "_shapes", None)
+            self._copy_metadata(handle)
             handle = share(handle)
         elif handle is not None and not isinstance(handle, ctypes.c_void_p):
             raise TypeError(
@@ -53,6 +75,12 @@ class Graph(CSRNDArray):
     def shape(self) -> tuple[int, ...]:
         """(num_dst, num_src)"""
         return shape_of(self)
+
+    @property
+    def indptr(self) -> mx.nd.NDArray:
+        """Where each row starts, and last the number of edges."""
+        indptr, parent_degrees = read_indptr(self)
+        return super().indptr if parent_degrees is None else from_numpy(indptr, self.ctx)
 
     @property
     def num_src(self) -> int:
@@ -125,23 +153,91 @@ class Graph(CSRNDArray):
         """The same structure with converted values. Ids converted to floats become weights."""
         if not copy and np.dtype(dtype) == self.dtype:
             return self
-        indptr, indices, values = csr_parts(self)
-        return _assemble(
-            (indptr, indices, values.astype(dtype)), self.shape, self._shapes, self.ctx
-        )
+        arrays = self._to_arrays()
+        arrays["values"] = arrays["values"].astype(dtype)
+        return self._from_arrays(arrays, self.shape, self.ctx)
 
     def copyto(self, other: mx.Context | mx.nd.NDArray) -> Any:
         """Copies to a context, which is what `copy` and `as_in_context` do, or into an array."""
         if isinstance(other, mx.Context):
-            return _assemble(csr_parts(self), self.shape, self._shapes, other)
+            return self._from_arrays(self._to_arrays(), self.shape, other)
+        if isinstance(other, Graph) and (other.shape, other.dtype) == (self.shape, self.dtype):
+            other._overwrite(self._to_arrays())
+            return other
         return super().copyto(other)
+
+    def slice_axis(self, axis: int, begin: int, end: int | None, **kwargs: Any) -> Any:
+        """Rows stay sparse. MXNet's own, which NDArrayIter calls, loses edges by going dense."""
+        if axis not in (0, -2) or kwargs:
+            return super().slice_axis(axis=axis, begin=begin, end=end, **kwargs)
+        rows = range(self.num_dst)[begin:end]
+        if len(rows) == self.num_dst:
+            return self.copy()
+        part = self.asscipy()[rows.start : rows.stop]
+        values = part.data.astype(self.dtype)
+        return Graph(make_csr(part.indptr, part.indices, values, part.shape, self.ctx))
+
+    detach = _keeping_metadata(CSRNDArray.detach)
+    tostype = _keeping_metadata(CSRNDArray.tostype)
+    abs = _keeping_metadata(CSRNDArray.abs)
+    sqrt = _keeping_metadata(CSRNDArray.sqrt)
+    square = _keeping_metadata(CSRNDArray.square)
+    log1p = _keeping_metadata(CSRNDArray.log1p)
+    sign = _keeping_metadata(CSRNDArray.sign)
+    clip = _keeping_metadata(CSRNDArray.clip)
+    __neg__ = _keeping_metadata(CSRNDArray.__neg__)
+    __mul__ = _keeping_metadata(CSRNDArray.__mul__)
+    __truediv__ = _keeping_metadata(CSRNDArray.__truediv__)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # MXNet's own pickling refuses sparse arrays in np_shape mode.
-        return _unpickle, (_PICKLE_VERSION, csr_parts(self), self.shape, self._shapes)
+        parts, degrees = csr_parts(self), read_indptr(self)[1]
+        return _unpickle, (_PICKLE_VERSION, parts, self.shape, self._shapes, degrees)
 
     def __repr__(self) -> str:
         return f"\n<Graph {self.num_dst}x{self.num_src}, {self.num_edges} edges @{self.ctx}>"
+
+    def _check_edge_data(self, data: mx.nd.NDArray, what: str) -> None:
+        """For what the operators cannot see. Ids may leave gaps, so spare rows are no error."""
+
+    def _with_storage(self: G, csr: CSRNDArray) -> G:
+        """This graph with the values of `csr`, which has the same nodes and edges."""
+        graph = type(self)(csr)
+        graph._copy_metadata(self)
+        return graph
+
+    def _copy_metadata(self, other: CSRNDArray) -> None:
+        self.__dict__.update({name: x for name, x in vars(other).items() if name in self._METADATA})
+
+    def _to_arrays(self) -> dict[str, NumpyArray]:
+        """With the shape, all that there is to the graph. The names are those in its files."""
+        optional = {"batch_shapes": self._shapes, "parent_degrees": read_indptr(self)[1]}
+        arrays = dict(zip(_CSR_PARTS, csr_parts(self), strict=True))
+        return arrays | {name: x for name, x in optional.items() if x is not None}
+
+    def _read_metadata(self, arrays: Mapping[str, NumpyArray]) -> None:
+        self._shapes = arrays.get("batch_shapes")
+
+    @classmethod
+    def _from_arrays(
+        cls, arrays: Mapping[str, NumpyArray], shape: tuple[int, ...], ctx: mx.Context | None
+    ) -> "Graph":
+        indptr, indices, values = (arrays[name] for name in _CSR_PARTS)
+        graph = cls(make_csr(indptr, indices, values, shape, ctx, arrays.get("parent_degrees")))
+        graph._read_metadata(arrays)
+        return graph
+
+    def _overwrite(self, arrays: Mapping[str, NumpyArray]) -> None:
+        """Becomes another graph of this shape and type in place, for all that share its storage."""
+        copy_into(self, Graph._from_arrays(arrays, self.shape, self.ctx))
+        self._read_metadata(arrays)
+
+
+def check_edge_data(graph: object, caller: str, **arrays: object) -> None:
+    """Refuses a block with its parent's edge data. Symbols pass, as does None."""
+    for name, data in arrays.items():
+        if isinstance(graph, Graph) and isinstance(data, mx.nd.NDArray):
+            graph._check_edge_data(data, f"{caller}: {name}")
 
 
 def graph_of(edges: Edges) -> Graph:
@@ -150,23 +246,21 @@ def graph_of(edges: Edges) -> Graph:
     return graph
 
 
-def _assemble(
-    parts: tuple[NumpyArray, NumpyArray, NumpyArray],
-    shape: tuple[int, ...],
-    batch_shapes: NumpyArray | None,
-    ctx: mx.Context | None = None,
-) -> Graph:
-    graph = Graph(make_csr(*parts, shape, ctx))
-    graph._shapes = batch_shapes
-    return graph
-
-
 def _at_least_1d(ids: Ids) -> Ids:
     return ids if isinstance(ids, mx.nd.NDArray) else np.atleast_1d(ids)
 
 
 # Pickles refer to this function by name, so it must stay in this module.
-def _unpickle(version: int, *parts: Any) -> Graph:
+def _unpickle(
+    version: int,
+    parts: tuple[NumpyArray, NumpyArray, NumpyArray],
+    shape: tuple[int, ...],
+    batch_shapes: NumpyArray | None,
+    parent_degrees: NumpyArray | None = None,
+    *_: Any,
+) -> Graph:
     if version > _PICKLE_VERSION:
         raise ValueError(f"this Graph was pickled in format {version}; upgrade mxdgl to read it")
-    return _assemble(*parts)
+    graph = Graph(make_csr(*parts, shape, None, parent_degrees))
+    graph._shapes = batch_shapes
+    return graph

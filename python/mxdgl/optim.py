@@ -60,20 +60,20 @@ class SparseOptimizer:
         self._rule = self._rule._replace(rate=value)
 
     def step(self, *, synchronous: bool = False) -> None:
-        """Applies the gradients of the calls since the last step, and forgets those calls.
+        """Applies the gradients that have come since the last step, and sets them to zero.
 
         All the ranks that share a table take a `synchronous` step together. It is the step of one
         process that had made all their calls.
         """
-        # All are read first, so that a failed backward pass changes no table.
         try:
-            taken = [table._take_gradients() for table in self.params]
+            # All are read first, so that a failed backward pass changes no table.
+            taken = {table: table._lookups.gradients() for table in self.params}
+            for table, (ids, gradients) in taken.items():
+                update = table._update_together if synchronous else table._update
+                update(self._rule, self.states[self.params.index(table)], ids, gradients)
         finally:
             for table in self.params:
-                table._forget()
-        for table, states, (ids, gradients) in zip(self.params, self.states, taken, strict=True):
-            update = table._update_together if synchronous else table._update
-            update(self._rule, states, ids, gradients)
+                table._lookups.clear()
 
     def zero_grad(self) -> None:
         for table in self.params:

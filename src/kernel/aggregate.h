@@ -28,8 +28,8 @@ struct Message {
   // The factor. Degrees count edges, and only sums may be normalised.
   bool use_stored_weights = false;
   bool negate = false;
-  DegreeNorm source_norm = DegreeNorm::kNone;
-  DegreeNorm destination_norm = DegreeNorm::kNone;
+  Norm source_norm = {};
+  Norm destination_norm = {};
   Dropout dropout = {};
 };
 

@@ -51,6 +51,8 @@ struct Csr {
   const int64_t* indices = nullptr;
   const void* values = nullptr;
   DType dtype = DType::kInt64;
+  // If a block carries them, the degrees in its parent of its rows, and then of its columns.
+  const int64_t* parent_degrees = nullptr;
 
   bool has_weights() const { return IsFloat(dtype); }
 

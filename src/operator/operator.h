@@ -52,7 +52,8 @@ class Call {
 
   // Forward only.
   virtual CsrAllocator GraphOutput(int output) const = 0;
-  virtual uint64_t DrawKey() const = 0;  // Follows mx.random.seed.
+  virtual CsrAllocator GraphOutputWithDegrees(int output) const = 0;  // They follow its indptr.
+  virtual uint64_t DrawKey() const = 0;                               // Follows mx.random.seed.
 
   // Backward only. The gradient of an input is null if nobody wants it.
   virtual Array OutputGradient(int output) const = 0;

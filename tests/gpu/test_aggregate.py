@@ -104,6 +104,35 @@ def test_stored_weights_and_norms(run, norm):
     assert_matches(run, "spmm", [g.holding(weights), x], [1], expected, norm=norm)
 
 
+@pytest.mark.parametrize("norm", ["none", "left", "right", "both"])
+def test_norms_by_a_parents_degrees(run, norm):
+    g, x, nodes = hub_graph(), features(14, 12), np.arange(14)
+    ins, outs = 3 * np.diff(g.indptr) + nodes, np.bincount(g.src, minlength=14) + 7
+    (block,) = run("with_degrees", g.csr, nodes, nodes, ins, outs)
+    left, right = {"none": (0, 0), "left": (1, 0), "right": (0, 1), "both": (0.5, 0.5)}[norm]
+    shares = np.bincount(g.dst)[g.dst] / ins[g.dst]
+    factors = 1 / (shares * outs[g.src] ** left * ins[g.dst] ** right)
+
+    def expected(upstream):
+        found = reference.spmm(g.src, g.dst, g.num_dst, "mul", "sum", x, factors, upstream)
+        return found if upstream is None else (found[0], found[1][:1])
+
+    assert_matches(run, "spmm", [block, x], [1], expected, norm=norm)
+    assert np.array_equal(run("adjacency", block)[0].indptr, np.r_[g.indptr, ins, outs])
+
+
+@pytest.mark.parametrize("reducer", ["sum", "mean"])
+def test_a_transposed_product(run, reducer):
+    g = random_graph()
+    (src, dst), x, weights = g.by_id(), features(g.num_dst, 3), features(len(g), 1)
+
+    def expected(upstream):
+        return reference.spmm(dst, src, g.num_src, "mul", reducer, x, weights, upstream)
+
+    options = {"op": "mul", "reduce": reducer, "transpose": True}
+    assert_matches(run, "spmm", [g.csr, x, weights], [1, 2], expected, **options)
+
+
 def test_known_faults(run):
     def spmm(src, dst, x, reducer):
         x = np.array(x, np.float32)

@@ -51,6 +51,7 @@ def calls_on(g):
         "segment_softmax": ([lengths, a], {}),
         "spmm": ([g.csr, x, edge_data], {"op": "mul", "norm": "both", "own_rows": True}),
         "subgraph": ([g.csr, nodes], {"return_mapping": True}),
+        "with_degrees": ([g.csr, np.arange(n), np.arange(n)[::-1], lengths, 2 * lengths], {}),
     }
 
 

@@ -55,8 +55,8 @@ def with_a_number(rng, array):
 
 def close(actual, expected):
     tolerance = 0.05 if actual.dtype == np.float16 else 1e-3
-    if np.isfinite(expected).all():
-        np.testing.assert_allclose(actual, expected, tolerance, tolerance)
+    # Infinities and NaN must be in the same places too.
+    np.testing.assert_allclose(actual, expected, tolerance, tolerance, equal_nan=True)
 
 
 @pytest.mark.filterwarnings("ignore:invalid value")
@@ -87,6 +87,8 @@ def test_a_call_is_right_or_refused(cpu, gpu, name):
                 seed,
                 error,
             )
+        if name != "random_walk":  # It has no kernel for a GPU.
+            assert len(errors) != 1, (seed, errors)
         if not errors:
             assert_same(*results, close)
         kinds.add(isinstance(results[0], str))

@@ -178,3 +178,28 @@ def test_batch_of_blocks_and_of_weights():
         mxdgl.batch([example(), example("float32")])
     with raises("batch: graphs must not be empty"):
         mxdgl.batch([])
+
+
+def test_a_batch_stays_one_through_all_that_keeps_its_nodes():
+    graph = mxdgl.from_edges([0, 1], [1, 0])
+    batch = mxdgl.batch([graph] * 3)
+    weighted, target = batch.astype("float32"), mxdgl.from_edges([], [], 6)
+    for same in (
+        *(batch.detach(), batch.tostype("csr"), copy.copy(batch), batch.copyto(target), target),
+        *(2 * weighted, weighted / 2, -weighted, weighted.sqrt(), weighted.clip(0, 1)),
+        mxdgl.ops.dgl_adjacency(batch),
+        mxdgl.sampling.sample_neighbors(batch, [0], 1),
+        batch.slice_axis(0, 0, None),
+    ):
+        assert_close(mxdgl.nn.SumPooling()(same, mx.nd.ones((6, 1))), [[2]] * 3)
+
+
+def test_a_graph_passes_through_ndarray_iter_and_module():
+    graph, x = mxdgl.from_edges([1, 0, 0], [0, 1, 1], 3), floats([1, 10, 100])
+    symbol = mxdgl.ops.copy_u_sum(mx.sym.var("g", stype="csr"), mx.sym.var("x"))
+    batches = mx.io.NDArrayIter({"g": graph, "x": x}, batch_size=3, last_batch_handle="discard")
+    module = mx.mod.Module(symbol, ["g", "x"], None)
+    module.bind(batches.provide_data, for_training=False)
+    module.init_params()
+    assert module.predict(batches).asnumpy().tolist() == [10, 2, 0]
+    assert parts(graph.slice_axis(axis=0, begin=-2, end=None)) == [[0, 2, 2], [0, 0], [1, 2]]

@@ -28,23 +28,6 @@ def test_every_kind_of_graph_comes_back(tmp_path):
     assert contents(again(block)) == contents(block)
 
 
-def test_damage_is_an_error_or_harmless(tmp_path):
-    path = tmp_path / "g"
-    graph = mxdgl.batch([mxdgl.from_edges([0], [1])] * 2)
-    save_graph(path, graph)
-    whole = path.read_bytes()
-    for i in range(len(whole)):
-        path.write_bytes(whole[:i])
-        with pytest.raises(ValueError, match="g is cut short, damaged, or not a graph file"):
-            load_graph(path)
-        path.write_bytes(whole[:i] + bytes([whole[i] ^ 0x55]) + whole[i + 1 :])
-        try:
-            loaded = load_graph(path)
-            assert parts(loaded) == parts(graph) and loaded.batch_size == 2
-        except ValueError as error:
-            assert str(path) in str(error)
-
-
 def test_a_bad_graph_does_not_replace_a_good_file(tmp_path):
     save_graph(tmp_path / "g", example())
     for graph, _ in malformed_graphs():

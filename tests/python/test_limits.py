@@ -113,3 +113,45 @@ def check_memory():
 
 def test_memory_stays_flat_over_100_000_calls():
     run_python(code="import test_limits; test_limits.check_memory()")
+
+
+class SampledModel(mx.gluon.HybridBlock):
+    def __init__(self):
+        super().__init__()
+        self.first = mx.gluon.nn.Dense(8, activation="relu")
+        self.conv, self.last = mxdgl.nn.GATConv(8, 4, 2), mx.gluon.nn.Dense(3)
+
+    def hybrid_forward(self, F, block, x):
+        return self.last(self.conv(block, self.first(x)))
+
+
+def check_training():
+    """Batches of many sizes, since oneDNN would keep something for each."""
+    rng, model = np.random.default_rng(0), SampledModel()
+    graph = mxdgl.from_edges(*rng.integers(20_000, size=(2, 100_000)), 20_000)
+    model.initialize()
+    model.hybridize()
+    trainer = mx.gluon.Trainer(model.collect_params(), "sgd")
+    features, sampler = (
+        rng.normal(size=(20_000, 4)).astype("float32"),
+        sampling.NeighborSampler([5]),
+    )
+    kilobytes = []
+    for epoch in range(100):
+        size = 20 + 37 * epoch % 100 * 2
+        seeds = rng.integers(20_000, size=100 * size)
+        for _, _, (block,), x in sampling.DataLoader(
+            graph, seeds, sampler, size, features=features
+        ):
+            with mx.autograd.record():
+                loss = model(block, x).square()
+            loss.backward()
+            trainer.step(size)
+        kilobytes.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+    print(kilobytes[::10], kilobytes[-1])
+    assert trainer.optimizer.num_update == 10_000
+    assert kilobytes[-1] - kilobytes[20] < 8000, kilobytes
+
+
+def test_memory_stays_flat_over_10_000_steps_of_sampled_training():
+    run_python(code="import test_limits; test_limits.check_training()")

@@ -56,11 +56,17 @@ def test_importing_changes_nothing_else():
             ours = {CONTRIB}
             names = {{(m, k): id(v) for m in modules for k, v in vars(m).items() if k not in ours}}
             return names, mx.is_np_shape(), mx.util.is_np_array(), dict(os.environ)
+        del os.environ["MXNET_MKLDNN_CACHE_NUM"]
         before = state()
         import mxdgl
-        assert state() == before
+        assert os.environ.pop("MXNET_MKLDNN_CACHE_NUM") == "64" and state() == before
         """
     )
+
+
+def test_a_default_yields_to_the_users_setting():
+    code = "import os, mxdgl; print(os.environ['MXNET_MKLDNN_CACHE_NUM'])"
+    assert run_python(code=code, MXNET_MKLDNN_CACHE_NUM="-1").stdout == "-1\n"
 
 
 def test_loading_an_extension_keeps_our_functions(tmp_path):

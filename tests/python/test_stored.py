@@ -72,3 +72,35 @@ def test_a_distributed_checkpoint():
     assert table.weight[:].asnumpy().tolist() == [[0, 0], [-1, -1], [0, 0]]
     assert sparse.states[0][1].asnumpy().tolist() == [4, 4] and dense.optimizer.num_update == 1
     assert layer.weight.data().asnumpy().tolist() == [[2, 2]]
+
+
+def test_a_blocks_file():
+    block = mxdgl.io.load_graph(STORED / "0.1.0/block.npz")
+    assert contents(block) == [[0, 2], [1, 1], [0, 1], [1, 0], [1], [1, 2]]
+
+
+def test_a_checkpoint_of_format_1_with_a_plain_trainer_and_sparse_matrices():
+    net, path = mx.gluon.nn.Sequential(), STORED / "0.1.0/gluon.npz"
+    with net.name_scope():
+        net.add(mx.gluon.nn.Dense(1, in_units=1), mx.gluon.nn.Dense(1, in_units=1))
+    net.initialize()
+    trainer = mx.gluon.Trainer(net.collect_params(), "sgd", {"learning_rate": 1, "momentum": 0.5})
+    weights, dense = mx.nd.sparse.zeros("csr", (2, 2)), mx.nd.zeros((2, 2), dtype="int64")
+    state = {"net": net, "trainer": trainer, "weights": weights, "graph": dense}
+    assert mxdgl.distributed.load_checkpoint(path, state) == [1, {"a": None}]
+    assert parts(weights) == [[0, 1, 2], [1, 0], [2, 3]] and dense.asnumpy().any()
+    with mx.autograd.record():
+        (0 * net(mx.nd.ones((1, 1)))).backward()
+    trainer.step(1)  # With no gradient, each moves by half of its last step.
+    assert [x.data().asscalar() for x in net.collect_params().values()] == [-3.5, -1.5] * 2
+    with pytest.raises(ValueError, match="format 1, which kept graph as a dense matrix"):
+        mxdgl.distributed.load_checkpoint(path, {"graph": mxdgl.from_edges([0], [1])})
+
+
+def test_format_1_warns_where_names_may_have_sorted_otherwise():
+    layer = mx.gluon.nn.Dense(1, in_units=2)
+    layer.initialize()
+    layer.bias.name, layer.weight.name = "dense9_bias", "dense10_weight"
+    trainer = mx.gluon.Trainer([layer.weight, layer.bias], "adam")
+    with pytest.warns(UserWarning, match="format 1, whose states reach the right parameters only"):
+        mxdgl.distributed.load_checkpoint(STORED / "0.1.0/job.npz", {"dense": trainer})

@@ -1,6 +1,7 @@
 """Every work-around for MXNet on the Python side. Importing this imports MXNet itself."""
 
 import importlib
+import os
 
 import numpy as np
 
@@ -21,4 +22,7 @@ def _import_mxnet() -> None:
         raise ImportError(f"mxdgl needs MXNet 1.9, but found {version}. {_ADVICE}")
 
 
+# oneDNN would keep a primitive for every shape, and each sampled batch has shapes of its own. MXNet
+# reads this at its first dense layer, so the default is in time even if MXNet was imported first.
+os.environ.setdefault("MXNET_MKLDNN_CACHE_NUM", "64")
 _import_mxnet()

@@ -48,6 +48,14 @@ def to_numpy(values: Any) -> NumpyArray:
     return values.asnumpy() if isinstance(values, mx.nd.NDArray) else np.asarray(values)
 
 
+def assign(array: mx.nd.NDArray, values: NumpyArray) -> None:
+    """`array[:] = values`, which would round those of a sparse array and refuse a scalar's."""
+    if array.stype != "default":
+        from_numpy(values, array.ctx).tostype(array.stype).copyto(array)
+    elif values.size:
+        array._sync_copyfrom(values.reshape(array.shape))
+
+
 class _Exposed:
     def __init__(self, array: mx.nd.NDArray, shape: tuple[int, ...], dtype: Any) -> None:
         self._owner, self.address = array, ctypes.c_void_p()
@@ -87,18 +95,31 @@ def make_csr(
     values: NumpyArray,
     shape: tuple[int, ...],
     ctx: mx.Context | None = None,
+    parent_degrees: NumpyArray | None = None,
 ) -> CSRNDArray:
     """Keeps parallel edges and stored zeros, which only the three-array constructor does."""
+    if parent_degrees is not None:
+        indptr = np.concatenate([indptr, parent_degrees])
     with mx.np_shape(True):
         return mx.nd.sparse.csr_matrix(
             (values, indices, indptr), shape=shape, ctx=ctx, dtype=_mxnet_type(values)
         )
 
 
+def read_indptr(csr: CSRNDArray) -> tuple[NumpyArray, NumpyArray | None]:
+    """A copy of indptr, and of the parent's degrees that a block may keep after it. See call.cc."""
+    with mx.np_shape(True):
+        stored = csr._aux_data(0).asnumpy()
+    rows, columns = shape_of(csr)
+    if rows + columns and len(stored) == rows + 1 + rows + columns:
+        return stored[: rows + 1], stored[rows + 1 :]
+    return stored, None
+
+
 def csr_parts(csr: CSRNDArray) -> tuple[NumpyArray, NumpyArray, NumpyArray]:
     """Copies of indptr, indices and values. An all-zero matrix may have stored none of them."""
     with mx.np_shape(True):
-        indptr, indices, values = csr.indptr.asnumpy(), csr.indices.asnumpy(), csr.data.asnumpy()
+        indptr, indices, values = read_indptr(csr)[0], csr.indices.asnumpy(), csr.data.asnumpy()
     if indptr.size == 0 and indices.size == 0:
         indptr = np.zeros(shape_of(csr)[0] + 1, np.int64)
     return indptr, indices, values

@@ -1,12 +1,13 @@
 """What Gluon keeps to itself."""
 
-from collections.abc import Sequence
-from typing import Any
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
 import mxnet as mx
 from mxdgl._mxnet.arrays import shape_of
 
-UpdateCounts = tuple[int, list[tuple[int, int]]]
+T = TypeVar("T")
 
 
 def has_fresh_gradient(array: mx.nd.NDArray) -> bool:
@@ -39,27 +40,35 @@ def _leaves(value: Any) -> list[Any]:
     return [] if value is None else [value]
 
 
-def parameters_by_path(block: mx.gluon.Block) -> dict[str, mx.nd.NDArray]:
+def parameters_by_path(block: mx.gluon.Block) -> dict[str, mx.gluon.Parameter]:
     """By the attributes that lead to them, since generated names differ from run to run."""
-    return {key: x.data() for key, x in block._collect_params_with_prefix().items()}
+    return block._collect_params_with_prefix()
 
 
-def optimizer_states(trainer: mx.gluon.Trainer) -> dict[int, Any]:
-    """Gluon's own save_states would pickle. It makes each state at the parameter's first step."""
-    updater = trainer._updaters[0]
-    for i, parameter in enumerate(trainer._params):
-        if i not in updater.states and parameter.grad_req != "null":
-            updater.states[i] = trainer.optimizer.create_state_multi_precision(i, parameter.data())
-            updater.states_synced[i] = True
-    return {i: state for i, state in updater.states.items() if state is not None}
+def attributes_of_type(block: mx.gluon.Block, kind: type[T]) -> list[T]:
+    """What a block and the blocks in it hold of that kind, directly or in lists and dicts."""
+    found: list[T] = []
+
+    def search(owner: mx.gluon.Block) -> None:
+        for value in vars(owner).values():
+            items = value.values() if isinstance(value, dict) else value
+            items = items if isinstance(value, dict | list | tuple) else [value]
+            found.extend(item for item in items if isinstance(item, kind))
+
+    block.apply(search)
+    return found
 
 
-def update_counts(trainer: mx.gluon.Trainer) -> UpdateCounts:
-    """Adam's corrections and learning rate schedules follow from these."""
-    return trainer.optimizer.num_update, list(trainer.optimizer._index_update_count.items())
+def before_saving(hook: Callable[[mx.gluon.Block, str], None]) -> None:
+    """From now on, calls `hook(block, method's name)` whenever Gluon saves a block's parameters."""
 
+    def wrap(method: Callable[..., Any]) -> Callable[..., Any]:
+        @functools.wraps(method)
+        def wrapped(block: mx.gluon.Block, *args: Any, **kwargs: Any) -> Any:
+            hook(block, method.__name__)
+            return method(block, *args, **kwargs)
 
-def set_update_counts(trainer: mx.gluon.Trainer, counts: UpdateCounts) -> None:
-    trainer.optimizer.num_update, each = counts
-    trainer.optimizer._index_update_count.clear()
-    trainer.optimizer._index_update_count.update(each)
+        return wrapped
+
+    mx.gluon.Block.save_parameters = wrap(mx.gluon.Block.save_parameters)
+    mx.gluon.HybridBlock.export = wrap(mx.gluon.HybridBlock.export)

@@ -16,6 +16,7 @@ from mxnet.base import _LIB, SymbolHandle
 
 _uses = itertools.count()
 _is_shielding = contextvars.ContextVar("is_shielding", default=True)
+_is_single_pass = contextvars.ContextVar("is_single_pass", default=False)
 
 
 @contextlib.contextmanager
@@ -29,6 +30,20 @@ def unshielded() -> Iterator[None]:
         yield
     finally:
         _is_shielding.reset(token)
+
+
+@contextlib.contextmanager
+def single_pass() -> Iterator[None]:
+    """Promises that what is recorded inside meets one backward pass, so gradients need no sums."""
+    token = _is_single_pass.set(True)
+    try:
+        yield
+    finally:
+        _is_single_pass.reset(token)
+
+
+def is_single_pass() -> bool:
+    return _is_single_pass.get()
 
 
 def shield(data: Tensor) -> Tensor:

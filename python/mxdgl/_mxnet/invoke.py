@@ -100,9 +100,14 @@ class Operator:
             )
         results[0].wait_to_read()
         for source, target in zip(results, targets, strict=True):
-            if all(shape_of(source)):  # Outside np_shape mode, MXNet cannot copy an empty array.
-                _run("_copy", [source], {}, out=target)
+            copy_into(target, source)
         return out
+
+
+def copy_into(target: mx.nd.NDArray, source: mx.nd.NDArray) -> None:
+    """`source.copyto(target)`, for arrays of any size."""
+    if all(shape_of(source)):  # Outside np_shape mode, MXNet cannot copy an empty array.
+        _run("_copy", [source], {}, out=target)
 
 
 def _block_gradient(data: Tensor) -> Tensor:

@@ -2,34 +2,56 @@
 says nothing of ranks.
 """
 
-from collections.abc import Iterator, Mapping
+import warnings
+from collections.abc import Mapping
 from typing import Any
 
-import mxnet as mx
 import numpy as np
+from mxdgl import _nested
 from mxdgl._archive import Archive, write_archive
-from mxdgl._mxnet import gluon
+from mxdgl._mxnet import gluon, trainer_state
+from mxdgl._mxnet.arrays import NumpyArray, assign
 from mxdgl._paths import FilePath
 from mxdgl._world import world
-from mxdgl.distributed.embedding import DistEmbedding
-from mxdgl.distributed.tensor import DistTensor
-from mxdgl.optim import SparseOptimizer
+from mxdgl.distributed import _format_1
+from mxdgl.distributed._parts import Parts
+from mxdgl.graph import Graph
+from mxdgl.nn import NodeEmbedding
+from mxdgl.sampling import Block
 
-_FORMAT, _VERSION = "distributed checkpoint", 1
+_FORMAT, _VERSION = "distributed checkpoint", 2
 
 
 def save_checkpoint(path: FilePath, parts: Mapping[str, Any], info: Any = None) -> None:
-    """Writes `parts`, atomically. All ranks call it together.
+    """Writes `parts`, atomically. All ranks call it together, between steps.
 
-    A part is a DistTensor, a DistEmbedding or its optimiser, or something that all ranks have
-    alike: a Gluon block, its Trainer, or an NDArray. `info` is anything that JSON can hold.
+    A part is a DistTensor, an embedding or its optimiser, or something that all ranks have alike: a
+    Gluon block, its Trainer, an NDArray or a graph. It may also be a list or a dict of parts.
+    `info` is any nest of numbers, text, None, lists, tuples and dicts.
     """
-    arrays, trainers = _split(parts)
-    tables = {
-        name: x.asnumpy() if isinstance(x, mx.nd.NDArray) else x for name, x in arrays.items()
+    found = Parts(parts)
+    _warn_of_omissions(found)
+    arrays = found.tables | {name: x._stored_rows() for name, x in found.embeddings.items()}
+    arrays |= {name: np.atleast_1d(x.asnumpy()) for name, x in found.dense.items()}
+
+    def store(name: str, own: Mapping[str, NumpyArray]) -> list[str]:
+        for key, array in own.items():
+            if arrays.setdefault(f"{name}/{key}", array) is not array:
+                raise ValueError(f"a checkpoint cannot hold two parts named {name}/{key}")
+        return list(own)
+
+    graphs = {
+        name: {"layout": _layout(graph), "arrays": store(name, graph._to_arrays())}
+        for name, graph in found.graphs.items()
     }
-    counts = {name: gluon.update_counts(trainer) for name, trainer in trainers.items()}
-    write_archive(path, _FORMAT, _VERSION, {"info": info, "update_counts": counts}, tables, world())
+    trainers = {}
+    for name, trainer in found.trainers.items():
+        own: dict[str, NumpyArray] = {}
+        state = _nested.encode(trainer_state.read_state(trainer, found.paths), own)
+        trainers[name] = {"state": state, "arrays": store(name, own)}
+    rates = {name: optimizer.lr for name, optimizer in found.optimizers.items()}
+    header = {"info": _nested.encode(info), "graphs": graphs, "trainers": trainers, "rates": rates}
+    write_archive(path, _FORMAT, _VERSION, header, arrays, world())
 
 
 def load_checkpoint(path: FilePath, parts: Mapping[str, Any]) -> Any:
@@ -38,50 +60,70 @@ def load_checkpoint(path: FilePath, parts: Mapping[str, Any]) -> Any:
 
     A block whose shapes are deferred needs one forward pass first.
     """
-    arrays, trainers = _split(parts)
-    copies = {
-        name: np.empty(x.shape, x.dtype)
-        for name, x in arrays.items()
-        if isinstance(x, mx.nd.NDArray)
-    }
+    found = Parts(parts)
+    tables = found.tables | {name: x.weight for name, x in found.embeddings.items()}
+    copies = {name: np.empty(x.shape or 1, x.dtype) for name, x in found.dense.items()}
     with Archive(path, _FORMAT, _VERSION, world()) as archive:
-        archive.verify(arrays | copies)
-        counts = archive.header["update_counts"]
-        for name in trainers.keys() - counts.keys():
-            raise ValueError(f"{path} holds no Trainer {name}")
-        archive.read_into(arrays | copies)
-    for name, copy in copies.items():
-        world().broadcast(copy)
-        arrays[name][:] = copy
-    for name, trainer in trainers.items():
-        gluon.set_update_counts(trainer, counts[name])
-    return archive.header["info"]
+        read = _format_1.read if archive.header["version"] == 1 else _read
+        info, graphs, states, rates = read(archive, found)
+        # All else has been read and checked, and this checks all that it fills before it starts.
+        archive.read_into(tables | copies)
+
+    for name, array in found.arrays.items():
+        assign(array, copies[name])
+    for name, parameter in found.parameters.items():
+        parameter.set_data(copies[name].reshape(parameter.shape))
+    for name, graph in found.graphs.items():
+        graph._overwrite(graphs[name])
+    for name, trainer in found.trainers.items():
+        trainer_state.write_state(trainer, states[name])
+    for name, optimizer in found.optimizers.items():
+        optimizer.lr = rates[name]
+    return info
 
 
-def _split(parts: Mapping[Any, Any]) -> tuple[dict[str, Any], dict[str, mx.gluon.Trainer]]:
-    """The arrays and the Trainers, each by its path."""
-    found = dict(_walk(parts, ""))
-    trainers = {name: x for name, x in found.items() if isinstance(x, mx.gluon.Trainer)}
-    return {name: x for name, x in found.items() if name not in trainers}, trainers
+def _read(archive: Archive, found: Parts) -> tuple[Any, ...]:
+    """`info`, and by name the graphs' arrays, the Trainers' states and the sparse rates."""
+
+    def entry(section: str, name: str, kind: str) -> Any:
+        if name not in archive.header[section]:
+            raise ValueError(f"{archive.path} holds no {kind} {name}")
+        return archive.header[section][name]
+
+    def arrays_of(name: str, keys: list[str]) -> dict[str, NumpyArray]:
+        arrays = archive.read_arrays([f"{name}/{key}" for key in keys])
+        return dict(zip(keys, arrays.values(), strict=True))
+
+    graphs, states = {}, {}
+    for name, graph in found.graphs.items():
+        saved = entry("graphs", name, "graph")
+        if saved["layout"] != _layout(graph):
+            raise ValueError(
+                f"{archive.path}: {name} must be {_layout(graph)}, got {saved['layout']}"
+            )
+        graphs[name] = arrays_of(name, saved["arrays"])
+    for name, trainer in found.trainers.items():
+        saved, what = entry("trainers", name, "Trainer"), f"{archive.path}: {name}"
+        state = _nested.decode(saved["state"], arrays_of(name, saved["arrays"]))
+        states[name] = trainer_state.match_state(trainer, state, found.paths, what)
+    rates = {name: entry("rates", name, "sparse optimiser") for name in found.optimizers}
+    return _nested.decode(archive.header["info"], {}), graphs, states, rates
 
 
-def _walk(parts: Mapping[Any, Any], prefix: str) -> Iterator[tuple[str, Any]]:
-    for key, part in parts.items():
-        name = f"{prefix}{key}"
-        part = part.weight if isinstance(part, DistEmbedding) else part
-        if isinstance(part, DistTensor | mx.nd.NDArray | mx.gluon.Trainer):
-            yield name, part
-        if not isinstance(part, DistTensor | mx.nd.NDArray):
-            yield from _walk(_members(part, name), f"{name}/")
+def _layout(graph: Graph) -> str:
+    kind = "block" if isinstance(graph, Block) else "graph"
+    return f"a {kind} of {np.dtype(graph.dtype)} values and shape {graph.shape}"
 
 
-def _members(part: Any, name: str) -> Mapping[Any, Any]:
-    if isinstance(part, SparseOptimizer) and all(isinstance(x, DistTensor) for x in part.states):
-        return dict(enumerate(part.states))
-    if isinstance(part, mx.gluon.Block):
-        return gluon.parameters_by_path(part)
-    if isinstance(part, mx.gluon.Trainer):
-        return gluon.optimizer_states(part)
-    if isinstance(part, tuple | list):
-        return {i: member for i, member in enumerate(part) if member is not None}
-    raise TypeError(f"a checkpoint cannot hold {name}, which is a {type(part).__name__}")
+def _warn_of_omissions(found: Parts) -> None:
+    for name, block in found.blocks.items():
+        for table in gluon.attributes_of_type(block, NodeEmbedding):
+            is_saved = table in found.embeddings.values() or any(
+                table.weight is x for x in found.tables.values()
+            )
+            if not is_saved:
+                warnings.warn(
+                    f"save_checkpoint leaves out the table {table.name} that {name} holds: "
+                    "make it a part of its own",
+                    stacklevel=3,
+                )

@@ -9,7 +9,7 @@ from typing import Any
 import mxnet as mx
 import numpy as np
 from mxdgl._host_rows import InitFunction, converted, initial_rows
-from mxdgl._ids import MAX_LENGTH, Ids, as_ids
+from mxdgl._ids import MAX_LENGTH, Ids, as_ids, warn_if_mask
 from mxdgl._mxnet.arrays import NumpyArray, filled, to_numpy
 from mxdgl._world import MAX_MESSAGE_BYTES, MpiWorld, world
 from mxdgl.distributed._service import Pending, start_serving
@@ -197,6 +197,7 @@ class DistTensor:
                 )
             index = np.arange(rows.start, rows.stop, rows.step)
         given = to_numpy(index)
+        warn_if_mask(given, f"{self._label}: an index", [len(self)])
         return as_ids(given.ravel(), f"{self._label}: an index", len(self)), (
             *given.shape,
             *self.shape[1:],

@@ -3,11 +3,10 @@
 import hashlib
 import http.client
 import os
-import tempfile
 import urllib.request
 from pathlib import Path
 
-from mxdgl._paths import FilePath
+from mxdgl._paths import FilePath, replacing
 
 _HOME = (
     "https://raw.githubusercontent.com/kimiyoung/planetoid/"
@@ -50,11 +49,9 @@ def download_planetoid(
         raise OSError(f"the copy of {name} at {url} has the wrong checksum, and was not kept")
 
     folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder) as staging:
-        for path, content in zip(paths, contents, strict=True):
-            staged = Path(staging, path.name)
-            staged.write_bytes(content)
-            staged.replace(path)
+    for path, content in zip(paths, contents, strict=True):
+        with replacing(path) as file:
+            file.write(content)
     return folder
 
 

@@ -8,6 +8,7 @@ import mxnet as mx
 import numpy as np
 from mxdgl._archive import Archive, write_archive
 from mxdgl._ids import Ids, as_ids
+from mxdgl._mxnet import gradients
 from mxdgl._mxnet.arrays import NumpyArray, from_numpy, to_numpy, view_of
 from mxdgl._paths import FilePath
 from mxdgl.kge.negatives import Chunks, Negatives
@@ -75,7 +76,10 @@ class KEModel:
         self.relation_emb = self._make_table(
             "relations", self.num_relations, score.relation_width, score.relation_bound
         )
-        self._blocks: dict[tuple[bool, bool], ChunkScores] = {}
+        self._blocks = {for_heads: ChunkScores(score, for_heads) for for_heads in (False, True)}
+        for block in self._blocks.values():
+            # Fresh memory for each step would cost a fifth of it in page faults.
+            block.hybridize(static_alloc=True)
 
     def predict_score(self, pos: Ids) -> mx.nd.NDArray:
         """The (B,) scores of triples."""
@@ -230,7 +234,7 @@ class KEModel:
             CHECKPOINT_FORMAT,
             CHECKPOINT_VERSION,
             {"model": arguments, **header},
-            {**self._tables, **arrays},
+            {name: table._stored_rows() for name, table in self._tables.items()} | dict(arrays),
             self._ranks,
         )
 
@@ -239,12 +243,12 @@ class KEModel:
         cls, archive: Archive, ctx: mx.Context | None, embedding: type[NodeEmbedding]
     ) -> "KEModel":
         model = cls(**archive.header["model"], ctx=ctx, embedding=embedding)
-        archive.read_into(model._tables)
+        archive.read_into({name: table.weight for name, table in model._tables.items()})
         return model
 
     @property
-    def _tables(self) -> dict[str, Any]:
-        return {"entities": self.entity_emb.weight, "relations": self.relation_emb.weight}
+    def _tables(self) -> dict[str, NodeEmbedding]:
+        return {"entities": self.entity_emb, "relations": self.relation_emb}
 
     @cached_property
     def _entity_ids(self) -> dict[str, int]:
@@ -293,20 +297,12 @@ class KEModel:
         for_heads: bool,
         *true: mx.nd.NDArray,
     ) -> Any:
-        # A hybridized block keeps the inputs of its first call.
-        key = for_heads, bool(true)
-        if key not in self._blocks:
-            self._blocks[key] = ChunkScores(self.score, for_heads)
-            # Fresh memory for each step would cost a fifth of it in page faults.
-            self._blocks[key].hybridize(static_alloc=True)
         distinct, ids = np.unique(relations, return_inverse=True)
-        return self._blocks[key](
-            known,
-            self.relation_emb(distinct, self.ctx),
-            from_numpy(ids, self.ctx),
-            candidates,
-            *true,
-        )
+        rows = [known, self.relation_emb(distinct, self.ctx), candidates, *true]
+        if mx.autograd.is_recording() and not gradients.is_single_pass():
+            # A lookup's gradient is added to, which the block's operators cannot do.
+            rows = list(map(gradients.shield, rows))
+        return self._blocks[for_heads](*rows[:2], from_numpy(ids, self.ctx), *rows[2:])
 
 
 def _count_and_names(given: int | Sequence[str], argument: str) -> tuple[int, list[str] | None]:

@@ -6,9 +6,9 @@ import math
 from abc import ABC, abstractmethod
 from typing import Any
 
-import mxnet as mx
 from mxdgl._mxnet.arrays import Tensor
 from mxdgl._mxnet.gradients import unshielded
+from mxdgl._mxnet.reentrant import ReentrantBlock
 from mxdgl.ops import complex_product, gather_mm, gather_rows, pairwise
 
 
@@ -142,7 +142,7 @@ SCORES: dict[str, type[Score]] = {
 MODEL_NAMES = tuple(SCORES)
 
 
-class ChunkScores(mx.gluon.HybridBlock):
+class ChunkScores(ReentrantBlock):
     """The (C * S, N) scores of triples with each of their chunk's N candidates at one end.
 
     Given the (C * S, 1, width) true rows of that end too, it first returns the triples' scores.

@@ -11,6 +11,7 @@ from mxdgl import optim
 from mxdgl._archive import Archive
 from mxdgl._ids import MAX_LENGTH, Ids
 from mxdgl._mxnet.arrays import NumpyArray, filled
+from mxdgl._mxnet.gradients import single_pass
 from mxdgl._paths import FilePath
 from mxdgl.kge.model import CHECKPOINT_FORMAT, CHECKPOINT_VERSION, KEModel
 from mxdgl.kge.negatives import Negatives
@@ -158,7 +159,7 @@ class KETrainer:
     def step(self) -> float:
         """Trains on one batch, and returns its mean loss without the regularisation."""
         for table in (self.model.entity_emb, self.model.relation_emb):
-            table._forget()
+            table._lookups.clear()
         if self.settings.synchronous:
             loss = self._backward_together(*self.batch(self.num_steps))
         else:
@@ -181,7 +182,7 @@ class KETrainer:
     def _backward(self, positives: NumpyArray, negatives: Negatives, batch_size: int) -> float:
         """Gives these triples' share of the mean loss of a batch, and leaves its gradients."""
         settings = self.settings
-        with mx.autograd.record():
+        with mx.autograd.record(), single_pass():
             positive, negative, mask = self.model(positives, negatives, settings.neg_deg_sample)
             losses = ranking_loss(
                 positive,

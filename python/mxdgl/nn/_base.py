@@ -1,32 +1,38 @@
 """What the layers share."""
 
 import operator
-from collections.abc import Callable, Collection
-from typing import Any, TypeAlias
+from collections.abc import Callable, Collection, Sequence
+from typing import Any, ClassVar, TypeAlias
 
 import mxnet as mx
 from mxdgl import ops
 from mxdgl._mxnet.arrays import Tensor, shape_of
 from mxdgl._mxnet.gluon import infer_parameter_shapes
+from mxdgl._mxnet.reentrant import ReentrantBlock
+from mxdgl.graph import check_edge_data
 from mxdgl.ops._for_layers import in_degrees
 
 Features: TypeAlias = Tensor | tuple[Tensor, Tensor]
 Activation: TypeAlias = str | Callable[[Tensor], Tensor] | None
 
 
-class GraphLayer(mx.gluon.HybridBlock):
+class GraphLayer(ReentrantBlock):
     """A layer whose arguments may be graphs."""
 
-    _variant: Any = None
+    _EDGE_DATA: ClassVar[tuple[str, ...]] = ()
+    """The arguments after the graph and the features, each of which has a row for each edge."""
+
+    def forward(self, x: Any, *args: Any) -> Any:
+        self._check_edge_data(x, args[1:])
+        return super().forward(x, *args)
 
     def infer_shape(self, *args: Any) -> None:
         infer_parameter_shapes(self, args)
 
-    def _trace_as(self, variant: object) -> None:
-        """Records what a call asks for beyond its arrays, which Gluon cannot pass to a graph."""
-        if variant != self._variant:
-            self._variant = variant
-            self._clear_cached_op()
+    def _check_edge_data(self, graph: Tensor, arrays: Sequence[Tensor | None]) -> None:
+        """The operators check this too, but once hybridized they cannot tell a block."""
+        named = dict(zip(self._EDGE_DATA, arrays, strict=False))
+        check_edge_data(graph, type(self).__name__, **named)
 
     def _check_choice(self, argument: str, value: object, choices: Collection[str]) -> None:
         if value not in choices:

@@ -4,13 +4,16 @@ from typing import Any
 import mxnet as mx
 from mxdgl._mxnet.arrays import Tensor, shape_of
 from mxdgl.nn._base import GraphLayer, destination_features
-from mxdgl.ops._for_layers import aggregate, in_degrees
+from mxdgl.ops._for_layers import aggregate, in_degrees, mean_weights
 
 
 class APPNPConv(GraphLayer):
     """Personalised PageRank propagation, of Gasteiger, Bojchevski and Gunnemann. It learns nothing.
 
-    It repeats `h = (1 - alpha) * normalised(A) @ h + alpha * feat`, normalised as in `GraphConv`.
+    It repeats `h = (1 - alpha) * normalised(A) @ h + alpha * feat`. Each weight is divided by the
+    root of its source's and its destination's degrees, which are sums of weights. A negative degree
+    gives NaN.
+
     On a rectangular graph, sources that are not destinations keep their features throughout.
 
     Args:
@@ -18,6 +21,8 @@ class APPNPConv(GraphLayer):
         alpha: The share of the input that each step keeps.
         edge_drop: The dropout rate of the edges, drawn anew for each step.
     """
+
+    _EDGE_DATA = ("edge_weight",)
 
     def __init__(self, k: int, alpha: float, edge_drop: float = 0.0, **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -34,14 +39,41 @@ class APPNPConv(GraphLayer):
     def hybrid_forward(
         self, F: Any, graph: Tensor, feat: Tensor, edge_weight: Tensor | None = None
     ) -> Tensor:
-        kept = self._alpha * destination_features(F, graph, feat)
-        as_sources = _completer(F, graph, feat)
-        hidden = feat
-        for step in range(self._steps):
-            sources = as_sources(hidden) if step else hidden
+        src_scale, dst_scale = _weight_scales(F, graph, feat, edge_weight)
+        dst_feat = destination_features(F, graph, feat)
+        # MXNet's broadcasting product has a slow backward pass, so the scales are widened once.
+        src_scale = F.broadcast_like(src_scale, feat)
+        dst_scale = F.broadcast_like((1 - self._alpha) * dst_scale, dst_feat)
+
+        def step(sources: Tensor, scale: Tensor, kept: Tensor) -> Tensor:
             spread = aggregate(graph, sources, edge_weight, norm="both", edge_drop=self._edge_drop)
-            hidden = (1 - self._alpha) * spread + kept
-        return hidden
+            return spread * scale + kept
+
+        # Between steps, rows stay multiplied by src_scale, which saves a pass over them in each.
+        sources = feat * src_scale
+        if self._steps > 1:
+            both_scales = dst_scale * destination_features(F, graph, src_scale)
+            kept = self._alpha * destination_features(F, graph, sources)
+            as_sources = _completer(F, graph, sources)
+            for _ in range(self._steps - 1):
+                sources = as_sources(step(sources, both_scales, kept))
+        return step(sources, dst_scale, self._alpha * dst_feat)
+
+
+def _weight_scales(
+    F: Any, graph: Tensor, feat: Tensor, edge_weight: Tensor | None
+) -> tuple[Tensor, Tensor]:
+    """What turns a norm by counts of edges into one by sums of weights, at each end.
+
+    A symbol cannot tell whether its graph stores weights. If it has none, these are ones.
+    """
+    ones = F.BlockGrad(F.ones_like(F.max(feat, axis=0, exclude=True, keepdims=True)))
+    src_means = mean_weights(graph, destination_features(F, graph, ones), edge_weight, "src")
+    dst_means = mean_weights(graph, ones, edge_weight, "dst")
+    src_scale, dst_scale = (F.rsqrt(means + (means == 0)) for means in (src_means, dst_means))
+    if edge_weight is None:
+        return F.BlockGrad(src_scale), F.BlockGrad(dst_scale)
+    return src_scale, dst_scale
 
 
 def _completer(F: Any, graph: Tensor, feat: Tensor) -> Callable[[Tensor], Tensor]:

@@ -1,20 +1,28 @@
+import functools
 import operator
+import warnings
 from typing import Any
 
 import mxnet as mx
 import numpy as np
+from mxdgl._archive import Archive, write_archive
 from mxdgl._host_rows import InitFunction, Rule, initial_rows, read_rows, update_rows
-from mxdgl._ids import Ids, as_ids
-from mxdgl._mxnet.arrays import NumpyArray, filled, to_numpy, view_of
-from mxdgl._mxnet.gluon import has_fresh_gradient
+from mxdgl._ids import Ids, as_ids, warn_if_mask
+from mxdgl._mxnet import gluon
+from mxdgl._mxnet.arrays import NumpyArray, filled, to_numpy
+from mxdgl._paths import FilePath
 from mxdgl._world import ALONE, World
+from mxdgl.nn._lookups import Lookups
+
+_FORMAT, _VERSION = "table of embeddings", 1
 
 
 class NodeEmbedding:
     """A table of learnt rows in host memory, of which a step reads and updates only a few.
 
-    Under `autograd.record`, each call is remembered until the next `step` of its optimiser, which
-    is one of `mxdgl.optim`. The table is no Gluon parameter, and may be larger than any NDArray.
+    Under `autograd.record`, the gradients of its calls add up until the next `step` of its
+    optimiser, which is one of `mxdgl.optim`. The table is no Gluon parameter, so it may be larger
+    than any NDArray, and has a `save` and a `load` of its own.
 
     Args:
         num_embeddings: The number of rows.
@@ -46,34 +54,44 @@ class NodeEmbedding:
                 f"got {num_embeddings} and {embedding_dim}"
             )
         self.num_embeddings, self.embedding_dim = num_embeddings, embedding_dim
-        self._lookups: list[tuple[NumpyArray, mx.nd.NDArray]] = []
+        self._lookups = Lookups()
+        _warn_when_gluon_saves()
 
     def __call__(self, ids: Ids, ctx: mx.Context | None = None) -> mx.nd.NDArray:
         """The rows of `ids`, which may have any shape, on `ctx`."""
         given = to_numpy(ids)
+        warn_if_mask(given, f"{self.name}: ids", [self.num_embeddings])
         flat = as_ids(given.flatten(), f"{self.name}: ids", self.num_embeddings)
         width = self.embedding_dim
         rows = filled(
             (*given.shape, width), lambda out: self._read(flat, out.reshape(-1, width)), ctx
         )
-        if mx.autograd.is_recording() and len(flat):
-            mx.autograd.mark_variables([rows], [mx.nd.empty(rows.shape, rows.ctx)])
-            self._lookups.append((flat, rows))
-        return rows
+        return (
+            self._lookups.record(flat, rows) if mx.autograd.is_recording() and len(flat) else rows
+        )
 
     def zero_grad(self) -> None:
         """Forgets the gradients so far. A call that still awaits its backward pass is kept."""
-        self._lookups = [(ids, rows) for ids, rows in self._lookups if not has_fresh_gradient(rows)]
+        self._lookups.zero_grad()
 
-    def _forget(self) -> None:
-        self._lookups = []
+    def save(self, path: FilePath) -> None:
+        """Writes the rows to one file, atomically."""
+        write_archive(path, _FORMAT, _VERSION, {}, {"weight": self._stored_rows()}, self._ranks())
 
-    def _take_gradients(self) -> tuple[NumpyArray, list[NumpyArray]]:
-        """The ids and the gradients of the calls that a backward pass has reached."""
-        lookups, self._lookups = self._lookups, []
-        reached = [(ids, rows) for ids, rows in lookups if has_fresh_gradient(rows)]
-        all_ids = np.concatenate([np.empty(0, np.int64), *(ids for ids, _ in reached)])
-        return all_ids, [view_of(rows.grad) for _, rows in reached]
+    def load(self, path: FilePath) -> None:
+        """Replaces the rows by those that a table of this shape saved."""
+        with Archive(path, _FORMAT, _VERSION, self._ranks()) as archive:
+            archive.read_into({"weight": self.weight})
+
+    def _stored_rows(self) -> Any:
+        """`weight` as a new table can load it, whatever the user has assigned to that."""
+        shape = (self.num_embeddings, self.embedding_dim)
+        if tuple(self.weight.shape) != shape:
+            raise ValueError(
+                f"{self.name}: weight must have shape {shape}, got {self.weight.shape}"
+            )
+        is_array = isinstance(self.weight, np.ndarray | mx.nd.NDArray)
+        return to_numpy(self.weight).astype(np.float32, copy=False) if is_array else self.weight
 
     # A table that lives elsewhere replaces the rest.
 
@@ -94,3 +112,16 @@ class NodeEmbedding:
         update_rows(rule, self.weight, states, ids, gradients)
 
     _update_together = _update
+
+
+@functools.cache
+def _warn_when_gluon_saves() -> None:
+    def warn(block: mx.gluon.Block, method: str) -> None:
+        for table in gluon.attributes_of_type(block, NodeEmbedding):
+            warnings.warn(
+                f"{method} leaves out the table {table.name}, which is no Gluon parameter: "
+                "use its own save and load",
+                stacklevel=3,
+            )
+
+    gluon.before_saving(warn)

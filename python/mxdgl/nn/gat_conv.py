@@ -73,8 +73,7 @@ class GATConv(GraphLayer):
 
     def __call__(self, graph: Tensor, feat: Features, get_attention: bool = False) -> Any:
         """With `get_attention`, also returns the weights before dropout: (edges, num_heads, 1)."""
-        self._trace_as(bool(get_attention))
-        return super().__call__(graph, feat)
+        return self._call_with(bool(get_attention), graph, feat)
 
     def hybrid_forward(
         self,
@@ -104,7 +103,7 @@ class GATConv(GraphLayer):
             own = own if self.res_fc is None else self.res_fc(own)
             hidden = F.elemwise_add(hidden, self._split_heads(F, own))
         hidden = activate(F, self.activation, hidden, bias)
-        if not self._variant:
+        if not self._options:
             return hidden
         # Kept off the main path, whose shapes then stay known in advance.
         logits = F.LeakyReLU(ops.u_add_v(graph, src_score, dst_score), slope=slope)

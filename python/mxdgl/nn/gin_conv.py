@@ -25,6 +25,8 @@ class GINConv(GraphLayer):
         activation: A function, a HybridBlock or a name such as 'relu'.
     """
 
+    _EDGE_DATA = ("edge_weight",)
+
     def __init__(
         self,
         apply_func: Callable[[Tensor], Tensor] | None = None,

@@ -66,8 +66,12 @@ class HeteroGraphConv(GraphLayer):
         )
         extras = [list(lookup(mod_args or {}, relation) or ()) for relation in relations]
 
-        self._trace_as((relations, types, list(map(len, extras))))
-        results = super().__call__(
+        for relation, arrays in zip(relations, extras, strict=True):
+            if isinstance(layer := lookup(self.mods, relation), GraphLayer):
+                layer._check_edge_data(graphs[relation], arrays)
+
+        results = self._call_with(
+            (tuple(relations), tuple(map(tuple, types))),
             [graphs[relation] for relation in relations],
             [[side[name] for name in names] for side, names in zip(sides, types, strict=True)],
             extras,
@@ -77,7 +81,7 @@ class HeteroGraphConv(GraphLayer):
     def hybrid_forward(
         self, F: Any, graphs: list[Tensor], features: list[list[Tensor]], extras: list[list[Tensor]]
     ) -> list[Tensor]:
-        relations, types, _ = self._variant
+        relations, types = self._options
         sides = [dict(zip(*side, strict=True)) for side in zip(types, features, strict=True)]
         results = defaultdict(list)
         for relation, graph, arguments in zip(relations, graphs, extras, strict=True):

@@ -6,9 +6,10 @@ import mxnet as mx
 from mxdgl import ops
 from mxdgl._mxnet.arrays import Tensor
 from mxdgl.graph import Graph
+from mxdgl.nn._base import GraphLayer
 
 
-class _Pooling(mx.gluon.HybridBlock):
+class _Pooling(GraphLayer):
     _reducer: str
 
     def __call__(

@@ -34,6 +34,8 @@ class RelGraphConv(GraphLayer):
         layer_norm: Whether to normalise the sum of the messages.
     """
 
+    _EDGE_DATA = ("etypes", "norm")
+
     def __init__(
         self,
         in_feat: int | None,

@@ -31,6 +31,8 @@ class SAGEConv(GraphLayer):
         activation: A function, a HybridBlock or a name such as 'relu'.
     """
 
+    _EDGE_DATA = ("edge_weight",)
+
     def __init__(
         self,
         in_feats: int | tuple[int, int] | None,

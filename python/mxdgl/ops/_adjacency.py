@@ -3,6 +3,7 @@ from typing import Any
 
 from mxdgl._mxnet.arrays import Tensor
 from mxdgl._native import ADJACENCY
+from mxdgl.graph import Graph
 from mxdgl.ops import _structure
 
 
@@ -17,4 +18,5 @@ def dgl_adjacency(
 ) -> Tensor:
     """The graph `data` with float32 ones as its values."""
     _structure.require_count(ADJACENCY, num_args, 1)
-    return _structure.call(ADJACENCY, ("data",), (data,), named, {}, name, attr, out)
+    result = _structure.call(ADJACENCY, ("data",), (data,), named, {}, name, attr, out)
+    return data._with_storage(result) if isinstance(data, Graph) and out is None else result

@@ -3,6 +3,7 @@ from typing import Any
 
 from mxdgl._mxnet.arrays import Tensor
 from mxdgl._native import EDGE_SOFTMAX
+from mxdgl.graph import check_edge_data
 
 
 def edge_softmax(
@@ -19,4 +20,5 @@ def edge_softmax(
     `logits` has a row for each edge id, and each of its columns is normalised on its own. A softmax
     over nothing but -inf gives 0.
     """
+    check_edge_data(g, "edge_softmax", logits=logits)
     return EDGE_SOFTMAX({"graph": g, "logits": logits}, {"norm_by": norm_by}, name, attr, out)

@@ -25,6 +25,15 @@ def aggregate(
     return SPMM(inputs, {"op": op, "reduce": reduce} | options)
 
 
+def mean_weights(graph: Tensor, ones: Tensor, edge_weight: Tensor | None, end: str) -> Tensor:
+    """The mean weight of the edges at each 'src' or 'dst', or 0 where there are none.
+
+    `ones` has a row for each node at the other end.
+    """
+    inputs, op = choose_operands(graph, ones, edge_weight, None)
+    return SPMM(inputs, {"op": op, "reduce": "mean", "transpose": end == "src" or None})
+
+
 def sum_messages(graph: Tensor, messages: Tensor, stored_weights: bool) -> Tensor:
     """`copy_e_sum`, in which a float graph's weights may scale the messages."""
     attributes = {"op": "copy_rhs", "stored_weights": stored_weights}

@@ -5,6 +5,7 @@ import mxnet as mx
 from mxdgl._mxnet import symbols
 from mxdgl._mxnet.arrays import Tensor, count_entries
 from mxdgl._native import DEGREES, SDDMM
+from mxdgl.graph import check_edge_data
 from mxdgl.ops._spmm import OPERANDS, pick_operands
 
 
@@ -32,7 +33,9 @@ def sddmm(
     """
     inputs = pick_operands("sddmm", OPERANDS | {"dot": ("lhs", "rhs")}, op, graph, lhs, rhs)
     targets = {"lhs": lhs_target, "rhs": rhs_target}
-    if num_edges is None and "e" not in map(targets.get, inputs):
+    edge_data = {name: array for name, array in inputs.items() if targets.get(name) == "e"}
+    check_edge_data(graph, "sddmm", **edge_data)
+    if num_edges is None and not edge_data:
         inputs["ruler"] = _ruler(graph)
     attributes = {"op": op, "lhs_target": lhs_target, "rhs_target": rhs_target}
     return SDDMM(inputs, attributes | {"num_edges": num_edges}, name, attr, out)

@@ -3,6 +3,7 @@ from typing import Any
 
 from mxdgl._mxnet.arrays import Tensor
 from mxdgl._native import SPMM
+from mxdgl.graph import check_edge_data
 
 OPERANDS: dict[str, tuple[str, ...]] = {
     "add": ("lhs", "rhs"),
@@ -43,7 +44,9 @@ def choose_operands(
     """The native operator's inputs and `op`, which stays None only for a lone `lhs`."""
     if op is None and rhs is not None:
         op = "copy_rhs" if lhs is None else "mul"
-    return pick_operands("spmm", OPERANDS, "copy_lhs" if op is None else op, graph, lhs, rhs), op
+    inputs = pick_operands("spmm", OPERANDS, "copy_lhs" if op is None else op, graph, lhs, rhs)
+    check_edge_data(graph, "spmm", rhs=inputs.get("rhs"))
+    return inputs, op
 
 
 def pick_operands(

@@ -1,40 +1,95 @@
-"""Makes a sequence of results ahead of their use, in a thread and perhaps in forked workers."""
+"""Makes a sequence of results ahead of their use, in a thread and perhaps in forked workers.
 
-import collections
+Three rules leave no way to hang:
+
+- The caller may be interrupted, or collected on any thread, so it takes no lock. It uses only
+  SimpleQueues, which are safe against both.
+- The thread, which Python never interrupts, does all the cleaning up.
+- Whatever waits for a worker also watches whether it is alive, and whether anybody still cares.
+"""
+
+import atexit
 import contextlib
-import multiprocessing
-import multiprocessing.connection
 import os
-import pickle
 import signal
 import threading
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor, wait
+import time
+import weakref
+from collections.abc import Callable, Iterator
+from functools import partial
+from queue import SimpleQueue
 from typing import Any
 
-# MXNet stops its engine around a fork, and a thread that is inside it then hangs or crashes. So a
-# fork waits for the prefetching threads to finish what they are making.
-_at_work = threading.RLock()
+import mxnet as mx
+from mxdgl._mxnet.forks import fork_lock
+from mxdgl.sampling._workers import Worker, unpack
+
+_SECONDS_TO_FINISH_AT_EXIT = 10
 
 
-# MXNet gives each thread that calls an operator 5 MB of generators, and never frees them. So a
-# thread goes on to serve the next epoch.
-_idle_threads: list[ThreadPoolExecutor] = []
+class _Claim:
+    """Only the caller's iterator refers to this, so its end tells that the iterator is gone."""
 
 
-def _start_afresh() -> None:
-    global _at_work
-    _at_work = threading.RLock()
-    _idle_threads.clear()
+class _Epoch:
+    """What a caller and a thread share."""
+
+    def __init__(self, claim: _Claim) -> None:
+        self.requests = SimpleQueue[Any]()
+        """Functions to call. Anything else wakes the thread, to find that the epoch is over."""
+        self.replies = SimpleQueue[tuple[Any, BaseException | None]]()
+        self.workers: list[Worker] = []
+        self.is_cleaned_up = False
+        self._claim: weakref.ref[_Claim] | None = weakref.ref(claim, self.requests.put)
+
+    def is_wanted(self) -> bool:
+        claim = self._claim
+        return claim is not None and claim() is not None
+
+    def end(self) -> None:
+        self._claim = None
+        self.requests.put(None)
 
 
-os.register_at_fork(
-    before=lambda: _at_work.acquire(),
-    after_in_parent=lambda: _at_work.release(),
-    after_in_child=_start_afresh,
-)
+class _Thread(threading.Thread):
+    """Serves one epoch after another, since MXNet keeps 5 MB for each thread that calls it."""
 
-_worker_make: Callable[[int], Any]
+    def __init__(self) -> None:
+        super().__init__(name="mxdgl-prefetch", daemon=True)
+        self.epochs = SimpleQueue[_Epoch]()
+        self._forks_wait = fork_lock()
+        self.start()
+
+    def run(self) -> None:
+        # Even freeing an array calls MXNet, so forks wait unless this thread is itself waiting.
+        self._forks_wait.acquire()
+        while True:
+            self._serve(self.wait_for(self.epochs.get))
+
+    def wait_for(self, function: Callable[[], Any]) -> Any:
+        self._forks_wait.release()
+        try:
+            return function()
+        finally:
+            self._forks_wait.acquire()
+
+    def _serve(self, epoch: _Epoch) -> None:
+        while (request := self.wait_for(epoch.requests.get)) and epoch.is_wanted():
+            try:
+                epoch.replies.put((request(), None))
+            except BaseException as error:
+                epoch.replies.put((None, error))
+            del request  # It may refer to the iterator, which must be free to die.
+        for worker in epoch.workers:
+            worker.stop()
+        _epochs.discard(epoch)
+        _idle_threads.append(self)
+        epoch.is_cleaned_up = True
+        epoch.replies.put((None, RuntimeError("DataLoader: the program is ending")))
+
+
+_idle_threads: list[_Thread] = []
+_epochs: set[_Epoch] = set()
 
 
 def prefetch(
@@ -45,58 +100,83 @@ def prefetch(
     depth: int,
 ) -> Iterator[Any]:
     """Yields `finish(i, make(i))` in order, `depth` ahead. Only `make` runs in the workers."""
+    if isinstance(threading.current_thread(), _Thread):  # In a sampler, which is ahead already.
+        yield from (finish(i, make(i)) for i in range(count))
+        return
 
-    def complete(i: int, from_worker: Future[bytes] | None) -> Any:
-        pickled = from_worker and from_worker.result()
-        with _at_work:
-            return finish(i, pickle.loads(pickled) if pickled else make(i))
+    def complete(i: int) -> Any:
+        if not num_workers:
+            return finish(i, make(i))
+        receive = partial(epoch.workers[i % num_workers].receive, epoch.is_wanted)
+        return finish(i, unpack(thread.wait_for(receive)))
 
-    with contextlib.ExitStack() as stack:
-        owner, pending = os.getpid(), collections.deque[Future[Any]]()
-        try:
-            thread = _idle_threads.pop()
-        except IndexError:
-            thread = ThreadPoolExecutor(1, "mxdgl-prefetch")
-        stack.callback(_release, thread, pending)
-        workers = None
+    claim, owner = _Claim(), os.getpid()
+    epoch = _Epoch(claim)
+    try:
         if num_workers:
-            context = multiprocessing.get_context("fork")
-            workers = ProcessPoolExecutor(num_workers, context, _start_worker, (make,))
-            stack.callback(workers.shutdown, cancel_futures=True)
-
-        try:
-            for i in range(count + depth):
-                if os.getpid() != owner:
-                    raise RuntimeError("a loader's iterator cannot cross a fork; make a new one")
-                if i < count:
-                    from_worker = workers.submit(_make_in_worker, i) if workers else None
-                    pending.append(thread.submit(complete, i, from_worker))
-                if i >= depth:
-                    yield pending.popleft().result()
-        finally:
+            mx.nd.waitall()  # A fork could only warn of an error that nobody has read.
+        with _deferred_interrupts():
+            thread = _start(epoch)
+            for first in range(min(num_workers, count)):
+                epoch.workers.append(Worker(make, range(first, count, num_workers)))
+        for i in range(count + depth):
             if os.getpid() != owner:
-                stack.pop_all()  # The threads and the workers are the parent's.
+                raise RuntimeError("a loader's iterator cannot cross a fork; make a new one")
+            if i < count:
+                epoch.requests.put(partial(complete, i))
+            if i >= depth:
+                yield _next_reply(epoch)
+    except (Exception, KeyboardInterrupt):
+        epoch.end()  # The traceback keeps this frame, and so the claim, alive.
+        raise
+    epoch.end()
+    if os.getpid() == owner:
+        epoch.replies.get()  # The workers are then gone, and the thread is free for the next epoch.
 
 
-def _release(thread: ThreadPoolExecutor, pending: Iterable[Future[Any]]) -> None:
-    wait([future for future in pending if not future.cancel()])
-    _idle_threads.append(thread)
+def _start(epoch: _Epoch) -> _Thread:
+    try:
+        thread = _idle_threads.pop()
+    except IndexError:
+        thread = _Thread()
+    _epochs.add(epoch)
+    thread.epochs.put(epoch)
+    return thread
 
 
-def _start_worker(make: Callable[[int], Any]) -> None:
-    global _worker_make
-    _worker_make = make
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent ends its workers in good order.
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+def _next_reply(epoch: _Epoch) -> Any:
+    result, error = epoch.replies.get()
+    if error is not None:
+        raise error
+    return result
 
 
-def _exit_with_parent() -> None:
-    parent = multiprocessing.parent_process()
-    assert parent is not None
-    multiprocessing.connection.wait([parent.sentinel])
-    os._exit(1)
+@contextlib.contextmanager
+def _deferred_interrupts() -> Iterator[None]:
+    """Python would swallow a Ctrl-C that came during a fork's hooks, and a child would get it."""
+    handler = signal.getsignal(signal.SIGINT)
+    if threading.current_thread() is not threading.main_thread() or not callable(handler):
+        yield
+        return
+    arrived = []
+    try:
+        signal.signal(signal.SIGINT, lambda *arguments: arrived.append(arguments))
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+        for arguments in arrived[:1]:
+            handler(*arguments)
 
 
-def _make_in_worker(i: int) -> bytes:
-    # Pickled here, so that only the prefetching thread calls MXNet to unpickle it.
-    return pickle.dumps(_worker_make(i), pickle.HIGHEST_PROTOCOL)
+@atexit.register
+def _end_all() -> None:
+    """A thread that is inside MXNet as that shuts down would crash the process."""
+    epochs, deadline = list(_epochs), time.monotonic() + _SECONDS_TO_FINISH_AT_EXIT
+    for epoch in epochs:
+        epoch.end()
+    while not all(epoch.is_cleaned_up for epoch in epochs) and time.monotonic() < deadline:
+        time.sleep(0.005)
+
+
+os.register_at_fork(after_in_child=_idle_threads.clear)
+os.register_at_fork(after_in_child=_epochs.clear)

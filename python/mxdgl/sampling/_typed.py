@@ -6,10 +6,11 @@ from typing import Any, Generic, TypeAlias, TypeVar
 import mxnet as mx
 import numpy as np
 from mxdgl._edges import Edges
-from mxdgl._ids import as_ids
+from mxdgl._ids import as_ids, warn_if_mask
 from mxdgl._mxnet.arrays import count_entries, from_numpy, shape_of
 from mxdgl._native import REVERSE
 from mxdgl._relations import Relation, check_relation, lookup
+from mxdgl.graph import check_edge_data
 from mxnet.ndarray.sparse import CSRNDArray
 
 Graphs: TypeAlias = CSRNDArray | Mapping[Relation, CSRNDArray]
@@ -42,6 +43,16 @@ class TypedGraph:
         self._check_keys(value, types, argument, "node type")
         return {key: value[key] for key in sorted(value)}
 
+    def nodes(self, value: Any, argument: str) -> dict[str, Any]:
+        """`by_type` for lists of nodes."""
+        lists = self.by_type(value, argument)
+        for ids in lists.values():
+            self.warn_if_mask(ids, argument)
+        return lists
+
+    def warn_if_mask(self, ids: Any, argument: str, *, any_type: bool = False) -> None:
+        warn_if_mask(ids, f"{self.caller}: {argument}", _Counts(self.graphs), any_type=any_type)
+
     def by_relation(self, value: Any, argument: str) -> dict[Relation, Any]:
         if value is None:
             return {}
@@ -66,10 +77,12 @@ class TypedGraph:
 
     def edge_ids(self, relation: Relation, ids: Any, argument: str) -> mx.nd.NDArray:
         graph, what = self.graphs[relation], f"{self.caller}: {argument}"
-        checked, limit = as_ids(ids, what), count_entries(graph)
-        # Ids seldom exceed the edge count. Only then is the graph searched for its largest.
+        self.warn_if_mask(ids, argument)
+        checked, limit = as_ids(ids, what), vars(graph).get("_id_limit") or count_entries(graph)
+        # Ids exceed the edge count only where they leave gaps. The graph is then searched for its
+        # largest, and keeps it, so that later batches need not.
         if checked.max(initial=-1) >= limit:
-            limit = max(limit, Edges.of(graph, self.caller).num_ids)
+            limit = graph._id_limit = max(limit, Edges.of(graph, self.caller).num_ids)
         return from_numpy(as_ids(checked, what, limit), self.ctx)
 
     def destinations(self, by_type: Mapping[str, Any], argument: str) -> dict[str, mx.nd.NDArray]:
@@ -100,7 +113,10 @@ class TypedGraph:
             is_column = weights.shape[1:] == (1,)
             return (weights.reshape(-1) if is_column else weights).as_in_context(self.ctx)
 
-        return {key: convert(weights) for key, weights in self.by_relation(prob, "prob").items()}
+        arrays = {key: convert(weights) for key, weights in self.by_relation(prob, "prob").items()}
+        for relation, weights in arrays.items():
+            check_edge_data(self.graphs[relation], self.caller, prob=weights)
+        return arrays
 
     def _check_keys(self, value: Any, known: set[Any], argument: str, kind: str) -> None:
         if not isinstance(value, Mapping):
@@ -108,6 +124,16 @@ class TypedGraph:
         for key in value:
             if key not in known:
                 raise ValueError(f"{self.caller}: {argument} has the unknown {kind} {key!r}")
+
+
+class _Counts:
+    """The numbers of nodes and of edges of some graphs, which are looked up only when asked."""
+
+    def __init__(self, graphs: Mapping[Relation, CSRNDArray]) -> None:
+        self._graphs = graphs.values()
+
+    def __contains__(self, count: object) -> bool:
+        return any(count in (*shape_of(graph), count_entries(graph)) for graph in self._graphs)
 
 
 class PerGraph(Generic[T]):

@@ -5,14 +5,16 @@ from typing import Any
 
 import mxnet as mx
 import numpy as np
-from mxdgl._mxnet.arrays import from_numpy, shape_of
-from mxdgl._native import COLLECT_SOURCES, MAKE_BLOCK, SAMPLE_EDGES
+from mxdgl._mxnet.arrays import NumpyArray, from_numpy, read_indptr, shape_of
+from mxdgl._native import COLLECT_SOURCES, MAKE_BLOCK, SAMPLE_EDGES, WITH_DEGREES
 from mxdgl._relations import Relation
 from mxdgl.graph import Graph
 from mxdgl.sampling._typed import Graphs, TypedGraph
 from mxnet.ndarray.sparse import CSRNDArray
 
 Nodes = dict[str, mx.nd.NDArray]
+
+_PARENT_IDS = ("src_nodes", "dst_nodes", "parent_eids")
 
 
 class Block(Graph):
@@ -27,32 +29,58 @@ class Block(Graph):
     dst_nodes: mx.nd.NDArray
     """The parent's id of each destination."""
     _read_parent_eids: Callable[[], mx.nd.NDArray]
+    _METADATA = (*Graph._METADATA, *_PARENT_IDS, "_read_parent_eids")
 
     @cached_property
     def parent_eids(self) -> mx.nd.NDArray:
         """The parent's id of each edge."""
         return self._read_parent_eids()
 
-    def copyto(self, other: mx.Context | mx.nd.NDArray) -> Any:
-        copy = super().copyto(other)
-        if not isinstance(other, mx.Context):
-            return copy
-        return _assemble(copy, *self._parent_ids())
+    @property
+    def parent_degrees(self) -> tuple[mx.nd.NDArray, mx.nd.NDArray] | None:
+        """The sources' out-degrees and the destinations' in-degrees in the parent, if carried."""
+        degrees = read_indptr(self)[1]
+        if degrees is None:
+            return None
+        in_degrees, out_degrees = np.split(degrees, [self.num_dst])
+        return from_numpy(out_degrees, self.ctx), from_numpy(in_degrees, self.ctx)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _assemble, (Graph(self), *self._parent_ids())
+        return _assemble, (Graph(self), *self._parent_ids().values())
 
-    def _parent_ids(self) -> list[Any]:
-        return [ids.asnumpy() for ids in (self.src_nodes, self.dst_nodes, self.parent_eids)]
+    def _check_edge_data(self, data: mx.nd.NDArray, what: str) -> None:
+        if shape_of(data)[:1] != (self.num_edges,):
+            raise ValueError(
+                f"{what} must have a row for each of the block's {self.num_edges} edges, got shape "
+                f"{shape_of(data)}. Index the parent's edge data by block.parent_eids"
+            )
+
+    def _parent_ids(self) -> dict[str, NumpyArray]:
+        return {name: getattr(self, name).asnumpy() for name in _PARENT_IDS}
+
+    def _to_arrays(self) -> dict[str, NumpyArray]:
+        return super()._to_arrays() | self._parent_ids()
+
+    def _read_metadata(self, arrays: Mapping[str, NumpyArray]) -> None:
+        super()._read_metadata(arrays)
+        for name in arrays.keys() & _PARENT_IDS:
+            setattr(self, name, from_numpy(arrays[name], self.ctx))
 
 
 # Pickles refer to this function by name, so it must stay in this module.
-def _assemble(graph: Graph, *parent_ids: Any) -> Block:
+def _assemble(graph: Graph, *parent_ids: NumpyArray) -> Block:
     block = Block(graph)
-    block.src_nodes, block.dst_nodes, block.parent_eids = (
-        from_numpy(x, graph.ctx) for x in parent_ids
-    )
+    block._read_metadata(dict(zip(_PARENT_IDS, parent_ids, strict=True)))
     return block
+
+
+def with_parent_degrees(
+    block: Block, in_degrees: mx.nd.NDArray, out_degrees: mx.nd.NDArray
+) -> Block:
+    """A copy that carries its nodes' entries of the parent's degrees."""
+    nodes = {"dst_nodes": block.dst_nodes, "src_nodes": block.src_nodes}
+    degrees = {"in_degrees": in_degrees, "out_degrees": out_degrees}
+    return block._with_storage(WITH_DEGREES({"graph": block} | nodes | degrees, {}))
 
 
 def to_block(g: Graphs, dst_nodes: Any = None) -> Any:
@@ -61,7 +89,7 @@ def to_block(g: Graphs, dst_nodes: Any = None) -> Any:
     `g` is usually from `sample_neighbors`. With several relations, the result is a dict of blocks.
     """
     typed = TypedGraph(g, "to_block")
-    given = _nodes_with_edges(typed) if dst_nodes is None else typed.by_type(dst_nodes, "dst_nodes")
+    given = _nodes_with_edges(typed) if dst_nodes is None else typed.nodes(dst_nodes, "dst_nodes")
     nodes = typed.destinations(given, "dst_nodes")
     no_key = mx.nd.zeros(1, typed.ctx, "int64")
     sampled = {

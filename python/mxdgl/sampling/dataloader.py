@@ -6,6 +6,7 @@ from typing import Any, Protocol
 import numpy as np
 from mxdgl._ids import as_ids
 from mxdgl._mxnet.arrays import NumpyArray
+from mxdgl._mxnet.throttle import Throttle
 from mxdgl._world import ALONE, world
 from mxdgl.sampling import _random
 from mxdgl.sampling._prefetch import prefetch
@@ -80,9 +81,13 @@ class DataLoader:
                 f"got {list(labels)}"
             )
         arrays = [as_ids(lists[kind], "DataLoader: indices") for kind in self._kinds]
+        for ids in arrays:
+            typed.warn_if_mask(ids, "indices", any_type=True)
         self._indices = np.concatenate(arrays or [np.empty(0, np.int64)])
         self._kind_ends = np.cumsum(list(map(len, arrays)))
         self._sampler, self._batch_size, self._num_workers = sampler, batch_size, num_workers
+        self._depth = max(2, 2 * num_workers)
+        self._throttle = Throttle(self._depth + 2)  # One batch before the caller's latest.
         self._shuffle, self._drop_last = shuffle, drop_last
         self._ranks = world() if use_ddp else ALONE
         settings = f"batch_size={batch_size}, shuffle={bool(shuffle)}, drop_last={bool(drop_last)}"
@@ -117,13 +122,12 @@ class DataLoader:
                 sampled += (gather(self._features, sampled[0], "features", self._ctx),)
             if self._labels is not None:
                 sampled += (gather(self._labels, indices(batch), "labels", self._ctx),)
+            self._throttle.add(sampled)
             return sampled
 
         if self._num_workers and len(self):
             sample(0)  # The sampler prepares its tables here, once, and the workers inherit them.
-        return prefetch(
-            len(self), sample, add_data, self._num_workers, max(2, 2 * self._num_workers)
-        )
+        return prefetch(len(self), sample, add_data, self._num_workers, self._depth)
 
     def _select(self, places: NumpyArray) -> Any:
         ids = self._indices[places]

@@ -58,10 +58,10 @@ class EdgePredictionSampler:
         """Returns the input nodes, the positive pairs, any negative pairs, and the blocks."""
         typed = TypedGraph(g, _CALLER)
         tables = self._tables(typed)
-        batch = {
-            relation: _edge_ids(ids, "seed_edges", tables.ends[relation])
-            for relation, ids in typed.by_relation(seed_edges, "seed_edges").items()
-        }
+        batch = {}
+        for relation, ids in typed.by_relation(seed_edges, "seed_edges").items():
+            typed.warn_if_mask(ids, "seed_edges")
+            batch[relation] = _edge_ids(ids, "seed_edges", tables.ends[relation])
         positive = {
             relation: tuple(tables.ends[relation][ids].T) for relation, ids in batch.items()
         }
@@ -105,6 +105,7 @@ class EdgePredictionSampler:
                     f"{len(tables.ends[relation])} edge ids, got {len(reverses)}"
                 )
         for relation, ids in g.by_relation(self._always_exclude, "always_exclude").items():
+            g.warn_if_mask(ids, "always_exclude", any_type=True)
             allowed = np.ones(len(tables.ends[relation]), np.uint8)
             allowed[as_ids(ids, f"{_CALLER}: always_exclude", len(allowed))] = 0
             tables.allowed[relation] = from_numpy(allowed, g.ctx)

@@ -1,6 +1,7 @@
 import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import mxnet as mx
@@ -9,10 +10,10 @@ from mxdgl._edges import Edges
 from mxdgl._mxnet.arrays import shape_of
 from mxdgl._native import SAMPLE_EDGES, SAMPLE_LAYERS
 from mxdgl._relations import Relation
-from mxdgl.graph import graph_of
+from mxdgl.graph import Graph, graph_of
 from mxdgl.sampling import _random
 from mxdgl.sampling._typed import Graphs, PerGraph, TypedGraph
-from mxdgl.sampling.block import Block, Nodes, make_block, make_blocks
+from mxdgl.sampling.block import Block, Nodes, make_block, make_blocks, with_parent_degrees
 from mxnet.ndarray.sparse import CSRNDArray
 
 Fanout = int | Mapping[Any, int]
@@ -43,7 +44,7 @@ def sample_neighbors(
     """
     typed = TypedGraph(g, "sample_neighbors")
     source = _Source.of(typed, _check_direction(edge_dir), prob)
-    seeds = {name: typed.ids(ids, "nodes") for name, ids in typed.by_type(nodes, "nodes").items()}
+    seeds = {name: typed.ids(ids, "nodes") for name, ids in typed.nodes(nodes, "nodes").items()}
     key, filters = (
         _random.native_key(typed.ctx),
         _filters(typed, exclude_edges, "exclude_edges", {}),
@@ -60,7 +61,10 @@ def sample_neighbors(
             src, dst = (src, dst) if edge_dir == "in" else (dst, src)
         else:
             src = dst = ids = typed.ids([], "nodes").asnumpy()
-        results[relation] = graph_of(Edges(src, dst, ids, num_src, num_dst, typed.ctx))
+        batch_shapes = Graph(graph)._shapes
+        results[relation] = graph_of(
+            Edges(src, dst, ids, num_src, num_dst, typed.ctx, batch_shapes)
+        )
     return typed.untyped(results)
 
 
@@ -75,6 +79,8 @@ class NeighborSampler:
         prob: A weight for each edge id. An edge of weight 0 is never drawn.
         replace: Whether an edge can be drawn more than once.
         edge_dir: With 'out', the blocks are those of the reversed graph.
+        parent_degrees: Whether blocks carry the degrees that their nodes have in the whole graph.
+            `GraphConv` then estimates its result on that graph, whatever its norm.
     """
 
     def __init__(
@@ -84,6 +90,7 @@ class NeighborSampler:
         replace: bool = False,
         *,
         edge_dir: str = "in",
+        parent_degrees: bool = False,
     ) -> None:
         if isinstance(fanouts, int | Mapping) or len(fanouts) == 0:
             raise ValueError(
@@ -91,6 +98,7 @@ class NeighborSampler:
             )
         self.fanouts, self.replace = list(fanouts), replace
         self._prob, self._is_outward = prob, _check_direction(edge_dir)
+        self._adds_degrees = parent_degrees
         self._source = PerGraph(self._prepare)
 
     def sample(self, g: Graphs, seed_nodes: Any) -> tuple[Any, Any, list[Any]]:
@@ -107,7 +115,7 @@ class NeighborSampler:
         """
         typed = TypedGraph(g, "NeighborSampler")
         source = self._source(typed)
-        given = typed.by_type(seed_nodes, "seed_nodes")
+        given = typed.nodes(seed_nodes, "seed_nodes")
         nodes = seeds = typed.destinations(given, "seed_nodes")
         filters = _filters(
             typed, exclude_eids, "exclude_eids", typed.by_relation(allowed, "allowed")
@@ -117,10 +125,18 @@ class NeighborSampler:
             blocks = source.draw_layers(
                 typed.untyped(seeds), self.fanouts, self.replace, filters, key
             )
+            if self._adds_degrees:
+                degrees = typed.untyped(source.degrees)
+                blocks = [with_parent_degrees(block, *degrees) for block in blocks]
             return blocks[0].src_nodes, blocks[-1].dst_nodes, blocks
         for layer, fanout in enumerate(reversed(self.fanouts)):
             sampled = source.draw(nodes, _fanouts(typed, fanout), self.replace, filters, key, layer)
             nodes, by_relation = make_blocks(typed, nodes, sampled, source.parents)
+            if self._adds_degrees:
+                by_relation = {
+                    key: with_parent_degrees(block, *source.degrees[key])
+                    for key, block in by_relation.items()
+                }
             layers.append(typed.untyped(by_relation))
         return typed.untyped(nodes), typed.untyped(seeds), layers[::-1]
 
@@ -145,6 +161,12 @@ class _Source:
     @property
     def parents(self) -> dict[Relation, CSRNDArray]:
         return {self.turned(relation): graph for relation, graph in self.given.graphs.items()}
+
+    @cached_property
+    def degrees(self) -> dict[Relation, tuple[mx.nd.NDArray, mx.nd.NDArray]]:
+        """The in-degrees and the out-degrees of the graphs that blocks are cut from."""
+        graphs = {self.turned(relation): Graph(rows) for relation, rows in self.rows.items()}
+        return {key: (graph.in_degrees(), graph.out_degrees()) for key, graph in graphs.items()}
 
     def turned(self, relation: Relation) -> Relation:
         return relation[::-1] if self.is_outward else relation

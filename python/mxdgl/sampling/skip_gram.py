@@ -67,6 +67,7 @@ class SkipGramSampler:
     def sample(self, g: CSRNDArray, seed_nodes: Any) -> tuple[mx.nd.NDArray, Pairs, list[Any]]:
         typed = TypedGraph(g, "SkipGramSampler")
         out_edges, prob, keep = self._tables(typed)
+        typed.warn_if_mask(seed_nodes, "seed_nodes")
         starts = typed.ids(seed_nodes, "seed_nodes")
         traces = walk(out_edges, prob, list(out_edges), starts, self._walk_options).asnumpy()
 

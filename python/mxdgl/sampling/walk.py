@@ -41,6 +41,7 @@ def random_walk(
         if last[2] != step[0]:
             raise ValueError(f"random_walk: in metapath, {step} cannot follow {last}")
     used = TypedGraph(typed.untyped({key: typed.graphs[key] for key in path}), typed.caller)
+    typed.warn_if_mask(nodes, "nodes")
     options = {"length": length, "restart_prob": restart_prob}
     return walk(used.reversed(), typed.edge_weights(prob), path, typed.ids(nodes, "nodes"), options)
 
@@ -58,6 +59,7 @@ def node2vec_random_walk(
         raise TypeError(
             "node2vec_random_walk: g must be one graph. For several, see random_walk's metapath"
         )
+    typed.warn_if_mask(nodes, "nodes")
     starts, options = typed.ids(nodes, "nodes"), {"length": walk_length, "p": p, "q": q}
     return walk(typed.reversed(), typed.edge_weights(prob), list(typed.graphs), starts, options)
 

@@ -114,15 +114,14 @@ class MessagePlan {
            broadcast.num_runs <= kMaxHeads;
   }
 
-  Buffer<Acc> Divisors(Target end, DegreeNorm norm) const {
-    if (norm == DegreeNorm::kNone) return {};
+  Buffer<Acc> Divisors(Target end, const Norm& norm) const {
+    if (!norm.is_active()) return {};
     const EdgeOrder by_end =
         order.grouped_by() == end ? order : EdgeOrder::ByNode(order.graph(), end);
     Buffer<Acc> divisors(by_end.num_groups());
     ParallelFor(divisors.size(), kGrain, [&](int64_t begin, int64_t stop) {
       for (int64_t node = begin; node < stop; ++node) {
-        const auto degree = static_cast<Acc>(std::max<int64_t>(by_end.SizeOf(node), 1));
-        divisors[node] = norm == DegreeNorm::kSqrt ? std::sqrt(degree) : degree;
+        divisors[node] = norm.Divisor<Acc>(end, node, by_end.SizeOf(node));
       }
     });
     return divisors;

@@ -44,6 +44,7 @@ void CollectSources(const Array& first, const std::vector<Csr>& graphs,
   const Buffer<int64_t> sources(most + 1);
   int64_t size = std::copy(known.begin(), known.end(), sources.data()) - sources.data();
   for (const Csr& graph : graphs) {
+    CheckFrame(graph);
     const Buffer<int64_t> columns(graph.num_edges);
     ParallelFor(columns.size(), 2 * kGrain, [&](int64_t i, int64_t end) {
       for (; i < end; ++i) columns[i] = CheckedColumn(graph, i);
@@ -59,6 +60,7 @@ void CollectSources(const Array& first, const std::vector<Csr>& graphs,
 
 void RelabelColumns(const Csr& sampled, const Array& sources, const Csr* parent,
                     const CsrAllocator& allocate) {
+  CheckFrame(sampled);
   const IdMap local_ids =
       IdMap::OfFirst(ReadIdsBelow(sources, sources.rows(), sampled.num_cols), sampled.num_cols);
   WriteBlock(sampled, sampled.num_rows, parent, allocate, [&](int64_t position) {

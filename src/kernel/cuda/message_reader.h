@@ -35,14 +35,14 @@ struct OperandRows {
 struct Divisors {
   Divisors(const Csr& graph, const EdgeOrder& order, const Message& message)
       : source_norm(message.source_norm), destination_norm(message.destination_norm) {
-    if (source_norm == DegreeNorm::kNone || order.grouped_by == Target::kSource) return;
+    if (!source_norm.is_active() || order.grouped_by == Target::kSource) return;
     const Array degrees = Scratch(DType::kInt64, {graph.num_cols});
     Degrees(graph, Target::kSource, degrees);
     out_degrees = degrees.As<int64_t>();
   }
 
-  __device__ DegreeNorm NormOf(Target end) const {
-    if (end == Target::kEdge) return DegreeNorm::kNone;
+  __device__ Norm NormOf(Target end) const {
+    if (end == Target::kEdge) return {};
     return end == Target::kSource ? source_norm : destination_norm;
   }
 
@@ -51,12 +51,11 @@ struct Divisors {
     const int64_t count = end == Target::kDestination ? order.graph.Row(node).size()
                           : out_degrees               ? out_degrees[node]
                                                       : order.Group(node).size();
-    const auto degree = static_cast<Acc>(Max<int64_t>(count, 1));
-    return NormOf(end) == DegreeNorm::kSqrt ? std::sqrt(degree) : degree;
+    return NormOf(end).Divisor<Acc>(end, node, count);
   }
 
-  DegreeNorm source_norm;
-  DegreeNorm destination_norm;
+  Norm source_norm;
+  Norm destination_norm;
   const int64_t* out_degrees = nullptr;  // Null if the order is by source.
 };
 
@@ -178,12 +177,12 @@ struct MessageReader {
 
   // The degrees of the output's own nodes divide whole groups instead.
   __device__ Acc Divided(Acc factor, Target end, uint32_t position, int64_t group) const {
-    if (end == out_target || divisors.NormOf(end) == DegreeNorm::kNone) return factor;
+    if (end == out_target || !divisors.NormOf(end).is_active()) return factor;
     return factor / divisors.Of<Acc>(order, end, order.Node(end, position, group));
   }
 
   __device__ void DivideGroup(Values& sum, int64_t group) const {
-    if (divisors.NormOf(out_target) == DegreeNorm::kNone) return;
+    if (!divisors.NormOf(out_target).is_active()) return;
     const Acc divisor = divisors.Of<Acc>(order, out_target, group);
     for (int i = 0; i < P::kSize; ++i) sum[i] /= divisor;
   }

@@ -46,7 +46,7 @@ class SegmentReduceOp final : public SegmentOp {
   Message MessageOf(const Call& call) const {
     Message message;
     message.lhs = {call.Dense(1), Target::kEdge};
-    if (reduction_.is_mean) message.destination_norm = DegreeNorm::kFull;
+    if (reduction_.is_mean) message.destination_norm = {DegreeNorm::kFull};
     return message;
   }
 

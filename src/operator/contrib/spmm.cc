@@ -1,4 +1,4 @@
-// spmm is the aggregation primitive with destinations as its target.
+// spmm is the aggregation primitive with destinations as its target, or with `transpose` sources.
 #include "kernel/aggregate.h"
 #include "kernel/bias_activation.h"
 #include "operator/mxnet/dropout_option.h"
@@ -31,14 +31,17 @@ class SpmmOp final : public Operator {
     // gradient then needs no array as long as lhs, and no sum of two such.
     has_own_rows_ = attributes.Bool("own_rows", false);
     if (has_own_rows_ && message_.lhs.target != Target::kSource) Fail("own_rows needs lhs");
+    if (attributes.Bool("transpose", false)) Transpose();
     outputs.assign(1 + has_own_rows_, Output::TypedLike(Output::kDense, 1));
   }
 
   std::vector<Shape> InferShapes(const std::vector<Shape>& shapes) const override {
     const Shape& graph = shapes[0];
-    if (message_.lhs.target == Target::kSource)
-      CheckRows(inputs[1], shapes[1], graph[1], "sources");
-    const Shape result = BroadcastOperands(*this, shapes, 1, is_binary() ? 2 : 1, graph[0]);
+    const Target lhs = message_.lhs.target;
+    if (lhs == Target::kSource) CheckRows(inputs[1], shapes[1], graph[1], "sources");
+    if (lhs == Target::kDestination) CheckRows(inputs[1], shapes[1], graph[0], "destinations");
+    const int64_t rows = graph[target_ == Target::kSource];
+    const Shape result = BroadcastOperands(*this, shapes, 1, is_binary() ? 2 : 1, rows);
     if (!has_own_rows_) return {result};
     if (graph[0] > graph[1]) {
       Fail("the destinations must be the first sources, got a graph of shape ", ToString(graph));
@@ -48,16 +51,14 @@ class SpmmOp final : public Operator {
 
   void Forward(const Call& call) const override {
     const Csr graph = call.Graph(0);
-    Aggregate(graph, MessageOf(call, graph), reducer_, {call.DenseOutput(0), Target::kDestination},
-              {});
+    Aggregate(graph, MessageOf(call, graph), reducer_, {call.DenseOutput(0), target_}, {});
     if (has_own_rows_) Copy(call.Dense(1).FirstRows(graph.num_rows), call.DenseOutput(1));
   }
 
   void Backward(const Call& call) const override {
     const Csr graph = call.Graph(0);
-    AggregateGradient(graph, MessageOf(call, graph), reducer_,
-                      {call.OutputGradient(0), Target::kDestination}, call.InputGradient(1),
-                      is_binary() ? call.InputGradient(2) : nullptr);
+    AggregateGradient(graph, MessageOf(call, graph), reducer_, {call.OutputGradient(0), target_},
+                      call.InputGradient(1), is_binary() ? call.InputGradient(2) : nullptr);
     if (!has_own_rows_ || !call.InputGradient(1)) return;
     const Array own = call.OutputGradient(1);
     AddTo(call.InputGradient(1)->FirstRows(own.rows()), own);
@@ -76,12 +77,22 @@ class SpmmOp final : public Operator {
                                           {"right", {DegreeNorm::kNone, DegreeNorm::kFull}},
                                           {"both", {DegreeNorm::kSqrt, DegreeNorm::kSqrt}}});
     const Reduction reduction = ReadReduction(attributes, "reduce");
-    if (norms != none && (reduction.reducer != Reducer::kSum || reduction.is_mean)) {
-      Fail("norm must be 'none' unless reduce is 'sum'");
-    }
+    const bool is_sum = reduction.reducer == Reducer::kSum && !reduction.is_mean;
+    if (norms != none && !is_sum) Fail("norm must be 'none' unless reduce is 'sum'");
     reducer_ = reduction.reducer;
-    message_.source_norm = norms.first;
-    message_.destination_norm = reduction.is_mean ? DegreeNorm::kFull : norms.second;
+    message_.source_norm = {norms.first};
+    message_.destination_norm = {reduction.is_mean ? DegreeNorm::kFull : norms.second};
+    uses_parent_degrees_ = attributes.Has("norm") && is_sum;
+  }
+
+  // Messages then flow against the edges.
+  void Transpose() {
+    if (reducer_ != Reducer::kSum || uses_parent_degrees_ || has_own_rows_) {
+      Fail("transpose needs reduce to be 'sum' or 'mean', and neither norm nor own_rows");
+    }
+    target_ = Target::kSource;
+    if (message_.lhs.target == Target::kSource) message_.lhs.target = Target::kDestination;
+    std::swap(message_.source_norm, message_.destination_norm);
   }
 
   Message MessageOf(const Call& call, const Csr& graph) const {
@@ -90,13 +101,19 @@ class SpmmOp final : public Operator {
     if (is_binary()) message.rhs.array = call.Dense(2);
     message.use_stored_weights = uses_stored_weights_ && graph.has_weights();
     message.dropout = dropout_.For(call);
+    if (uses_parent_degrees_ && graph.parent_degrees) {
+      message.destination_norm.parent_degrees = graph.parent_degrees;
+      message.source_norm.parent_degrees = graph.parent_degrees + graph.num_rows;
+    }
     return message;
   }
 
   Message message_;
+  Target target_ = Target::kDestination;
   Reducer reducer_;
   DropoutOption dropout_;
   bool uses_stored_weights_;
+  bool uses_parent_degrees_;
   bool has_own_rows_;
 };
 

@@ -22,6 +22,10 @@ ext::MXSparse& SparsePart(const ext::MXTensor& tensor) {
   return *static_cast<ext::MXSparse*>(tensor.data_ptr);
 }
 
+// Hybridizing keeps nothing of an array but its storage. So a block that carries its parent's
+// degrees has one for each of these nodes at the end of its indptr, whose length MXNet leaves free.
+int64_t CountNodes(const Array& graph) { return graph.shape[0] + graph.shape[1]; }
+
 class TensorCall final : public Call {
  public:
   TensorCall(const Operator& op, const ext::MXTensor* inputs, const ext::MXTensor* outputs,
@@ -39,6 +43,8 @@ class TensorCall final : public Call {
       const Array zeros = Scratch(DType::kInt64, {graph.num_rows + 1});
       Clear(zeros);
       graph.indptr = zeros.As<int64_t>();
+    } else if (indptr_length == graph.num_rows + 1 + CountNodes(array)) {
+      graph.parent_degrees = graph.indptr + graph.num_rows + 1;
     } else if (indptr_length != graph.num_rows + 1) {
       Fail("indptr of ", graph.name, " must have one more entry than its ", graph.num_rows,
            " rows, got ", indptr_length);
@@ -57,18 +63,10 @@ class TensorCall final : public Call {
 
   Array DenseOutput(int output) const override { return View(outputs_[output], "the result"); }
 
-  CsrAllocator GraphOutput(int output) const override {
-    return [this, output](int64_t num_edges) {
-      if (num_edges > kMaxLength) {
-        Fail("the result must have at most ", kMaxLength, " edges, got ", num_edges);
-      }
-      const Array array = DenseOutput(output);
-      ext::MXSparse& sparse = SparsePart(outputs_[output]);
-      resource_.alloc_sparse(&sparse, output, num_edges, array.rows() + 1);
-      Device::Current().WillWrite(sparse.indices, num_edges * sizeof(int64_t));
-      Device::Current().WillWrite(sparse.data, num_edges * SizeOf(array.dtype));
-      return CsrBuffers{sparse.indptr, sparse.indices, sparse.data};
-    };
+  CsrAllocator GraphOutput(int output) const override { return Allocator(output, 0); }
+
+  CsrAllocator GraphOutputWithDegrees(int output) const override {
+    return Allocator(output, CountNodes(DenseOutput(output)));
   }
 
   uint64_t DrawKey() const override { return NextKey(resource_); }
@@ -104,6 +102,22 @@ class TensorCall final : public Call {
   std::vector<std::optional<Array>> input_gradients;
 
  private:
+  CsrAllocator Allocator(int output, int64_t num_degrees) const {
+    return [this, output, num_degrees](int64_t num_edges) {
+      if (num_edges > kMaxLength) {
+        Fail("the result must have at most ", kMaxLength, " edges, got ", num_edges);
+      }
+      const Array array = DenseOutput(output);
+      const int64_t indptr_length = array.rows() + 1 + num_degrees;
+      if (indptr_length > kMaxLength + 1) Fail("a block with degrees must have under 2^31 nodes");
+      ext::MXSparse& sparse = SparsePart(outputs_[output]);
+      resource_.alloc_sparse(&sparse, output, num_edges, indptr_length);
+      Device::Current().WillWrite(sparse.indices, num_edges * sizeof(int64_t));
+      Device::Current().WillWrite(sparse.data, num_edges * SizeOf(array.dtype));
+      return CsrBuffers{sparse.indptr, sparse.indices, sparse.data};
+    };
+  }
+
   const Operator& op_;
   const ext::MXTensor* inputs_;
   const ext::MXTensor* outputs_;

@@ -2,6 +2,7 @@
 
 import contextlib
 import sys
+import tempfile
 import time
 import unittest.mock
 from concurrent.futures import ThreadPoolExecutor
@@ -236,6 +237,54 @@ def check_a_synchronous_step_is_that_of_one_process():
             assert np.array_equal(shared.weight[:].asnumpy(), alone.weight)
 
 
+def check_a_synchronous_step_keeps_to_the_message_limit():
+    table = dist.DistEmbedding(50, 3)
+    optimizer, world = dist.SparseSGD(table, 1), mxdgl._world.world()
+    with mx.autograd.record():
+        table(np.arange(100 * (RANK + 1)) % 50).backward()
+    spy = unittest.mock.Mock(wraps=getattr(world, "_all", None))
+    with (
+        unittest.mock.patch("mxdgl._world.MAX_MESSAGE_BYTES", 56),
+        unittest.mock.patch.object(world, "_all", spy, create=True),
+    ):
+        optimizer.step(synchronous=True)
+    assert (table.weight[:].asnumpy() == -SIZE * (SIZE + 1)).all()
+    sizes = [call.args[0].nbytes for call in spy.Isend.call_args_list]
+    assert SIZE == 1 or (max(sizes) == 56 and sum(sizes) == 100 * (RANK + 1) * (8 + 12))
+
+
+def check_what_all_ranks_have_alike_is_restored_on_all():
+    def make(value):
+        table, layer = mxdgl.nn.NodeEmbedding(2, 2), mx.gluon.nn.Dense(1, in_units=2)
+        layer.initialize(mx.init.Constant(value))
+        table.weight += value
+        return {
+            "graph": mxdgl.from_edges([0] * value, [1] * value, 2),
+            "table": table,
+            "sharded": dist.DistEmbedding(5, 2, init_func=lambda shape, _: np.full(shape, value)),
+            "layer": layer,
+            "dense": dist.Trainer(layer.collect_params(), "adam", {"learning_rate": value}),
+        }
+
+    saved, loaded = make(3), make(1)
+    with mx.autograd.record():
+        saved["layer"](mx.nd.ones((1, 2))).backward()
+    saved["dense"].step(1)
+    with tempfile.TemporaryDirectory() as folder:  # Only that of rank 0 is used.
+        saved.pop("sharded").save(f"{folder}/table")
+        loaded["sharded"].load(f"{folder}/table")
+        assert (loaded.pop("sharded").weight[:].asnumpy() == 3).all()
+        dist.save_checkpoint(f"{folder}/job", saved)
+        dist.load_checkpoint(f"{folder}/job", loaded)
+    assert loaded["graph"].num_edges == loaded["dense"].learning_rate == 3
+    assert (loaded["table"].weight == 3).all()
+    for parts in saved, loaded:
+        with mx.autograd.record():
+            parts["layer"](mx.nd.array([[5, -7]])).backward()
+        parts["dense"].step(1)
+    assert np.array_equal(*(parts["layer"].weight.data().asnumpy() for parts in (saved, loaded)))
+
+
 def check_a_synchronous_knowledge_graph_run_is_that_of_one_process():
     mx.random.seed(0)
     # The last batch of an epoch has one short chunk, which leaves most ranks idle.
@@ -335,9 +384,13 @@ def check_idle_ranks_sleep():
     assert time.process_time() - start < 0.4  # Spinning would take a whole core's share.
 
 
+CHECKS = {name: check for name, check in globals().items() if name.startswith("check_")}
+
 if __name__ == "__main__":
-    for name, check in list(globals().items()):
-        if name.startswith("check_"):
-            check()
-    assert ("mpi4py" in sys.modules) == (SIZE > 1)
-    print(f"rank {RANK} of {SIZE} passed")
+    # After a failure, ranks may be at different steps, so the job ends. The caller starts another.
+    for name in sys.argv[1:]:
+        CHECKS[name]()
+        assert ("mpi4py" in sys.modules) == (SIZE > 1)
+        dist.client_barrier()
+        print(f"{name} passed on rank {RANK} of {SIZE}.", flush=True)
+        dist.client_barrier()

@@ -4,18 +4,35 @@ from pathlib import Path
 
 import pytest
 
+from distributed.on_every_rank import CHECKS
 from support.checks import ROOT, data_folder, run_python
 from support.mpi import run_job
 
 HERE = Path(__file__).parent
 
 
-@pytest.mark.parametrize(
-    ("ranks", "transport"), [(0, "shared memory"), (4, "shared memory"), (3, "tcp")]
+@pytest.fixture(
+    scope="module", params=[(0, "shared memory"), (4, "shared memory"), (3, "tcp")], ids=str
 )
-def test_everything_on_every_rank(ranks, transport):
-    output = run_job(ranks, HERE / "on_every_rank.py", transport=transport)
-    assert output.count(f"of {ranks or 1} passed") == (ranks or 1)
+def outcomes(request):
+    """For each check None, or the output of the job that it ended. Jobs are slow to start."""
+    (ranks, transport), remaining, outcomes = request.param, list(CHECKS), {}
+    while remaining:
+        program = HERE / "on_every_rank.py"
+        output = run_job(ranks, program, *remaining, transport=transport, succeeds=None)
+        while remaining:
+            name = remaining.pop(0)
+            has_passed = output.count(f"{name} passed on rank") == (ranks or 1)
+            has_passed &= bool(remaining) or output.endswith("status 0")
+            outcomes[name] = None if has_passed else output[-4000:]
+            if not has_passed:
+                break
+    return outcomes
+
+
+@pytest.mark.parametrize("check", CHECKS)
+def test_on_every_rank(outcomes, check):
+    assert outcomes[check] is None, outcomes[check]
 
 
 @pytest.mark.parametrize(
@@ -26,6 +43,8 @@ def test_everything_on_every_rank(ranks, transport):
         ("os.kill(os.getpid(), 9)", "Killed"),
         ("sys.exit('no data')", "rank 1 ends the job: sys.exit('no data')"),
         ("sys.exit()", "rank 0 is at client_barrier, and rank 1 at the end of the program"),
+        ("os._exit(0)", "rank 0 is at client_barrier, and rank 1 at the end of the program"),
+        ("os._exit(3)", "rank 1 ends the job: os._exit(3)"),
     ],
 )
 def test_one_ranks_fault_ends_the_job(fault, message):
@@ -60,6 +79,19 @@ def test_programs_may_end_in_their_own_ways():
             child = "import mxdgl; assert mxdgl.distributed.get_world_size() == 1"
             subprocess.run([sys.executable, "-c", child], check=True)
             sys.modules["mpi4py.MPI"].Finalize()
+    """
+    assert "read 0" in run_job(2, "-c", textwrap.dedent(program), timeout=90)
+
+
+def test_a_rank_that_ends_through_os_exit_serves_its_rows_until_all_have_ended():
+    program = """
+        import os, time
+        from mxdgl import distributed as dist
+        table = dist.DistTensor(4, "int32")
+        if dist.get_rank() == 1:
+            time.sleep(0.5)
+            print("read", table[0].asscalar(), flush=True)
+        os._exit(0)
     """
     assert "read 0" in run_job(2, "-c", textwrap.dedent(program), timeout=90)
 

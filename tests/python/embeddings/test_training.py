@@ -1,5 +1,6 @@
 import tracemalloc
 
+import mxdgl
 import mxnet as mx
 import numpy as np
 import pytest
@@ -160,3 +161,21 @@ def test_padding_is_not_regularised():
     )
     kge.KETrainer(model, [[2 * i, 0, 2 * i + 1] for i in range(9)], settings).step()
     np.testing.assert_allclose(model.entity_emb.weight[:18], 0.98, rtol=1e-6)
+
+
+@pytest.mark.parametrize("name", ["TransE", "ComplEx", "TransR"])
+def test_two_backward_passes_through_a_model_add_up(name):
+    changes = []
+    for passes in 1, 2:
+        mx.random.seed(0)
+        model = kge.KEModel(name, 5, 2, 3)
+        tables = [model.entity_emb, model.relation_emb]
+        before = np.concatenate([table.weight.ravel() for table in tables])
+        with mx.autograd.record():
+            scores = model([[0, 1, 2], [3, 0, 4]], kge.Negatives([[1, 2]]))[:2]
+        for _ in range(passes):
+            mx.autograd.backward(list(scores), retain_graph=True)
+        mxdgl.optim.SparseSGD(tables, 1).step()
+        changes.append(np.concatenate([table.weight.ravel() for table in tables]) - before)
+    np.testing.assert_allclose(changes[1], 2 * changes[0], atol=1e-4)
+    assert changes[0].any()

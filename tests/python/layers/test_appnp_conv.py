@@ -1,16 +1,18 @@
+import mxdgl
 import mxnet as mx
 import numpy as np
 import pytest
 from mxdgl.nn import APPNPConv
 
 from support.arrays import array, plain_graph
-from support.checks import assert_close
+from support.checks import assert_close, finite_differences
 from support.layers import Sample, check_layer, whole_and_block
 
 
 def formula(sample, steps, weights):
-    degrees = np.outer(sample.counts.sum(axis=1).clip(1), sample.counts.sum(axis=0).clip(1))
-    matrix, hidden = sample.matrix(weights) / np.sqrt(degrees), sample.x.astype(float)
+    matrix, hidden = sample.matrix(weights), sample.x.astype(float)
+    sums = [np.where(x == 0, 1, x) for x in (matrix.sum(axis=1), matrix.sum(axis=0))]
+    matrix /= np.sqrt(np.outer(*sums))
     for _ in range(steps):
         hidden[: len(matrix)] = 0.8 * matrix @ hidden + 0.2 * sample.x[: len(matrix)]
     return hidden[: len(matrix)]
@@ -26,6 +28,37 @@ def test_matches_the_formula(steps, is_weighted):
             [sample.graph, array(sample.x), array(sample.weights) if is_weighted else None],
             lambda _, expected=expected: expected,
         )
+
+
+def test_degrees_are_sums_of_weights():
+    ring, ones, layer = mxdgl.from_edges([0, 1, 2], [1, 2, 0]), np.ones(3, "f"), APPNPConv(10, 0.1)
+    stored = plain_graph([0, 1, 2], [1, 2, 0], (3, 3), 5 * ones)
+    for shape in (3,), (3, 1), (3, 2, 2):
+        x = mx.nd.ones(shape)
+        assert_close(layer(ring, x, array(5 * ones)), np.ones(shape))
+        assert_close(layer(stored, x), np.ones(shape))
+    assert_close(layer(ring, array(ones), array(0 * ones)), 0.1 * ones)
+
+
+def test_gradients_reach_the_weights_through_the_degrees():
+    for sample in whole_and_block():
+        weights, upstream = sample.weights.astype(float), sample.x[: sample.shape[0]].astype(float)
+        learnt = array(weights)
+        learnt.attach_grad()
+        with mx.autograd.record():
+            APPNPConv(3, 0.2)(sample.graph, array(sample.x, "float64"), learnt).backward(
+                array(upstream)
+            )
+        (expected,) = finite_differences(lambda w, s=sample: formula(s, 3, w), [weights], upstream)
+        np.testing.assert_allclose(learnt.grad.asnumpy(), expected, atol=1e-6)
+
+
+def test_each_head_may_have_weights_of_its_own():
+    sample = Sample()
+    weights = np.stack([sample.weights, sample.weights**2], 1)
+    x = np.stack([sample.x] * 2, 1)
+    result = APPNPConv(3, 0.2)(sample.graph, array(x), array(weights[:, :, None]))
+    assert_close(result, np.stack([formula(sample, 3, w) for w in weights.T], 1))
 
 
 @pytest.mark.parametrize("is_hybrid", [False, True])

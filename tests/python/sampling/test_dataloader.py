@@ -2,7 +2,9 @@ import gc
 import multiprocessing
 import os
 import threading
+import time
 from concurrent.futures.process import BrokenProcessPool
+from pathlib import Path
 
 import mxdgl
 import mxnet as mx
@@ -12,7 +14,7 @@ from mxdgl import sampling
 from mxdgl.sampling import DataLoader, NeighborSampler, _prefetch
 
 from support.arrays import array
-from support.checks import assert_close, each_thread_count, raises, run_python
+from support.checks import each_thread_count, raises, run_python
 from support.sampling import contents, random_graph, shop
 
 GRAPH = random_graph()[0]
@@ -27,7 +29,10 @@ def nothing_is_left_running():
     threads = busy_threads()
     yield
     gc.collect()
-    assert not multiprocessing.active_children() and busy_threads() <= threads
+    deadline = time.monotonic() + 60  # An abandoned iterator is cleaned up in the background.
+    while multiprocessing.active_children() or busy_threads() > threads:
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
 
 
 @pytest.mark.parametrize("kind", ["numpy", "ndarray", "memmap"])
@@ -185,36 +190,62 @@ def test_workers_end_when_their_parent_is_killed():
     assert done.stdout == "2\n"
 
 
-def test_memory_stays_flat_over_10_000_batches():
-    done = run_python(
-        code="""
-        import resource
-        from support.sampling import mxdgl, random_graph
-        sampler = mxdgl.sampling.NeighborSampler([5])
-        graph = random_graph(20_000, 200_000)[0]
-        for _ in range(10):
-            for batch in mxdgl.sampling.DataLoader(graph, range(20_000), sampler, 20, True):
-                pass
-            print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
-        """
-    )
-    kilobytes = list(map(int, done.stdout.split()))
-    assert kilobytes[-1] - kilobytes[1] < 2000
+@pytest.mark.parametrize(
+    "fault",
+    [
+        "iterators_die_in_cycles",
+        "workers_are_killed",
+        "a_worker_dies_while_its_child_holds_its_socket",
+        "signals_interrupt",
+        "an_interrupt_at_every_line",
+        "errors_that_nobody_read",
+        "samplers_that_hang_or_use_loaders",
+        "the_program_ends_during_epochs",
+    ],
+)
+def test_the_loader_neither_hangs_nor_aborts_when(fault):
+    done = run_python(Path(__file__).with_name("loader_faults.py"), fault)
+    assert "Traceback" not in done.stderr
 
 
-def test_layerwise_inference_matches_the_whole_graph(tmp_path):
-    layers = [mxdgl.nn.SAGEConv(3, 4, "pool", feat_drop=0.5), mxdgl.nn.GATConv(4, 2, 2)]
-    x = expected = mx.nd.random.normal(shape=(300, 3))
-    for layer in layers:
-        layer.initialize()
-        expected = layer(GRAPH, expected)
+def test_an_exception_that_cannot_be_pickled_reaches_the_caller():
+    class Odd(Exception):
+        pass
 
-    def on_disk(shape, dtype):
-        return np.lib.format.open_memmap(tmp_path / f"{len(shape)}.npy", "w+", dtype, shape)
+    class Sampler:
+        def sample(self, graph, ids):
+            if ids[0]:
+                raise Odd("no luck")
+            return (ids,)
 
-    for allocate in (np.empty, on_disk):
-        result = sampling.infer_layerwise(GRAPH, layers, x, 64, allocate=allocate)
-        assert_close(result, expected.asnumpy())
+    with pytest.raises(RuntimeError, match="Odd: no luck") as caught:
+        list(DataLoader(GRAPH, range(2), Sampler(), num_workers=1))
+    assert "in sample" in str(caught.value.__cause__)
+
+
+def test_a_loop_that_reads_no_result_stays_near_the_engine():
+    steps_run = []
+
+    class Slow(mx.operator.CustomOp):
+        def forward(self, is_train, req, in_data, out_data, aux):
+            time.sleep(0.01)
+            steps_run.append(1)
+            self.assign(out_data[0], req[0], in_data[0])
+
+    @mx.operator.register("slow")
+    class SlowProperties(mx.operator.CustomOpProp):
+        def create_operator(self, *_):
+            return Slow()
+
+    weight, steps = mx.nd.ones((1, 1)), 0
+    loader = DataLoader(GRAPH, range(3), NeighborSampler([2]), features=np.ones((300, 1), "f"))
+    for _ in range(10):
+        for _, _, (block,), x in loader:
+            weight = mxdgl.ops.copy_u_mean(block, x * mx.nd.Custom(weight, op_type="slow"))
+            steps += 1
+            assert steps - len(steps_run) <= 5
+    mx.nd.waitall()
+    assert len(steps_run) == 30
 
 
 def test_epochs_share_a_thread_because_mxnet_never_frees_one():

@@ -42,7 +42,10 @@ def isolation():
 
 
 def run_job(ranks, *arguments, transport="shared memory", succeeds=True, timeout=240):
-    """Runs Python with `arguments`. With no `ranks`, there is no launcher."""
+    """Runs Python with `arguments`. With no `ranks`, there is no launcher.
+
+    With `succeeds=None` any status will do, and the output ends with it.
+    """
     command = [
         *isolation(),
         *([*LAUNCHER, "-n", ranks] if ranks else []),
@@ -60,5 +63,5 @@ def run_job(ranks, *arguments, transport="shared memory", succeeds=True, timeout
         except subprocess.TimeoutExpired:
             os.killpg(job.pid, signal.SIGTERM)  # The launcher then ends its ranks.
             raise
-    assert (job.returncode == 0) == succeeds, output[-4000:]
-    return output
+    assert succeeds is None or (job.returncode == 0) == succeeds, output[-4000:]
+    return output if succeeds is not None else f"{output}\nstatus {job.returncode}"

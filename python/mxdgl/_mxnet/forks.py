@@ -1,0 +1,36 @@
+"""MXNet stops its engine around every fork. A thread that is inside MXNet then hangs or crashes,
+and an error that nobody has read aborts the process.
+"""
+
+import os
+import threading
+import warnings
+
+import mxnet as mx
+
+
+def fork_lock() -> threading.RLock:
+    """A lock that every later fork waits for. Locks are never freed, so reuse them."""
+    lock = threading.RLock()
+    # These are C functions, so no signal handler can raise between taking and releasing the lock.
+    os.register_at_fork(
+        before=lock.acquire,
+        after_in_parent=lock.release,
+        after_in_child=lock._at_fork_reinit,  # type: ignore[attr-defined]
+    )
+    return lock
+
+
+def _drain_engine() -> None:
+    try:
+        mx.nd.waitall()
+    except mx.MXNetError as error:
+        warnings.warn(
+            f"an operator failed before this fork, so its results are undefined: {error}",
+            RuntimeWarning,
+            stacklevel=2,
+        )
+
+
+# Hooks run last to first, so this one runs once all the locks are held.
+os.register_at_fork(before=_drain_engine)

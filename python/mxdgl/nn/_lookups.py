@@ -1,0 +1,60 @@
+"""The rows that a table gave out under autograd, and the gradients that came back to them."""
+
+import weakref
+
+import mxnet as mx
+import numpy as np
+from mxdgl._mxnet import gradients
+from mxdgl._mxnet.arrays import NumpyArray, filled, share, view_of
+from mxdgl._mxnet.gluon import has_fresh_gradient, set_fresh_gradient
+
+
+class _Rows(mx.nd.NDArray):
+    """Unlike a plain NDArray, it can be referred to weakly."""
+
+    ids: NumpyArray
+
+
+class Lookups:
+    """A lookup counts until the next step, and after it for as long as the user holds its rows."""
+
+    def __init__(self) -> None:
+        self._current: list[_Rows] = []
+        self._earlier: list[weakref.ref[_Rows]] = []
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return Lookups, ()  # Autograd's record does not survive copying.
+
+    def record(self, ids: NumpyArray, values: mx.nd.NDArray) -> mx.nd.NDArray:
+        rows = _Rows(share(values))
+        rows.ids = ids
+        if gradients.is_single_pass():
+            mx.autograd.mark_variables([rows], [mx.nd.empty(rows.shape, rows.ctx)])
+        else:
+            zeros = filled(rows.shape, lambda out: out.fill(0), rows.ctx)
+            mx.autograd.mark_variables([rows], [zeros], "add")
+        self._current.append(rows)
+        return rows
+
+    def gradients(self) -> tuple[NumpyArray, list[NumpyArray]]:
+        """The ids and the gradients of the lookups that a backward pass has reached."""
+        reached = list(filter(has_fresh_gradient, self._all()))
+        ids = np.concatenate([np.empty(0, np.int64), *(rows.ids for rows in reached)])
+        return ids, [view_of(rows.grad) for rows in reached]
+
+    def zero_grad(self) -> None:
+        waiting = [rows for rows in self._current if not has_fresh_gradient(rows)]
+        self.clear(keeping=waiting)
+
+    def clear(self, keeping: list[_Rows] | None = None) -> None:
+        kept = keeping or []
+        kept_ids = set(map(id, kept))
+        self._earlier = [weakref.ref(rows) for rows in self._all() if id(rows) not in kept_ids]
+        self._current = kept
+        for rows in filter(has_fresh_gradient, self._all()):
+            set_fresh_gradient(rows, False)
+            rows.grad[:] = 0
+
+    def _all(self) -> list[_Rows]:
+        earlier = (reference() for reference in self._earlier)
+        return [rows for rows in earlier if rows is not None] + self._current
