@@ -30,13 +30,13 @@ target_compile_options(mxdgl_options INTERFACE
 set(common_headers <algorithm> <functional> <memory> <optional> <sstream> <unordered_map> <vector>)
 
 # The kernels know nothing of MXNet. They enter themselves as they load, so no archive would do.
-file(GLOB kernel_sources CONFIGURE_DEPENDS src/kernel/*.cc src/kernel/cpu/*.cc)
+file(GLOB kernel_sources CONFIGURE_DEPENDS src/kernel/*/*.cc src/kernel/*/cpu/*.cc)
 add_library(mxdgl_kernels OBJECT ${kernel_sources})
 target_link_libraries(mxdgl_kernels PUBLIC mxdgl_options PRIVATE OpenMP::OpenMP_CXX)
 target_precompile_headers(mxdgl_kernels PRIVATE ${common_headers})
 
-# The vector code is built once per instruction set, and src/kernel/cpu/isa.cc picks at run time.
-file(GLOB vector_sources CONFIGURE_DEPENDS src/kernel/cpu/vector/*.cc)
+# The vector code is built once per instruction set, and core/cpu/isa.cc picks at run time.
+file(GLOB vector_sources CONFIGURE_DEPENDS src/kernel/*/cpu/vector/*.cc)
 function(add_instruction_set name vector_bytes)
   add_library(mxdgl_${name} OBJECT ${vector_sources})
   target_link_libraries(mxdgl_${name} PRIVATE mxdgl_options)
@@ -78,12 +78,12 @@ function(add_plugin name)
     "LINKER:--no-undefined,--version-script=${PROJECT_SOURCE_DIR}/src/operator/mxnet/exports.map")
 endfunction()
 
-file(GLOB cuda_sources CONFIGURE_DEPENDS src/kernel/cuda/*.cu)
+file(GLOB cuda_sources CONFIGURE_DEPENDS src/kernel/*/cuda/*.cu)
 if(MXDGL_CUDA)
   include(MxdglCuda)
   add_cuda_plugin(mxdgl)
 else()
-  add_plugin(mxdgl src/kernel/cuda/absent.cc)
+  add_plugin(mxdgl src/kernel/core/cuda/absent.cc)
 endif()
 
 if(MXDGL_TESTS)

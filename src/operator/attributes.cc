@@ -6,7 +6,7 @@
 #include <sstream>
 #include <string_view>
 
-#include "kernel/error.h"
+#include "kernel/core/error.h"
 
 namespace mxdgl {
 namespace {

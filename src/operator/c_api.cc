@@ -1,12 +1,13 @@
-// The C functions behind mxdgl.runtime and tables in host memory. Those that can fail give 0 when
-// they do, with the reason in _msgGet.
-#include "kernel/cpu/buffer.h"
-#include "kernel/cpu/isa.h"
-#include "kernel/cpu/threads.h"
-#include "kernel/cpu/update_rows.h"
-#include "kernel/device.h"
-#include "kernel/gather_rows.h"
+// The C functions that Python calls: for settings, for what operators take, and for tables in host
+// memory. Those that can fail give 0 when they do, with the reason in _msgGet.
+#include "kernel/core/cpu/buffer.h"
+#include "kernel/core/cpu/isa.h"
+#include "kernel/core/cpu/threads.h"
+#include "kernel/core/device.h"
+#include "kernel/dense/cpu/update_rows.h"
+#include "kernel/dense/gather_rows.h"
 #include "operator/mxnet/errors.h"
+#include "operator/operator.h"
 
 using namespace mxdgl;
 
@@ -22,15 +23,29 @@ int mxdgl_set_num_threads(int64_t count) {
   return Guard("set_num_threads", [&] { cpu::SetNumThreads(count); });
 }
 
-const char* mxdgl_isa() { return cpu::CurrentIsa().name; }
+const char* mxdgl_isa() { return cpu::IsaName(cpu::CurrentIsa()); }
 
 // Null past the last.
-const char* mxdgl_supported_isa(size_t index) {
-  return index < cpu::SupportedIsas().size() ? cpu::SupportedIsas()[index].name : nullptr;
+const char* mxdgl_supported_isa(int index) {
+  return cpu::Isa(index) <= cpu::WidestIsa() ? cpu::IsaName(cpu::Isa(index)) : nullptr;
 }
 
 int mxdgl_set_isa(const char* name) {
   return Guard("set_isa", [&] { cpu::SelectIsa(name); });
+}
+
+int mxdgl_operator_name(const char* registry_name, const char** name) {
+  return Guard("mxdgl", [&] { *name = NameOf(registry_name); });
+}
+
+// Calls `visit` for each input. `attributes` alternates between names and values.
+int mxdgl_operator_inputs(const char* registry_name, const char* const* attributes, int count,
+                          void (*visit)(const char* name, Input::Kind kind)) {
+  return Guard(registry_name, [&] {
+    Attributes::Map map;
+    for (int i = 0; i < count; ++i) map[attributes[2 * i]] = attributes[2 * i + 1];
+    for (const Input& input : InputsOf(registry_name, map)) visit(input.name.c_str(), input.kind);
+  });
 }
 
 void mxdgl_will_write(void* data, int64_t bytes) { cpu::AdviseHugePages(data, bytes); }

@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "kernel/array.h"
-#include "kernel/device.h"
-#include "kernel/error.h"
+#include "kernel/core/array.h"
+#include "kernel/core/device.h"
+#include "kernel/core/error.h"
 #include "operator/attributes.h"
 
 namespace mxdgl {
@@ -90,6 +90,12 @@ struct Registration {
 };
 
 void AddRegistration(const Registration& registration);
+
+// What an operator is called in errors and in symbols.
+const char* NameOf(const std::string& registry_name);
+
+// The inputs that an operator takes, given these attributes.
+std::vector<Input> InputsOf(const std::string& registry_name, const Attributes::Map& attributes);
 
 // A static instance enters Op in the registry when the library loads.
 template <class Op>

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "kernel/message.h"
+#include "kernel/message/message.h"
 #include "operator/operator.h"
 
 namespace mxdgl {

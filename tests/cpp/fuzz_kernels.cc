@@ -8,26 +8,26 @@
 #include <vector>
 
 #include "check.h"
-#include "kernel/adjacency.h"
-#include "kernel/aggregate.h"
-#include "kernel/cpu/isa.h"
-#include "kernel/cpu/threads.h"
-#include "kernel/degrees.h"
-#include "kernel/edge_id.h"
-#include "kernel/edge_softmax.h"
-#include "kernel/faults.h"
-#include "kernel/gather_rows.h"
-#include "kernel/graph_attention.h"
-#include "kernel/graph_compact.h"
-#include "kernel/grouped_mm.h"
-#include "kernel/neighbor_sample.h"
-#include "kernel/pairwise.h"
-#include "kernel/random_walk.h"
-#include "kernel/ranking_loss.h"
-#include "kernel/reverse.h"
-#include "kernel/sample_edges.h"
-#include "kernel/subgraph.h"
-#include "kernel/to_block.h"
+#include "kernel/core/cpu/isa.h"
+#include "kernel/core/cpu/threads.h"
+#include "kernel/core/faults.h"
+#include "kernel/dense/gather_rows.h"
+#include "kernel/dense/segment_mm.h"
+#include "kernel/message/edge_softmax.h"
+#include "kernel/message/graph_attention.h"
+#include "kernel/message/spmm.h"
+#include "kernel/sampling/neighbor_sample.h"
+#include "kernel/sampling/random_walk.h"
+#include "kernel/sampling/sample_edges.h"
+#include "kernel/sampling/to_block.h"
+#include "kernel/scoring/pairwise.h"
+#include "kernel/scoring/ranking_loss.h"
+#include "kernel/structure/adjacency.h"
+#include "kernel/structure/degrees.h"
+#include "kernel/structure/edge_id.h"
+#include "kernel/structure/graph_compact.h"
+#include "kernel/structure/reverse.h"
+#include "kernel/structure/subgraph.h"
 
 namespace {
 
@@ -78,14 +78,13 @@ class Trial {
                        {x, Target::kSource},
                        {weights, Target::kEdge}};
     const Reducer reducer = OneOf({Reducer::kSum, Reducer::kMax});
-    MustNotice([&] { Aggregate(graph_, message, reducer, {out, Target::kDestination}, {}); });
+    MustNotice([&] { Spmm(graph_, message, reducer, {out, Target::kDestination}, {}); });
     MustNotice([&] {
-      AggregateGradient(graph_, message, reducer, {out, Target::kDestination}, &x_grad,
-                        &weights_grad);
+      SpmmGradient(graph_, message, reducer, {out, Target::kDestination}, &x_grad, &weights_grad);
     });
     MustNotice([&] {
-      MapEdges(graph_, {BinaryOp::kMul, {x, Target::kSource}, {x, Target::kDestination}},
-               weights_grad);
+      Sddmm(graph_, {BinaryOp::kMul, {x, Target::kSource}, {x, Target::kDestination}},
+            weights_grad);
     });
     MustNotice([&] { EdgeSoftmax(graph_, Target::kSource, weights, weights_grad); });
 
@@ -138,8 +137,8 @@ class Trial {
     GatherRowsGradient(nodes, gathered, Features(x.shape));
     const Array pairs = Features({9, 2}), x_grad = Features(x.shape),
                 pairs_grad = Features(pairs.shape);
-    GroupedMm(pairs, x, nodes, Grouping::kIndices, rows);
-    GroupedMmGradient(pairs, x, nodes, Grouping::kIndices, rows, &pairs_grad, &x_grad);
+    SegmentMm(pairs, x, nodes, Grouping::kIndices, rows);
+    SegmentMmGradient(pairs, x, nodes, Grouping::kIndices, rows, &pairs_grad, &x_grad);
 
     const Array others = Features({size_, 5, width}), results = Features({size_, 2, 5});
     const Metric metric = OneOf(

@@ -1,4 +1,4 @@
-#include "kernel/adjacency.h"
+#include "kernel/structure/adjacency.h"
 
 #include "operator/operator.h"
 

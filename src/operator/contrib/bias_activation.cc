@@ -1,4 +1,4 @@
-#include "kernel/bias_activation.h"
+#include "kernel/dense/bias_activation.h"
 
 #include <algorithm>
 

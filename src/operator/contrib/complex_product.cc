@@ -1,5 +1,5 @@
 // As built-ins, this product is nine operators, which take longer than the scores that it serves.
-#include "kernel/complex_product.h"
+#include "kernel/scoring/complex_product.h"
 
 #include "operator/operator.h"
 

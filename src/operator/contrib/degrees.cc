@@ -1,4 +1,4 @@
-#include "kernel/degrees.h"
+#include "kernel/structure/degrees.h"
 
 #include "operator/operator.h"
 

@@ -1,3 +1,5 @@
+#include "kernel/dense/dropout.h"
+
 #include "operator/mxnet/dropout_option.h"
 #include "operator/operator.h"
 

@@ -1,4 +1,4 @@
-#include "kernel/edge_id.h"
+#include "kernel/structure/edge_id.h"
 
 #include "operator/operator.h"
 

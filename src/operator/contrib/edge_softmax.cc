@@ -1,4 +1,4 @@
-#include "kernel/edge_softmax.h"
+#include "kernel/message/edge_softmax.h"
 
 #include "operator/operator.h"
 

@@ -1,4 +1,4 @@
-#include "kernel/graph_attention.h"
+#include "kernel/message/graph_attention.h"
 
 #include "operator/mxnet/dropout_option.h"
 #include "operator/operator.h"

@@ -1,4 +1,4 @@
-#include "kernel/graph_compact.h"
+#include "kernel/structure/graph_compact.h"
 
 #include "operator/operator.h"
 

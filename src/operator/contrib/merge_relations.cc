@@ -1,5 +1,5 @@
 // The last step of gspmm over several relations. The inputs alternate: a graph, and its result.
-#include "kernel/merge_relations.h"
+#include "kernel/message/merge_relations.h"
 
 #include "operator/operator.h"
 #include "operator/rules.h"

@@ -1,7 +1,7 @@
 // One walk under three interfaces, which differ in their inputs and outputs.
-#include "kernel/neighbor_sample.h"
+#include "kernel/sampling/neighbor_sample.h"
 
-#include "kernel/random.h"
+#include "kernel/core/random.h"
 #include "operator/operator.h"
 #include "operator/rules.h"
 

@@ -1,6 +1,6 @@
-#include "kernel/pairwise.h"
+#include "kernel/scoring/pairwise.h"
 
-#include "kernel/projected_pairwise.h"
+#include "kernel/scoring/projected_pairwise.h"
 #include "operator/operator.h"
 #include "operator/rules.h"
 

@@ -1,4 +1,4 @@
-#include "kernel/random_walk.h"
+#include "kernel/sampling/random_walk.h"
 
 #include <algorithm>
 

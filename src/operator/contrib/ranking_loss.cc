@@ -1,4 +1,4 @@
-#include "kernel/ranking_loss.h"
+#include "kernel/scoring/ranking_loss.h"
 
 #include "operator/operator.h"
 #include "operator/rules.h"

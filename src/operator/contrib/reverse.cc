@@ -1,4 +1,4 @@
-#include "kernel/reverse.h"
+#include "kernel/structure/reverse.h"
 
 #include "operator/operator.h"
 

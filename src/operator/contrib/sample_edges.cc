@@ -1,4 +1,4 @@
-#include "kernel/sample_edges.h"
+#include "kernel/sampling/sample_edges.h"
 
 #include <algorithm>
 #include <array>

@@ -1,5 +1,5 @@
 // sddmm is the aggregation primitive with edges as its target.
-#include "kernel/aggregate.h"
+#include "kernel/message/spmm.h"
 #include "operator/operator.h"
 #include "operator/rules.h"
 
@@ -63,13 +63,13 @@ class SddmmOp final : public Operator {
     if (edge_operand_ == 0 && out.rows() != graph.num_edges) {
       Fail("num_edges must be the graph's, ", graph.num_edges, ", got ", out.rows());
     }
-    MapEdges(graph, MessageOf(call), out);
+    Sddmm(graph, MessageOf(call), out);
   }
 
   void Backward(const Call& call) const override {
-    AggregateGradient(call.Graph(0), MessageOf(call), Reducer::kSum,
-                      {call.OutputGradient(0), Target::kEdge}, call.InputGradient(1),
-                      targets_.size() > 1 ? call.InputGradient(2) : nullptr);
+    SpmmGradient(call.Graph(0), MessageOf(call), Reducer::kSum,
+                 {call.OutputGradient(0), Target::kEdge}, call.InputGradient(1),
+                 targets_.size() > 1 ? call.InputGradient(2) : nullptr);
   }
 
  private:

@@ -1,9 +1,9 @@
 // Segments are the destinations of a graph whose edges are the rows, so these operators have the
 // graph ones' kernels.
-#include "kernel/segments.h"
+#include "kernel/message/segments.h"
 
-#include "kernel/aggregate.h"
-#include "kernel/edge_softmax.h"
+#include "kernel/message/edge_softmax.h"
+#include "kernel/message/spmm.h"
 #include "operator/operator.h"
 #include "operator/rules.h"
 
@@ -32,14 +32,13 @@ class SegmentReduceOp final : public SegmentOp {
   }
 
   void Forward(const Call& call) const override {
-    Aggregate(GraphOf(call), MessageOf(call), reduction_.reducer,
-              {call.DenseOutput(0), Target::kDestination}, {});
+    Spmm(GraphOf(call), MessageOf(call), reduction_.reducer,
+         {call.DenseOutput(0), Target::kDestination}, {});
   }
 
   void Backward(const Call& call) const override {
-    AggregateGradient(GraphOf(call), MessageOf(call), reduction_.reducer,
-                      {call.OutputGradient(0), Target::kDestination}, call.InputGradient(1),
-                      nullptr);
+    SpmmGradient(GraphOf(call), MessageOf(call), reduction_.reducer,
+                 {call.OutputGradient(0), Target::kDestination}, call.InputGradient(1), nullptr);
   }
 
  private:

@@ -1,6 +1,6 @@
 // spmm is the aggregation primitive with destinations as its target, or with `transpose` sources.
-#include "kernel/aggregate.h"
-#include "kernel/bias_activation.h"
+#include "kernel/message/spmm.h"
+#include "kernel/dense/bias_activation.h"
 #include "operator/mxnet/dropout_option.h"
 #include "operator/operator.h"
 #include "operator/rules.h"
@@ -51,14 +51,14 @@ class SpmmOp final : public Operator {
 
   void Forward(const Call& call) const override {
     const Csr graph = call.Graph(0);
-    Aggregate(graph, MessageOf(call, graph), reducer_, {call.DenseOutput(0), target_}, {});
+    Spmm(graph, MessageOf(call, graph), reducer_, {call.DenseOutput(0), target_}, {});
     if (has_own_rows_) Copy(call.Dense(1).FirstRows(graph.num_rows), call.DenseOutput(1));
   }
 
   void Backward(const Call& call) const override {
     const Csr graph = call.Graph(0);
-    AggregateGradient(graph, MessageOf(call, graph), reducer_, {call.OutputGradient(0), target_},
-                      call.InputGradient(1), is_binary() ? call.InputGradient(2) : nullptr);
+    SpmmGradient(graph, MessageOf(call, graph), reducer_, {call.OutputGradient(0), target_},
+                 call.InputGradient(1), is_binary() ? call.InputGradient(2) : nullptr);
     if (!has_own_rows_ || !call.InputGradient(1)) return;
     const Array own = call.OutputGradient(1);
     AddTo(call.InputGradient(1)->FirstRows(own.rows()), own);

@@ -1,4 +1,4 @@
-#include "kernel/subgraph.h"
+#include "kernel/structure/subgraph.h"
 
 #include "operator/operator.h"
 #include "operator/rules.h"

@@ -1,4 +1,4 @@
-#include "kernel/to_block.h"
+#include "kernel/sampling/to_block.h"
 
 #include "operator/operator.h"
 #include "operator/rules.h"

@@ -1,4 +1,4 @@
-#include "kernel/gather_rows.h"
+#include "kernel/dense/gather_rows.h"
 #include "operator/operator.h"
 #include "operator/rules.h"
 

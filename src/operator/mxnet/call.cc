@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "kernel/gather_rows.h"
-#include "kernel/to_dense.h"
+#include "kernel/dense/gather_rows.h"
+#include "kernel/structure/to_dense.h"
 #include "operator/mxnet/keys.h"
 
 namespace mxdgl {

@@ -4,8 +4,8 @@
 
 #include <atomic>
 
-#include "kernel/device.h"
-#include "kernel/random.h"
+#include "kernel/core/device.h"
+#include "kernel/core/random.h"
 
 namespace mxdgl {
 namespace {

@@ -1,8 +1,8 @@
 // MXNet calls this as it loads the library.
 #include <cstdlib>
 
-#include "kernel/cpu/isa.h"
-#include "kernel/error.h"
+#include "kernel/core/cpu/isa.h"
+#include "kernel/core/error.h"
 #include "operator/mxnet/errors.h"
 
 using namespace mxdgl;

@@ -64,7 +64,20 @@ constexpr auto Connectors(std::integer_sequence<int, kSlots...>) {
   return std::array{Connect<kSlots>...};
 }
 
+const Registration& Find(const std::string& registry_name) {
+  for (int i = 0; i < num_registrations; ++i) {
+    if (registrations[i].registry_name == registry_name) return registrations[i];
+  }
+  Fail("no operator is registered as ", registry_name);
+}
+
 }  // namespace
+
+const char* NameOf(const std::string& registry_name) { return Find(registry_name).name; }
+
+std::vector<Input> InputsOf(const std::string& registry_name, const Attributes::Map& attributes) {
+  return Create(Find(registry_name), attributes)->inputs;
+}
 
 void AddRegistration(const Registration& registration) {
   constexpr auto kConnectors = Connectors(std::make_integer_sequence<int, kMaxOperators>());

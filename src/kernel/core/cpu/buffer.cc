@@ -1,0 +1,42 @@
+#include "kernel/core/cpu/buffer.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "kernel/core/cpu/threads.h"
+#include "kernel/core/error.h"
+
+namespace mxdgl::cpu {
+namespace {
+
+constexpr int64_t kHugePage = 2 << 20;
+
+}  // namespace
+
+void AdviseHugePages([[maybe_unused]] void* data, [[maybe_unused]] int64_t bytes) {
+#ifdef MADV_HUGEPAGE
+  if (bytes < 2 * kHugePage) return;
+  const uintptr_t lead = reinterpret_cast<uintptr_t>(data) % getpagesize();
+  madvise(static_cast<char*>(data) - lead, bytes + lead, MADV_HUGEPAGE);
+#endif
+}
+
+void FillBytes(void* data, int64_t bytes, uint8_t value) {
+  ParallelFor(bytes, kHugePage / 2, [&](int64_t begin, int64_t end) {
+    std::memset(static_cast<char*>(data) + begin, value, end - begin);
+  });
+}
+
+void* Allocate(int64_t bytes) {
+  void* data = nullptr;
+  if (posix_memalign(&data, kCacheLine, std::max<int64_t>(bytes, 1)) != 0) {
+    Fail("cannot allocate ", bytes, " bytes of working memory");
+  }
+  AdviseHugePages(data, bytes);
+  return data;
+}
+
+}  // namespace mxdgl::cpu

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+
+#include "kernel/core/random.h"
+
+namespace mxdgl {
+
+// Dropout whose mask follows from the key, so that a backward pass needs no copy of it.
+class Dropout {
+ public:
+  Dropout() = default;
+
+  // The rate, which is below 1, is rounded down to a multiple of 2^-16.
+  Dropout(double rate, uint64_t key) : threshold_(static_cast<uint16_t>(rate * 65536)), key_(key) {}
+
+  MXDGL_HOST_DEVICE bool is_active() const { return threshold_ != 0; }
+
+  // For a dense array: 16 random bits for each of elements 4 * quad to 4 * quad + 3, lowest first.
+  MXDGL_HOST_DEVICE uint64_t Draws(int64_t quad) const { return RandomStream::Hash(key_, quad); }
+
+  MXDGL_HOST_DEVICE bool Keeps(uint16_t draw) const { return draw >= threshold_; }
+
+  template <class T>
+  MXDGL_HOST_DEVICE T Scale() const {
+    return T{65536} / (65536 - threshold_);
+  }
+
+  // Multiplies each of an edge's values by 0 or by 1 / (1 - rate). One draw serves four.
+  template <class T>
+  void Apply(int64_t position, int64_t count, T* values) const {
+    const T factors[] = {0, Scale<T>()};
+    RandomStream random(key_, position);
+    uint64_t bits = 0;
+    for (int64_t i = 0; i < count; ++i, bits >>= 16) {
+      if (i % 4 == 0) bits = random.Next();
+      values[i] *= factors[Keeps(static_cast<uint16_t>(bits))];
+    }
+  }
+
+  // What Apply multiplies value `index` by.
+  template <class T>
+  MXDGL_HOST_DEVICE T Factor(int64_t position, int64_t index) const {
+    const uint64_t bits = RandomStream(key_, position).After(index / 4).Next();
+    return Keeps(static_cast<uint16_t>(bits >> index % 4 * 16)) ? Scale<T>() : 0;
+  }
+
+ private:
+  uint16_t threshold_ = 0;
+  uint64_t key_ = 0;
+};
+
+}  // namespace mxdgl

@@ -1,0 +1,198 @@
+// Both directions are a WeightedSum whose weights are computed as each batch needs them. Backward
+// runs over the transpose, and finds the gradients of the scores on the way, while the rows that it
+// gathers for the features' gradient are in the cache.
+#include "kernel/message/graph_attention.h"
+
+#include <algorithm>
+#include <memory>
+#include <vector>
+
+#include "kernel/core/cpu/buffer.h"
+#include "kernel/message/cpu/softmax.h"
+#include "kernel/message/cpu/weighted_sum.h"
+
+namespace mxdgl::cpu {
+namespace {
+
+template <class Acc>
+void Drop(const EdgeOrder& order, const Attention& attention, RowSpan edges, Acc* values) {
+  const int64_t heads = attention.feat.shape[1];
+  order.Run(edges.begin, edges.size()).ForEach([&](int64_t i, int64_t position) {
+    attention.dropout.Apply(position, heads, values + i * heads);
+  });
+}
+
+template <class Acc>
+void Forward(const Csr& graph, const Attention& attention, const Array& out, Acc* statistics) {
+  const EdgeOrder order = EdgeOrder::ByNode(graph, Target::kDestination);
+  const Operand dst_score = {attention.dst_score, Target::kDestination};
+  const Scores scores = {
+      {attention.src_score, Target::kSource}, &dst_score, attention.negative_slope};
+  const int64_t heads = attention.feat.shape[1];
+
+  // A batch of whole groups finds its own statistics. A piece of a hub cannot.
+  SoftmaxStatistics(order, scores, Groups::kHubs, statistics);
+  const auto make_weights = [&]() -> WeightFunction {
+    return [&, reader = ScoreReader(order, scores)](const Batch& batch, const BatchRows&,
+                                                    void* weights) mutable {
+      const ScoreBatch read = reader.Read(batch.edges);
+      if (batch.is_piece) {
+        vector::SoftmaxWeights(read, batch.edges.size(), reader.rhs_rows().data(), statistics,
+                               weights);
+      } else {
+        vector::SoftmaxStatistics(read, batch.num_groups, batch.offsets,
+                                  statistics + batch.first_group * 2 * heads, weights);
+      }
+      if (attention.dropout.is_active())
+        Drop(order, attention, batch.edges, static_cast<Acc*>(weights));
+    };
+  };
+  WeightedSum(order, {attention.feat, Target::kSource}, make_weights, out);
+}
+
+// For each of `count` pairs of rows of two (rows, heads, width) arrays, a dot product per head.
+class HeadDots {
+ public:
+  explicit HeadDots(const Array& like) {
+    for (int64_t head = 0; head < like.shape[1]; ++head) starts_.push_back(head * like.shape[2]);
+    batch_.dtype = like.dtype;
+    batch_.lhs = batch_.rhs = {nullptr, nullptr, like.width(), true, starts_.data()};
+    batch_.run_length = like.shape[2];
+    batch_.num_runs = like.shape[1];
+    batch_.upcoming[0] = batch_.upcoming[1] = starts_.data();
+  }
+
+  void operator()(const void* lhs, const BatchRows& lhs_rows, const void* rhs,
+                  const BatchRows& rhs_rows, int64_t count, void* out) {
+    batch_.lhs.data = lhs, batch_.lhs.rows = lhs_rows.data();
+    batch_.rhs.data = rhs, batch_.rhs.rows = rhs_rows.data();
+    batch_.num_groups = static_cast<int>(count);
+    vector::DotRuns(batch_, out);
+  }
+
+ private:
+  std::vector<int64_t> starts_;
+  EdgeBatch batch_ = {};
+};
+
+template <class T>
+class Backward {
+ public:
+  using Acc = Accumulator<T>;
+
+  Backward(const Csr& graph, const Attention& attention, const Array& out_grad)
+      : graph_(graph),
+        attention_(attention),
+        out_grad_(out_grad),
+        heads_(attention.feat.shape[1]),
+        src_scores_{{attention.src_score, Target::kSource}, nullptr, attention.negative_slope},
+        by_source_(EdgeOrder::ByNode(graph, Target::kSource)),
+        records_(graph.num_rows * kRecordFields * heads_),
+        edge_grad_(AccumulatorOf(out_grad.dtype), {graph.num_edges, heads_, 1}) {}
+
+  void Run(const Array& out, const Array& statistics, const AttentionGradients& gradients) {
+    WriteRecords(out, statistics.As<Acc>());
+    const Temporary unwanted(out.dtype, gradients.feat ? Shape{0} : attention_.feat.shape);
+    const auto make_weights = [&]() -> WeightFunction {
+      return [this, task = std::make_shared<Task>(*this)](const Batch& batch, const BatchRows& rows,
+                                                          void* weights) {
+        Visit(*task, batch.edges, rows, weights);
+      };
+    };
+    WeightedSum(by_source_, {out_grad_, Target::kDestination}, make_weights,
+                gradients.feat ? *gradients.feat : unwanted);
+    if (gradients.src_score) SumEdgeGradients({*gradients.src_score, Target::kSource});
+    if (gradients.dst_score) SumEdgeGradients({*gradients.dst_score, Target::kDestination});
+  }
+
+ private:
+  struct Task {
+    explicit Task(const Backward& pass)
+        : reader(pass.by_source_, pass.src_scores_),
+          dot(pass.out_grad_),
+          dots(kBatchSize * pass.heads_),
+          kept(kBatchSize * pass.heads_, 1) {}
+
+    ScoreReader reader;
+    HeadDots dot;
+    Buffer<Acc> dots;
+    std::vector<Acc> kept;
+    BatchRows positions = {};
+  };
+
+  void WriteRecords(const Array& out, const Acc* statistics) {
+    const int64_t width = out.width();
+    ParallelFor(out.rows(), EdgeGrain(width), [&](int64_t row, int64_t end) {
+      HeadDots dot(out);
+      const Buffer<Acc> dots(kBatchSize * heads_);
+      while (row < end) {
+        const int64_t count = std::min<int64_t>(kBatchSize, end - row);
+        dot(out_grad_.As<T>() + row * width, kCounting, out.As<T>() + row * width, kCounting, count,
+            dots.data());
+        for (int64_t i = 0; i < count; ++i, ++row) {
+          Acc* record = &records_[row * kRecordFields * heads_];
+          CopyConverted(attention_.dst_score.As<T>() + row * heads_, heads_,
+                        record + kRecordScore * heads_);
+          std::copy_n(statistics + row * 2 * heads_, 2 * heads_, record + kRecordMaximum * heads_);
+          std::copy_n(&dots[i * heads_], heads_, record + kRecordOutDot * heads_);
+        }
+      }
+    });
+  }
+
+  void Visit(Task& task, RowSpan edges, const BatchRows& destinations, void* weights) const {
+    const ScoreBatch scores = task.reader.Read(edges);
+    task.dot(out_grad_.data, destinations, attention_.feat.data, task.reader.lhs_rows(),
+             edges.size(), task.dots.data());
+    if (attention_.dropout.is_active()) {
+      std::fill_n(task.kept.data(), edges.size() * heads_, 1);
+      Drop(by_source_, attention_, edges, task.kept.data());
+    }
+    ReadPositions(by_source_.Run(edges.begin, edges.size()), task.positions.data());
+    vector::AttentionGradients(
+        scores, {static_cast<int>(edges.size()), destinations.data(), task.positions.data(),
+                 records_.data(), task.dots.data(), task.kept.data(), weights, edge_grad_.data});
+  }
+
+  void SumEdgeGradients(const Operand& gradient) const {
+    const Temporary sums(edge_grad_.dtype, gradient.array.shape);
+    Spmm(graph_.ByPosition(), {BinaryOp::kCopy, {edge_grad_, Target::kEdge}, {}}, Reducer::kSum,
+         {sums, gradient.target}, {});
+    ParallelFor(sums.size(), 4 * kGrain, [&](int64_t begin, int64_t end) {
+      CopyConverted(sums.As<Acc>() + begin, end - begin, gradient.array.As<T>() + begin);
+    });
+  }
+
+  const Csr& graph_;
+  const Attention& attention_;
+  const Array& out_grad_;
+  const int64_t heads_;
+  const Scores src_scores_;
+  const EdgeOrder by_source_;
+  const Buffer<Acc> records_;
+  const Temporary edge_grad_;  // By position.
+};
+
+void GraphAttention(const Csr& graph, const Attention& attention, const Array& out,
+                    const Array& statistics) {
+  CheckIndptr(graph);
+  if (out.size() == 0) return ZeroFill(statistics.data, statistics.bytes());
+  DispatchFloat(out.dtype, [&](auto type) {
+    Forward(graph, attention, out, statistics.As<Accumulator<decltype(type)>>());
+  });
+}
+
+void GraphAttentionGradient(const Csr& graph, const Attention& attention, const Array& out,
+                            const Array& statistics, const Array& out_grad,
+                            const AttentionGradients& gradients) {
+  CheckIndptr(graph);
+  DispatchFloat(out.dtype, [&](auto type) {
+    Backward<decltype(type)>(graph, attention, out_grad).Run(out, statistics, gradients);
+  });
+}
+
+const OnCpu kGraphAttention(mxdgl::GraphAttention, GraphAttention);
+const OnCpu kGraphAttentionGradient(mxdgl::GraphAttentionGradient, GraphAttentionGradient);
+
+}  // namespace
+}  // namespace mxdgl::cpu

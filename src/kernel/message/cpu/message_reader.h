@@ -1,0 +1,260 @@
+// Prepares batches of edges for the vector code: the row that each operand contributes, and factors
+// that hold everything about the message that is constant along a run.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <vector>
+
+#include "kernel/core/cpu/buffer.h"
+#include "kernel/message/broadcast.h"
+#include "kernel/message/cpu/batches.h"
+#include "kernel/message/cpu/weighted_sum.h"
+#include "kernel/message/spmm.h"
+
+namespace mxdgl::cpu {
+
+// One call of the aggregation primitive.
+struct Job {
+  const Message& message;
+  Reducer reducer;
+  const Operand& out;
+  GradientTerms terms = {};
+  uint32_t* argmax = nullptr;
+  std::function<WeightFunction()> make_weights = nullptr;
+
+  // For a strip of a wider job, whose message is a plain copy: that job's factor for each entry of
+  // the order, unless it has none, and its output's width.
+  const void* factors = nullptr;
+  int64_t out_stride = 0;
+};
+
+// What all threads share about a job's message: how to read it, and the divisors of its nodes.
+template <class T>
+class MessagePlan {
+ public:
+  using Acc = Accumulator<T>;
+
+  MessagePlan(const EdgeOrder& order, const Job& job)
+      : order(order),
+        job(job),
+        op(job.message.op),
+        broadcast(job.message.lhs.array.shape,
+                  (op == BinaryOp::kCopy ? job.message.lhs : job.message.rhs).array.shape,
+                  job.out.array.shape),
+        source_divisors_(Divisors(Target::kSource, job.message.source_norm)),
+        destination_divisors_(Divisors(Target::kDestination, job.message.destination_norm)) {
+    if (job.make_weights) {
+      broadcast.SplitRun(job.out.array.shape[1]);
+      factors_per_edge = broadcast.num_runs;
+    } else if (op == BinaryOp::kMul && broadcast.rhs.width == 1) {
+      op = BinaryOp::kCopy;
+    } else if (op == BinaryOp::kMul && HasWeightPerHead()) {
+      op = BinaryOp::kCopy;
+      factors_per_edge = broadcast.num_runs;
+    }
+  }
+
+  bool rhs_joins_factors() const { return op != job.message.op; }
+
+  // Whether edges are scaled by anything beside rhs and stored weights.
+  bool has_computed_factors() const {
+    return job.message.negate || job.message.dropout.is_active() ||
+           EdgeDivisorsOf(Target::kSource) || EdgeDivisorsOf(Target::kDestination);
+  }
+
+  bool has_factors() const {
+    return rhs_joins_factors() || job.message.use_stored_weights || has_computed_factors();
+  }
+
+  // The factor of each entry of the order, if an input is just that list, at least within `span`.
+  template <class... Span>
+  const Acc* ListedFactors(Span... span) const {
+    const Csr& graph = order.graph();
+    const Message& message = job.message;
+    const bool may_be_listed = std::is_same_v<T, Acc> && !has_computed_factors() &&
+                               order.grouped_by() == Target::kDestination &&
+                               rhs_joins_factors() != message.use_stored_weights;
+    if (!may_be_listed) return nullptr;
+    if (message.use_stored_weights) {
+      const bool is_usable = graph.dtype == message.lhs.array.dtype && op == BinaryOp::kCopy;
+      return is_usable ? static_cast<const Acc*>(graph.values) : nullptr;
+    }
+    const Operand& rhs = message.rhs;
+    const bool is_listed = rhs.target == Target::kEdge && rhs.array.width() == 1 &&
+                           AreIdsPositions(graph, rhs.array, span...);
+    return is_listed ? rhs.array.As<Acc>() : nullptr;
+  }
+
+  // The degrees of the output's own nodes divide whole groups instead.
+  const Acc* EdgeDivisorsOf(Target end) const {
+    return end == job.out.target ? nullptr : DivisorsOf(end);
+  }
+
+  // Null where that end is not normalised.
+  const Acc* DivisorsOf(Target target) const {
+    return target == Target::kSource        ? source_divisors_.data()
+           : target == Target::kDestination ? destination_divisors_.data()
+                                            : nullptr;
+  }
+
+  const EdgeOrder& order;
+  const Job& job;
+  BinaryOp op;  // As the vector code sees it.
+  BroadcastPlan broadcast;
+  int64_t factors_per_edge = 1;
+
+ private:
+  // As in (N,H,D) times (E,H,1).
+  bool HasWeightPerHead() const {
+    constexpr int64_t kMaxHeads = 64;  // A batch's factors should stay in the cache.
+    return job.reducer == Reducer::kSum && !job.terms.argmax && !broadcast.rhs.steps &&
+           broadcast.lhs.width == broadcast.run_length * broadcast.num_runs &&
+           broadcast.num_runs <= kMaxHeads;
+  }
+
+  Buffer<Acc> Divisors(Target end, const Norm& norm) const {
+    if (!norm.is_active()) return {};
+    const EdgeOrder by_end =
+        order.grouped_by() == end ? order : EdgeOrder::ByNode(order.graph(), end);
+    Buffer<Acc> divisors(by_end.num_groups());
+    ParallelFor(divisors.size(), kGrain, [&](int64_t begin, int64_t stop) {
+      for (int64_t node = begin; node < stop; ++node) {
+        divisors[node] = norm.Divisor<Acc>(end, node, by_end.SizeOf(node));
+      }
+    });
+    return divisors;
+  }
+
+  Buffer<Acc> source_divisors_;
+  Buffer<Acc> destination_divisors_;
+};
+
+// One thread's batch.
+template <class T>
+class MessageReader {
+ public:
+  using Acc = Accumulator<T>;
+
+  explicit MessageReader(const MessagePlan<T>& plan)
+      : plan_(plan),
+        job_(plan.job),
+        message_(job_.message),
+        weights_(job_.make_weights ? job_.make_weights() : nullptr),
+        has_factors_(plan.has_factors()) {
+    if (has_factors_ || job_.reducer == Reducer::kSum) {
+      factors_.assign(kBatchSize * plan.factors_per_edge, 1);
+    }
+    const auto source = [](const Operand& operand, const BatchRows& rows, const auto& access) {
+      return RowSource{operand.array.data, rows.data(), access.width, access.steps,
+                       access.run_starts.data()};
+    };
+    batch_.dtype = message_.lhs.array.dtype;
+    batch_.op = plan.op;
+    batch_.lhs = source(message_.lhs, lhs_rows_, plan.broadcast.lhs);
+    batch_.rhs = source(message_.rhs, rhs_rows_, plan.broadcast.rhs);
+    batch_.run_length = plan.broadcast.run_length;
+    batch_.num_runs = plan.broadcast.num_runs;
+    batch_.out_stride = job_.out_stride ? job_.out_stride : batch_.run_length * batch_.num_runs;
+    batch_.factors_per_edge = plan.factors_per_edge;
+    batch_.positions = positions_.data();
+    batch_.gate = job_.terms.argmax;
+  }
+
+  EdgeBatch Read(const Batch& batch) {
+    const RowSpan edges = batch.edges;
+    const EdgeRun run = plan_.order.Run(edges.begin, edges.size());
+    ReadBatchRows(plan_.order, message_.lhs, edges, lhs_rows_);
+    const Acc* listed =
+        job_.factors ? static_cast<const Acc*>(job_.factors) : plan_.ListedFactors(edges);
+    if (message_.op != BinaryOp::kCopy && !listed)
+      ReadBatchRows(plan_.order, message_.rhs, edges, rhs_rows_);
+    if (job_.argmax || job_.terms.argmax) {
+      ReadPositions(run, positions_.data());
+      positions_[run.count] = 0;  // An empty last group looks here.
+    }
+    if (weights_) weights_(batch, lhs_rows_, factors_.data());
+    if (has_factors_ && !listed) ReadFactors(run);
+    batch_.factors = listed ? listed + edges.begin : factors_.empty() ? nullptr : factors_.data();
+    batch_.is_each_alone = batch.offsets == kCounting.data();
+    SetUpcoming(run);
+    batch_.num_groups = batch.num_groups;
+    batch_.offsets = batch.offsets;
+    return batch_;
+  }
+
+ private:
+  void SetUpcoming(const EdgeRun& run) {
+    const Csr& graph = plan_.order.graph();
+    if (!graph.indices) {
+      batch_.upcoming[0] = batch_.upcoming[1] = graph.indptr;
+      return;
+    }
+    const bool reads_ids = graph.dtype == DType::kInt64 && message_.op != BinaryOp::kCopy;
+    // A regrouped order does not walk these arrays, and so gets no new address.
+    const int64_t next = run.positions ? 0 : run.begin + run.count;
+    batch_.upcoming[0] = graph.indices + next;
+    batch_.upcoming[1] =
+        (reads_ids ? static_cast<const int64_t*>(graph.values) : graph.indices) + next;
+  }
+
+  void ReadFactors(const EdgeRun& run) {
+    const Csr& graph = plan_.order.graph();
+    Acc scales[kBatchSize];
+    std::fill_n(scales, run.count, message_.negate ? -1 : 1);
+    if (message_.use_stored_weights) {
+      DispatchFloat(graph.dtype, [&](auto type) {
+        const auto* weights = static_cast<const decltype(type)*>(graph.values);
+        run.ForEach([&](int64_t i, int64_t position) {
+          scales[i] *= static_cast<Acc>(Widen(weights[position]));
+        });
+      });
+    }
+    if (message_.dropout.is_active()) {
+      run.ForEach([&](int64_t i, int64_t at) { message_.dropout.Apply(at, 1, scales + i); });
+    }
+    for (const Target end : {Target::kSource, Target::kDestination}) {
+      const Acc* divisors = plan_.EdgeDivisorsOf(end);
+      if (!divisors) continue;
+      uint32_t other_nodes[kBatchSize];
+      if (message_.lhs.target != end) plan_.order.ReadNodes(end, run, other_nodes);
+      const uint32_t* nodes = message_.lhs.target == end ? lhs_rows_.data() : other_nodes;
+      for (int64_t i = 0; i < run.count; ++i) scales[i] /= divisors[nodes[i]];
+    }
+    if (plan_.rhs_joins_factors()) {
+      MultiplyByRhs(scales, run.count);
+    } else {
+      std::copy_n(scales, run.count, factors_.data());
+    }
+  }
+
+  void MultiplyByRhs(const Acc* scales, int64_t count) {
+    const T* rhs = message_.rhs.array.As<T>();
+    const BroadcastPlan::Access& access = plan_.broadcast.rhs;
+    Acc* factor = factors_.data();
+    if (access.width == 1) {
+#pragma GCC unroll 4
+      for (int64_t i = 0; i < count; ++i) factor[i] = scales[i] * Widen(rhs[rhs_rows_[i]]);
+      return;
+    }
+    for (int64_t i = 0; i < count; ++i) {
+      __builtin_prefetch(rhs + rhs_rows_[i + kLookahead] * access.width);
+      const T* row = rhs + rhs_rows_[i] * access.width;
+      for (const int64_t start : access.run_starts) *factor++ = scales[i] * Widen(row[start]);
+    }
+  }
+
+  const MessagePlan<T>& plan_;
+  const Job& job_;
+  const Message& message_;
+  const WeightFunction weights_;
+  const bool has_factors_;
+  EdgeBatch batch_ = {};
+  BatchRows lhs_rows_;
+  BatchRows rhs_rows_;
+  BatchRows positions_;
+  std::vector<Acc> factors_;
+};
+
+}  // namespace mxdgl::cpu

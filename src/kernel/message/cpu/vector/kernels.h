@@ -1,0 +1,109 @@
+// The entry points of the vector code for message passing.
+#pragma once
+
+#include <cstdint>
+
+#include "kernel/core/cpu/isa.h"
+#include "kernel/core/dtype.h"
+#include "kernel/message/message.h"
+
+namespace mxdgl::cpu {
+
+// The most edges, and the most groups, in a batch. Changing it changes how hubs are rounded.
+constexpr int kBatchSize = 1024;
+
+// How many edges ahead rows are prefetched. Index arrays are readable this far past their end.
+constexpr int kLookahead = 32;
+
+// An operand as a batch of edges sees it. The last three fields are a BroadcastPlan's.
+struct RowSource {
+  const void* data;
+  const uint32_t* rows;  // One for each edge.
+  int64_t width;
+  bool steps;
+  const int64_t* run_starts;
+};
+
+// Some hundreds of consecutive edges in groups. Factors, divisors and results have the
+// accumulator's type.
+struct EdgeBatch {
+  DType dtype;
+  BinaryOp op;
+  RowSource lhs;
+  RowSource rhs;
+  int64_t run_length;
+  int64_t num_runs;
+  int64_t out_stride;  // From one group's results to the next's.
+
+  int num_groups;
+  const uint32_t* offsets;  // Group i is edges [offsets[i], offsets[i + 1]).
+  bool is_each_alone;       // Whether it is known that group i is edge i.
+  // Null means 1, which a sum does not accept. An edge has one factor or, in an ungated sum of
+  // copies of whole rows, one for each run.
+  const void* factors;
+  int64_t factors_per_edge;
+  const void* divisors;  // One for each group of a sum, or null.
+  const uint32_t* positions;
+  const uint32_t* gate;  // GradientTerms::argmax, or null.
+  // What the next batch will be prepared from. Fetching it meanwhile hides its trip from memory.
+  const int64_t* upcoming[2];
+  bool streams;  // Results may bypass the cache. Their runs must be whole, aligned cache lines.
+};
+
+// The inputs of a softmax for a batch of edges: a row of lhs, or leaky_relu(lhs + rhs) if rhs has
+// data. Only the data, rows and width of the sources count.
+struct ScoreBatch {
+  DType dtype;
+  RowSource lhs;
+  RowSource rhs;
+  double negative_slope;
+};
+
+// What the backward pass of attention needs of a destination, with one value for each head in each
+// field. Lying together, they cost an edge one trip to memory.
+enum RecordField { kRecordScore, kRecordMaximum, kRecordSum, kRecordOutDot, kRecordFields };
+
+// A batch of the backward pass of attention. All values have the accumulator's type.
+struct AttentionBatch {
+  int num_edges;
+  const uint32_t* destinations;
+  const uint32_t* positions;
+  const void* records;    // For each destination of the graph.
+  const void* dots;       // For each edge and head: the result's gradient times the features.
+  const void* kept;       // Likewise: the dropout factor.
+  void* weights;          // Likewise: receives the attention weight, after dropout.
+  void* score_gradients;  // For each position of the graph and each head.
+};
+
+// Writes a row of run_length * num_runs results for each group. If `argmax` is not null, a max or
+// min also writes there the position of the edge that gave each result.
+MXDGL_VECTOR_KERNEL(ReduceGroups,
+                    void(const EdgeBatch& batch, Reducer reducer, void* out, uint32_t* argmax))
+
+// The case of ReduceGroups that sums rows of one element.
+MXDGL_VECTOR_KERNEL(SumScalars, void(const EdgeBatch& batch, void* out))
+
+// Takes each group as one edge, and writes factor * dot(lhs, rhs) for each of its runs.
+MXDGL_VECTOR_KERNEL(DotRuns, void(const EdgeBatch& batch, void* out))
+
+// Writes for each group a row of maxima, and then a row of sums of exp(score - maximum).
+// `weights`, unless null, receives each edge's softmax.
+MXDGL_VECTOR_KERNEL(SoftmaxStatistics,
+                    void(const ScoreBatch& scores, int num_groups, const uint32_t* offsets,
+                         void* statistics, void* weights))
+
+// Writes each edge's softmax, given the statistics of its group.
+MXDGL_VECTOR_KERNEL(SoftmaxWeights,
+                    void(const ScoreBatch& scores, int num_edges, const uint32_t* groups,
+                         const void* statistics, void* weights))
+
+// The scores' lhs belongs to sources. What belongs to destinations comes from the records.
+MXDGL_VECTOR_KERNEL(AttentionGradients, void(const ScoreBatch& scores, const AttentionBatch& batch))
+
+// Each vector unit compiles a copy of its own, so this is static.
+[[gnu::always_inline]] static inline void PrefetchUpcoming(const EdgeBatch& batch, int64_t edge) {
+  __builtin_prefetch(batch.upcoming[0] + edge, 0, 2);
+  __builtin_prefetch(batch.upcoming[1] + edge, 0, 2);
+}
+
+}  // namespace mxdgl::cpu

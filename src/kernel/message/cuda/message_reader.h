@@ -1,0 +1,224 @@
+// A Message as kernels read it.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+
+#include "kernel/core/cuda/pack.h"
+#include "kernel/message/cuda/message_layout.h"
+#include "kernel/message/spmm.h"
+#include "kernel/structure/cuda/edge_order.h"
+#include "kernel/structure/degrees.h"
+
+namespace mxdgl::cuda {
+
+// An operand, and the way from an edge to its row.
+template <class T>
+struct OperandRows {
+  OperandRows(const Csr& graph, const Operand& operand)
+      : data(operand.array.As<T>()),
+        width(operand.array.width()),
+        target(operand.target),
+        ids(target == Target::kEdge ? EdgeRows(graph, operand.array) : EdgeRows()) {}
+
+  __device__ uint32_t RowOf(const EdgeOrder& order, uint32_t position, int64_t group) const {
+    return target == Target::kEdge ? ids(position) : order.Node(target, position, group);
+  }
+
+  const T* data;
+  int64_t width;
+  Target target;
+  EdgeRows ids;
+};
+
+// The powers of degrees that divide messages.
+struct Divisors {
+  Divisors(const Csr& graph, const EdgeOrder& order, const Message& message)
+      : source_norm(message.source_norm), destination_norm(message.destination_norm) {
+    if (!source_norm.is_active() || order.grouped_by == Target::kSource) return;
+    const Array degrees = Scratch(DType::kInt64, {graph.num_cols});
+    Degrees(graph, Target::kSource, degrees);
+    out_degrees = degrees.As<int64_t>();
+  }
+
+  __device__ Norm NormOf(Target end) const {
+    if (end == Target::kEdge) return {};
+    return end == Target::kSource ? source_norm : destination_norm;
+  }
+
+  template <class Acc>
+  __device__ Acc Of(const EdgeOrder& order, Target end, int64_t node) const {
+    const int64_t count = end == Target::kDestination ? order.graph.Row(node).size()
+                          : out_degrees               ? out_degrees[node]
+                                                      : order.Group(node).size();
+    return NormOf(end).Divisor<Acc>(end, node, count);
+  }
+
+  Norm source_norm;
+  Norm destination_norm;
+  const int64_t* out_degrees = nullptr;  // Null if the order is by source.
+};
+
+enum class Form {
+  // A row of lhs times a number, none of whose axes is summed. Sums, means, scalar edge weights and
+  // their features' gradients are.
+  kScaledCopy,
+  kGatedCopy,  // The same, but only where the edge won a max or min.
+  kAny,
+};
+
+inline Form FormOf(const Message& message, const Array& out, const GradientTerms& terms) {
+  const bool is_scaled = message.op == BinaryOp::kMul && message.rhs.array.width() == 1;
+  if ((message.op != BinaryOp::kCopy && !is_scaled) || message.lhs.array.width() != out.width())
+    return Form::kAny;
+  return terms.argmax ? Form::kGatedCopy : Form::kScaledCopy;
+}
+
+// What a lane finds out about an edge. It is handed round the warp, so it holds no more than
+// needed.
+template <class Acc, Form kForm>
+struct MessageEdge {
+  Acc factor;
+  uint32_t lhs_row;
+  uint32_t rhs_row;
+  uint32_t position;
+};
+
+template <class Acc>
+struct MessageEdge<Acc, Form::kScaledCopy> {
+  Acc factor;
+  uint32_t lhs_row;
+};
+
+template <class P, Form kForm>
+struct MessageReader {
+  using Acc = typename P::Acc;
+  using Values = typename P::Values;
+  using Edge = MessageEdge<Acc, kForm>;
+  using Rows = OperandRows<typename P::Stored>;
+
+  MessageReader(const Csr& graph, const EdgeOrder& order, const Message& message,
+                const MessageLayout& layout, Target out_target, const uint32_t* argmax)
+      : order(order),
+        layout(layout),
+        op(message.op),
+        lhs(graph, message.lhs),
+        rhs(op == BinaryOp::kCopy ? lhs : Rows(graph, message.rhs)),
+        sign(message.negate ? -1 : 1),
+        uses_stored_weights(message.use_stored_weights),
+        dropout(message.dropout),
+        divisors(graph, order, message),
+        out_target(out_target),
+        argmax(argmax) {}
+
+  __device__ Edge Look(uint32_t position, int64_t group) const {
+    Edge edge = {};
+    edge.factor = Factor(position, group);
+    edge.lhs_row = lhs.RowOf(order, position, group);
+    const uint32_t rhs_row = op == BinaryOp::kCopy ? 0 : rhs.RowOf(order, position, group);
+    if (kForm != Form::kAny && op == BinaryOp::kMul) edge.factor *= Widen(rhs.data[rhs_row]);
+    if constexpr (kForm != Form::kScaledCopy) {
+      edge.rhs_row = rhs_row;
+      edge.position = position;
+    }
+    return edge;
+  }
+
+  // The message at a kept place, summed over the summed places first, first + step...
+  __device__ Values Read(const Edge& edge, Offsets kept, uint32_t first = 0,
+                         uint32_t step = 1) const {
+    Values sum = {};
+    if constexpr (kForm != Form::kAny) {
+      const int64_t at = edge.lhs_row * lhs.width + kept.lhs;
+      sum = P::Load(lhs.data + at);
+      for (int i = 0; i < P::kSize; ++i) sum[i] *= edge.factor;
+      if constexpr (kForm == Form::kGatedCopy) Gate(sum, at, edge.position);
+    } else {
+      for (uint32_t j = first; j < layout.summed.count; j += step) {
+        const Offsets summed = layout.summed[j];
+        const Values part = ReadPack(edge, {kept.lhs + summed.lhs, kept.rhs + summed.rhs});
+        for (int i = 0; i < P::kSize; ++i) sum[i] = j == first ? part[i] : sum[i] + part[i];
+      }
+    }
+    return sum;
+  }
+
+  __device__ Values ReadPack(const Edge& edge, Offsets offsets) const {
+    const int64_t at = edge.lhs_row * lhs.width + offsets.lhs;
+    Values x = layout.lhs_steps ? P::Load(lhs.data + at) : P::Splat(Widen(lhs.data[at]));
+    if (op != BinaryOp::kCopy) {
+      const auto* from = rhs.data + edge.rhs_row * rhs.width + offsets.rhs;
+      const Values y = layout.rhs_steps ? P::Load(from) : P::Splat(Widen(*from));
+      for (int i = 0; i < P::kSize; ++i) x[i] = Apply(x[i], y[i]);
+    }
+    for (int i = 0; i < P::kSize; ++i) x[i] *= edge.factor;
+    if (argmax) Gate(x, at, edge.position);
+    return x;
+  }
+
+  __device__ void Gate(Values& x, int64_t at, uint32_t position) const {
+    const auto won = *reinterpret_cast<const Pack<uint32_t, P::kSize>*>(argmax + at);
+    for (int i = 0; i < P::kSize; ++i) x[i] = won[i] == position ? x[i] : 0;
+  }
+
+  __device__ Acc Apply(Acc x, Acc y) const {
+    if (op == BinaryOp::kMul) return x * y;
+    if (op == BinaryOp::kDiv) return x / y;
+    return op == BinaryOp::kAdd ? x + y : x - y;
+  }
+
+  __device__ Acc Factor(uint32_t position, int64_t group) const {
+    Acc factor = sign;
+    if (uses_stored_weights) factor *= order.graph.values.At<Acc>(position);
+    if (dropout.is_active()) factor *= dropout.Factor<Acc>(position, 0);
+    return Divided(Divided(factor, Target::kSource, position, group), Target::kDestination,
+                   position, group);
+  }
+
+  // The degrees of the output's own nodes divide whole groups instead.
+  __device__ Acc Divided(Acc factor, Target end, uint32_t position, int64_t group) const {
+    if (end == out_target || !divisors.NormOf(end).is_active()) return factor;
+    return factor / divisors.Of<Acc>(order, end, order.Node(end, position, group));
+  }
+
+  __device__ void DivideGroup(Values& sum, int64_t group) const {
+    if (!divisors.NormOf(out_target).is_active()) return;
+    const Acc divisor = divisors.Of<Acc>(order, out_target, group);
+    for (int i = 0; i < P::kSize; ++i) sum[i] /= divisor;
+  }
+
+  EdgeOrder order;
+  MessageLayout layout;
+  BinaryOp op;
+  Rows lhs;
+  Rows rhs;
+  Acc sign;
+  bool uses_stored_weights;
+  Dropout dropout;
+  Divisors divisors;
+  Target out_target;
+  const uint32_t* argmax;
+};
+
+// One call of the aggregation primitive.
+struct Job {
+  // Calls body(Packing, MessageLayout).
+  template <class Body>
+  void Dispatch(Body body) const {
+    const Array& lhs = message.lhs.array;
+    const Array& rhs = message.op == BinaryOp::kCopy ? lhs : message.rhs.array;
+    const MessageAxes axes(lhs.shape, rhs.shape, out.array.shape);
+    DispatchPacking(lhs.dtype, axes.run_length(), {lhs.data, rhs.data, out.array.data},
+                    [&](auto packing) { body(packing, axes.InPacksOf(packing.kSize)); });
+  }
+
+  const Csr& graph;
+  Message message;
+  const Operand& out;
+  GradientTerms terms;
+};
+
+// One output row for each edge. No two may share an id.
+void WriteEdgeRows(const Job& job, const CheckedCsr& graph, const EdgeRows& ids);
+
+}  // namespace mxdgl::cuda

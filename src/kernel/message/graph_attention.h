@@ -1,0 +1,38 @@
+#pragma once
+
+#include "kernel/core/array.h"
+#include "kernel/core/device.h"
+#include "kernel/core/dropout_mask.h"
+
+namespace mxdgl {
+
+// For each head, every destination takes the softmax over its edges of
+// leaky_relu(src_score[source] + dst_score[destination]), and sums `feat` with those weights.
+struct Attention {
+  Array feat;       // (sources, heads, width)
+  Array src_score;  // (sources, heads, 1)
+  Array dst_score;  // (destinations, heads, 1)
+  double negative_slope;
+  Dropout dropout;  // Of the weights.
+};
+
+// No weight is stored. `statistics` is (destinations, 2, heads) in the accumulator's type, and
+// receives each softmax's maximum and sum, from which the backward pass computes them again.
+inline Kernel<void(const Csr& graph, const Attention& attention, const Array& out,
+                   const Array& statistics)>
+    GraphAttention;
+
+// Any may be null.
+struct AttentionGradients {
+  const Array* feat;
+  const Array* src_score;
+  const Array* dst_score;
+};
+
+// On the CPU, it needs one number for each edge and head.
+inline Kernel<void(const Csr& graph, const Attention& attention, const Array& out,
+                   const Array& statistics, const Array& out_grad,
+                   const AttentionGradients& gradients)>
+    GraphAttentionGradient;
+
+}  // namespace mxdgl

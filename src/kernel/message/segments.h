@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+
+#include "kernel/core/array.h"
+#include "kernel/core/device.h"
+
+namespace mxdgl {
+
+// Where each of the consecutive runs of `rows`' rows starts, and then where the last ends. The
+// lengths must be whole, not negative, and add up to the number of rows.
+inline Kernel<const int64_t*(const Array& lengths, const Array& rows)> SegmentOffsets;
+
+// Segments are destinations, rows are edges in storage order, and there are no sources.
+inline Csr SegmentGraph(const Array& lengths, const Array& rows) {
+  return {"the segments", lengths.rows(), 0, rows.rows(), SegmentOffsets(lengths, rows), nullptr,
+          nullptr,        DType::kFloat32};
+}
+
+[[noreturn]] inline void FailLength(const Array& lengths, const Array& rows, int64_t length,
+                                    int64_t index) {
+  Fail(lengths.name, " must hold lengths from 0 that sum to the ", rows.rows(), " rows of ",
+       rows.name, ", got ", length, " at index ", index);
+}
+
+inline void CheckTotalLength(const Array& lengths, const Array& rows, int64_t total) {
+  if (total != rows.rows()) {
+    Fail(lengths.name, " must sum to the ", rows.rows(), " rows of ", rows.name, ", got ", total);
+  }
+}
+
+}  // namespace mxdgl

@@ -1,0 +1,42 @@
+// What is made of the aggregation primitive alone, and so is the same on every device.
+#include "kernel/message/spmm.h"
+
+namespace mxdgl {
+
+void SpmmGradient(const Csr& graph, const Message& message, Reducer reducer,
+                  const Operand& out_grad, const Array* lhs_grad, const Array* rhs_grad) {
+  // Winners are found again here, so that inference pays nothing for them.
+  GradientTerms terms;
+  if (reducer != Reducer::kSum) {
+    uint32_t* argmax = Scratch<uint32_t>(out_grad.array.size());
+    FindArgmax(graph, message, reducer, out_grad, argmax);
+    terms.argmax = argmax;
+  }
+
+  const bool is_product = message.op == BinaryOp::kMul || message.op == BinaryOp::kDiv;
+  Message back = message;
+  back.lhs = out_grad;
+  if (lhs_grad) {
+    back.op = is_product ? message.op : BinaryOp::kCopy;
+    Spmm(graph, back, Reducer::kSum, {*lhs_grad, message.lhs.target}, terms);
+  }
+  if (rhs_grad) {
+    back.op = is_product ? BinaryOp::kMul : BinaryOp::kCopy;
+    back.rhs = message.lhs;
+    if (message.op == BinaryOp::kSub || message.op == BinaryOp::kDiv) back.negate = !back.negate;
+    if (message.op == BinaryOp::kDiv) terms.denominator = &message.rhs.array;
+    Spmm(graph, back, Reducer::kSum, {*rhs_grad, message.rhs.target}, terms);
+  }
+}
+
+// The targets are the columns of a graph of one row, whose edges bring the rows.
+void SumRows(const Array& rows, const int64_t* targets, const Array& out) {
+  if (rows.rows() == 0) return Clear(out);
+  const int64_t* indptr = Upload<int64_t>({0, rows.rows()});
+  const Csr graph = {rows.name, 1,       out.rows(), rows.rows(),
+                     indptr,    targets, nullptr,    DType::kFloat32};
+  Spmm(graph, {BinaryOp::kCopy, {rows, Target::kEdge}, {}}, Reducer::kSum,
+       {out, targets ? Target::kSource : Target::kDestination}, {});
+}
+
+}  // namespace mxdgl

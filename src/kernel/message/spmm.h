@@ -1,0 +1,69 @@
+// Generalised SpMM, the one primitive under message passing: every edge computes a message from
+// rows that belong to its source, its destination or itself, and messages are reduced into rows of
+// the same kinds.
+//
+// Reducing into destinations is SpMM, and "reducing" into edges is SDDMM. The gradient of each
+// operand is the same primitive again, reducing into that operand's target.
+#pragma once
+
+#include <cstdint>
+
+#include "kernel/core/array.h"
+#include "kernel/core/device.h"
+#include "kernel/core/dropout_mask.h"
+#include "kernel/message/message.h"
+
+namespace mxdgl {
+
+struct Operand {
+  Array array;
+  Target target = Target::kSource;
+};
+
+// factor(edge) * op(lhs[edge], rhs[edge]), with the operands' rows broadcast together.
+struct Message {
+  BinaryOp op = BinaryOp::kCopy;
+  Operand lhs;
+  Operand rhs;  // Unused by kCopy.
+
+  // The factor. Degrees count edges, and only sums may be normalised.
+  bool use_stored_weights = false;
+  bool negate = false;
+  Norm source_norm = {};
+  Norm destination_norm = {};
+  Dropout dropout = {};
+};
+
+// What the gradients of max, min and division add to a sum.
+struct GradientTerms {
+  // Shaped like lhs. An element of a message counts only where this names the edge's position.
+  const uint32_t* argmax = nullptr;
+  // Shaped like the output, whose nonzero elements are divided by the square of this.
+  const Array* denominator = nullptr;
+};
+
+// out[i] = the reduction of the messages of the edges whose target is i, or 0 if there are none.
+// Axes along which `out` is narrower than the message are summed. All arrays share one float type.
+// The bits of the result do not depend on the thread count.
+inline Kernel<void(const Csr& graph, const Message& message, Reducer reducer, const Operand& out,
+                   const GradientTerms& terms)>
+    Spmm;
+
+// Spmm with edges as the target, where two edges that share an id are an error.
+inline Kernel<void(const Csr& graph, const Message& message, const Array& out)> Sddmm;
+
+// For each element of the max or min that Spmm would write to `out`, the position of the
+// first edge that attains it. Only the shape and target of `out` are used.
+inline Kernel<void(const Csr& graph, const Message& message, Reducer reducer, const Operand& out,
+                   uint32_t* argmax)>
+    FindArgmax;
+
+// The gradients of Spmm's operands, given its output's. Either may be null.
+void SpmmGradient(const Csr& graph, const Message& message, Reducer reducer,
+                  const Operand& out_grad, const Array* lhs_grad, const Array* rhs_grad);
+
+// out[i] = the sum, in order, of the rows j that have targets[j] == i. With no `targets`, `out` has
+// one row, which takes them all.
+void SumRows(const Array& rows, const int64_t* targets, const Array& out);
+
+}  // namespace mxdgl

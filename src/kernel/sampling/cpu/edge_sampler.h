@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "kernel/core/cpu/buffer.h"
+#include "kernel/core/cpu/checked_csr.h"
+#include "kernel/sampling/cpu/weighted_row.h"
+#include "kernel/sampling/sample_edges.h"
+#include "kernel/structure/cpu/id_map.h"
+
+namespace mxdgl::cpu {
+
+// For each row that drew, the positions in the graph of the edges that it got.
+struct DrawnEdges {
+  Buffer<int64_t> indptr;
+  Buffer<uint32_t> positions;
+};
+
+// Count, scan, fill. It draws positions only: a flat loop over those can then keep many reads of
+// the graph in flight at once.
+class EdgeSampler {
+ public:
+  EdgeSampler(const Csr& graph, const EdgeDraw& draw);
+
+  // The rows must be in range.
+  DrawnEdges Draw(const int64_t* rows, int64_t num_rows, int64_t fanout, uint64_t stream) const;
+
+ private:
+  // Writes indices into the row, and returns how many.
+  uint32_t DrawRow(RandomStream random, RowSpan row, uint32_t count, bool replaces,
+                   WeightedRow& scratch, uint32_t* out) const;
+  double WeightAt(int64_t position) const;
+
+  const Csr& graph_;
+  const EdgeDraw& draw_;
+  std::optional<IdMap> excluded_;
+};
+
+// How many edges ahead such a loop prefetches.
+constexpr int64_t kEdgesAhead = 48;
+
+}  // namespace mxdgl::cpu

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "kernel/sampling/draw.h"
+
+namespace mxdgl::cpu {
+
+// The entries of a row that have a positive weight. Each Load serves one draw, which writes indices
+// and returns how many.
+class WeightedRow {
+ public:
+  template <class WeightAt>
+  WeightedRow& Load(uint32_t size, WeightAt weight_at) {
+    entries_.clear();
+    for (uint32_t index = 0; index < size; ++index) {
+      const double weight = weight_at(index);
+      if (weight > 0) entries_.emplace_back(weight, index);
+    }
+    return *this;
+  }
+
+  // The argmax of a race, in the order of the row.
+  uint32_t DrawDistinct(RandomStream& random, uint32_t count, uint32_t* out) {
+    if (count < entries_.size()) {
+      for (auto& [key, index] : entries_) key = RaceTime(random, key);
+      std::nth_element(entries_.begin(), entries_.begin() + count, entries_.end());
+      entries_.resize(count);
+      std::sort(entries_.begin(), entries_.end(),
+                [](auto a, auto b) { return a.second < b.second; });
+    }
+    for (const Entry& entry : entries_) *out++ = entry.second;
+    return static_cast<uint32_t>(entries_.size());
+  }
+
+  // The same for weights that are all equal.
+  uint32_t DrawDistinctEvenly(RandomStream& random, uint32_t count, uint32_t* out) const {
+    const auto size = static_cast<uint32_t>(entries_.size());
+    count = std::min(count, size);
+    DrawUniform(random, size, count, out);
+    for (uint32_t i = 0; i < count; ++i) out[i] = entries_[out[i]].second;
+    return count;
+  }
+
+  uint32_t DrawWithReplacement(RandomStream& random, uint32_t count, uint32_t* out) {
+    if (entries_.empty()) return 0;
+    double total = 0;
+    for (auto& [key, index] : entries_) key = total += key;
+    for (uint32_t i = 0; i < count; ++i) {
+      const Entry point = {random.Unit() * total, 0};
+      out[i] = std::lower_bound(entries_.begin(), entries_.end() - 1, point)->second;
+    }
+    return count;
+  }
+
+ private:
+  using Entry = std::pair<double, uint32_t>;
+
+  std::vector<Entry> entries_;  // Kept between rows to save allocations.
+};
+
+}  // namespace mxdgl::cpu

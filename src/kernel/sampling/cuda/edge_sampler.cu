@@ -1,0 +1,194 @@
+// A thread draws a row uniformly. Rows that have weights, or whose draw hit an edge that is ruled
+// out, are then listed in full with a thread for each entry, and draw from what is left.
+#include "kernel/core/cuda/sort_scan.h"
+#include "kernel/sampling/cuda/edge_sampler.h"
+#include "kernel/sampling/draw.h"
+#include "kernel/sampling/sample_edges.h"
+
+namespace mxdgl::cuda {
+namespace {
+
+// Row i may fill positions[room[i], room[i + 1]), and has filled counts[i] of them.
+struct Results {
+  __device__ uint32_t Most(int64_t i) const { return static_cast<uint32_t>(room[i + 1] - room[i]); }
+  __device__ uint32_t* Of(int64_t i) const { return positions + room[i]; }
+
+  const int64_t* room;
+  uint32_t* positions;
+  int64_t* counts;
+  RandomStream* streams;  // Where each row's draws go on.
+};
+
+// The entries of positive weight in the rows that were listed.
+struct Candidates {
+  __device__ RowSpan Of(int64_t i) const { return {ranks[listed[i]], ranks[listed[i + 1]]}; }
+
+  const int64_t* listed;  // Where each row starts among all the entries.
+  const int64_t* ranks;   // How many candidates come before each entry.
+  int64_t size;
+  uint32_t* owners;
+  uint32_t* positions;
+  double* weights;
+};
+
+// Returns how many entries each row must list. Given that it hit nothing that is ruled out, a draw
+// from the whole row is a draw from the allowed part.
+int64_t* DrawFromWholeRows(const WeightedGraph& source, const RowDraws& draws, Results results) {
+  int64_t* unread = Scratch<int64_t>(draws.num_rows + 1);
+  ForEach(draws.num_rows, [=] __device__(int64_t i) {
+    RandomStream random(draws.key, draws.has_stream_per_row ? draws.rows[i] : i);
+    const RowSpan row = source.graph.Row(draws.rows[i]);
+    const uint32_t degree = static_cast<uint32_t>(row.size()), count = results.Most(i);
+    uint32_t* out = results.Of(i);
+    bool is_done = !source.probability.is_given;
+    if (is_done && !draws.replace) DrawUniform(random, degree, count, out);
+    for (uint32_t j = 0; is_done && draws.replace && j < count; ++j) out[j] = random.Below(degree);
+    for (uint32_t j = 0; is_done && j < count; ++j) {
+      out[j] += static_cast<uint32_t>(row.begin);
+      is_done = !source.has_filters() || source.WeightAt(out[j]) != 0;
+    }
+    results.counts[i] = is_done ? count : 0;
+    results.streams[i] = random;
+    unread[i] = is_done ? 0 : degree;
+  });
+  return unread;
+}
+
+Candidates ListCandidates(const WeightedGraph& source, const RowDraws& draws, int64_t* listed) {
+  CountsToOffsets(listed, draws.num_rows);
+  const int64_t num_entries = Fetch(listed + draws.num_rows);
+  const int64_t* ranks = OffsetsOf(num_entries, [=] __device__(int64_t entry) -> int64_t {
+    const int64_t i = GroupOf(listed, draws.num_rows, entry);
+    return source.WeightAt(source.graph.indptr[draws.rows[i]] + entry - listed[i]) > 0;
+  });
+  const int64_t size = Fetch(ranks + num_entries);
+  const Candidates candidates = {
+      listed, ranks, size, Scratch<uint32_t>(size), Scratch<uint32_t>(size), Scratch<double>(size)};
+  ForEach(size, [=] __device__(int64_t rank) {
+    const int64_t entry = GroupOf(ranks, num_entries, rank),
+                  i = GroupOf(listed, draws.num_rows, entry);
+    const int64_t position = source.graph.indptr[draws.rows[i]] + entry - listed[i];
+    candidates.owners[rank] = static_cast<uint32_t>(i);
+    candidates.positions[rank] = static_cast<uint32_t>(position);
+    candidates.weights[rank] = source.WeightAt(position);
+  });
+  return candidates;
+}
+
+// One thread adds up a row's weights, since another order would round differently from the CPU.
+void DrawWithReplacement(const Candidates& candidates, int64_t num_rows, Results results) {
+  ForEach(num_rows, [=] __device__(int64_t i) {
+    const RowSpan span = candidates.Of(i);
+    if (span.size() == 0) return;
+    double* totals = candidates.weights + span.begin;
+    double total = 0;
+    for (int64_t j = 0; j < span.size(); ++j) totals[j] = total += totals[j];
+    RandomStream random = results.streams[i];
+    results.counts[i] = results.Most(i);
+    for (uint32_t j = 0; j < results.Most(i); ++j) {
+      const int64_t drawn = CountBelow(totals, span.size() - 1, random.Unit() * total);
+      results.Of(i)[j] = candidates.positions[span.begin + drawn];
+    }
+  });
+}
+
+void DrawDistinctEvenly(const Candidates& candidates, int64_t num_rows, Results results) {
+  ForEach(num_rows, [=] __device__(int64_t i) {
+    const RowSpan span = candidates.Of(i);
+    if (span.size() == 0) return;
+    const uint32_t size = static_cast<uint32_t>(span.size()), count = Min(results.Most(i), size);
+    uint32_t* out = results.Of(i);
+    RandomStream random = results.streams[i];
+    DrawUniform(random, size, count, out);
+    for (uint32_t j = 0; j < count; ++j) out[j] = candidates.positions[span.begin + out[j]];
+    results.counts[i] = count;
+  });
+}
+
+// Bits that sort as the numbers do.
+__device__ uint64_t SortKey(double value) {
+  const auto bits = BitCast<uint64_t>(value);
+  return bits >> 63 ? ~bits : bits | uint64_t{1} << 63;
+}
+
+// Sorting by time and then by row puts each row's argmax first.
+void DrawDistinct(const Candidates& candidates, int64_t num_rows, Results results) {
+  const int64_t size = candidates.size;
+  uint64_t* times = Scratch<uint64_t>(size);
+  ForEach(size, [=] __device__(int64_t rank) {
+    const int64_t i = candidates.owners[rank];
+    RandomStream random = results.streams[i].After(rank - candidates.Of(i).begin);
+    times[rank] = SortKey(RaceTime(random, candidates.weights[rank]));
+  });
+  const uint32_t* by_time = Sort<uint64_t>(times, size, UINT64_MAX).indices;
+  uint32_t* owners = Scratch<uint32_t>(size);
+  ForEach(size, [=] __device__(int64_t j) { owners[j] = candidates.owners[by_time[j]]; });
+  const Sorted<uint32_t> by_row = Sort(owners, size, static_cast<uint32_t>(num_rows));
+
+  int64_t* argmax = Scratch<int64_t>(size + 1);
+  ForEach(size, [=] __device__(int64_t j) {
+    const int64_t i = by_row.keys[j];
+    argmax[by_time[by_row.indices[j]]] = j - candidates.Of(i).begin < results.Most(i);
+  });
+  CountsToOffsets(argmax, size);
+  ForEach(size, [=] __device__(int64_t rank) {
+    const int64_t i = candidates.owners[rank];
+    const RowSpan span = candidates.Of(i);
+    const int64_t before = argmax[span.begin];
+    if (rank == span.begin) results.counts[i] = argmax[span.end] - before;
+    if (argmax[rank + 1] > argmax[rank])
+      results.Of(i)[argmax[rank] - before] = candidates.positions[rank];
+  });
+}
+
+DrawnEdges Packed(Results results, int64_t num_rows) {
+  const int64_t* indptr = results.counts;
+  CountsToOffsets(results.counts, num_rows);
+  const int64_t size = Fetch(indptr + num_rows);
+  uint32_t* positions = Scratch<uint32_t>(size);
+  ForEach(size, [=] __device__(int64_t j) {
+    const int64_t i = GroupOf(indptr, num_rows, j);
+    positions[j] = results.Of(i)[j - indptr[i]];
+  });
+  return {indptr, positions, size};
+}
+
+}  // namespace
+
+WeightTable::WeightTable(const Array* weights, const char* what,
+                         std::function<int64_t(int64_t)> index_at) {
+  if (!weights) return;
+  is_given = true;
+  values = {weights->data, weights->dtype};
+  size = weights->rows();
+  bad_weight = Watch([array = *weights, what, index_at](int64_t place) {
+    FailWeight(array, index_at(place), what);
+  });
+}
+
+DrawnEdges DrawEdges(const WeightedGraph& source, const RowDraws& draws) {
+  const int64_t num_rows = draws.num_rows;
+  const int64_t* room = OffsetsOf(num_rows, [=] __device__(int64_t i) -> int64_t {
+    const int64_t degree = source.graph.Row(draws.rows[i]).size();
+    if (draws.replace) return degree > 0 ? draws.fanout : 0;
+    return draws.fanout < 0 ? degree : Min(degree, draws.fanout);
+  });
+  const int64_t most = Fetch(room + num_rows);
+  CheckSampleSize(most);
+  const Results results = {room, Scratch<uint32_t>(most), Scratch<int64_t>(num_rows + 1),
+                           Scratch<RandomStream>(num_rows)};
+  int64_t* unread = DrawFromWholeRows(source, draws, results);
+  if (!source.probability.is_given && !source.has_filters()) return {room, results.positions, most};
+
+  {
+    const ScratchScope scope;
+    const Candidates candidates = ListCandidates(source, draws, unread);
+    const auto draw = draws.replace                 ? DrawWithReplacement
+                      : source.probability.is_given ? DrawDistinct
+                                                    : DrawDistinctEvenly;
+    draw(candidates, num_rows, results);
+  }
+  return Packed(results, num_rows);
+}
+
+}  // namespace mxdgl::cuda

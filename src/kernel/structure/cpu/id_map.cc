@@ -1,0 +1,131 @@
+#include "kernel/structure/cpu/id_map.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "kernel/core/cpu/threads.h"
+#include "kernel/core/faults.h"
+
+namespace mxdgl::cpu {
+namespace {
+
+// Clearing this many direct entries takes about as long as the probes that one id attracts.
+constexpr int64_t kDirectEntriesPerId = 64;
+// Most look-ups miss, and a miss ends at the first free slot.
+constexpr int64_t kSlotsPerId = 4;
+// Extending in parallel takes about this many times the work.
+constexpr int kParallelCost = 3;
+
+// Every field is kAbsent.
+template <class T>
+Buffer<T> EmptyTable(int64_t size) {
+  Buffer<T> table(size);
+  FillBytes(table.data(), size * sizeof(T), 0xff);
+  return table;
+}
+
+// As unsigned numbers, among which kAbsent is the largest.
+void LowerTo(int32_t& entry, uint32_t value) {
+  auto* shared = reinterpret_cast<uint32_t*>(&entry);
+  uint32_t seen = __atomic_load_n(shared, __ATOMIC_RELAXED);
+  while (value < seen && !__atomic_compare_exchange_n(shared, &seen, value, /*weak=*/true,
+                                                      __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+  }
+}
+
+}  // namespace
+
+IdMap::IdMap(int64_t universe, int64_t capacity) : universe_(universe) { Reserve(capacity); }
+
+IdMap IdMap::OfDistinct(const Buffer<int64_t>& ids, int64_t universe, const std::string& name) {
+  IdMap map(universe, ids.size());
+  for (int32_t i = 0; i < ids.size(); ++i) {
+    const int32_t first = map.Insert(ids[i], i);
+    if (first != i) FailRepeatedId(name, ids[i], first, i);
+  }
+  return map;
+}
+
+IdMap IdMap::OfFirst(const Buffer<int64_t>& ids, int64_t universe) {
+  IdMap map(universe, ids.size());
+  for (int32_t i = 0; i < ids.size(); ++i) map.Insert(ids[i], i);
+  return map;
+}
+
+int64_t IdMap::Extend(int64_t* ids, int64_t count, int64_t* members, int64_t size) {
+  constexpr int64_t kAhead = 32;
+  Reserve(size + count);
+  if (std::min<int64_t>(NumThreads(), count / (kGrain / 4)) > kParallelCost) {
+    return ExtendInParallel(ids, count, members, size);
+  }
+  const auto extend = [&](auto prefetch, auto entry_of) {
+    for (int64_t i = 0; i < count; ++i) {
+      prefetch(ids[std::min(i + kAhead, count - 1)]);
+      // Whether an id is new is unpredictable, so it is written first and then kept or not.
+      int32_t& entry = entry_of(members[size] = ids[i]);
+      const int32_t new_mask = entry >> 31;
+      ids[i] = entry ^= (entry ^ static_cast<int32_t>(size)) & new_mask;
+      size -= new_mask;
+    }
+  };
+  if (int32_t* table = direct_.data(); is_direct()) {
+    extend([=](int64_t id) { __builtin_prefetch(table + id); },
+           [=](int64_t id) -> int32_t& { return table[id]; });
+  } else {
+    extend([&](int64_t id) { __builtin_prefetch(&slots_[Home(id)]); },
+           [&](int64_t id) -> int32_t& { return Claim(id).local; });
+  }
+  return size;
+}
+
+int32_t& IdMap::ClaimShared(int64_t id) {
+  if (is_direct()) return direct_[id];
+  for (size_t slot = Home(id);; slot = (slot + 1) & (slots_.size() - 1)) {
+    int32_t seen = __atomic_load_n(&slots_[slot].id, __ATOMIC_RELAXED);
+    if (seen == kAbsent) seen = __sync_val_compare_and_swap(&slots_[slot].id, kAbsent, id);
+    if (seen == kAbsent || seen == id) return slots_[slot].local;
+  }
+}
+
+// The numbering is the serial one. Index i bids size + i for its id, and the lowest bid wins,
+// unless the id has a local id already, which is lower still. The argmax are then counted off.
+int64_t IdMap::ExtendInParallel(int64_t* ids, int64_t count, int64_t* members, int64_t size) {
+  const auto for_each_id = [&](auto visit) {
+    ParallelFor(count, kGrain / 4, [&](int64_t i, int64_t end) {
+      for (; i < end; ++i) visit(i);
+    });
+  };
+  for_each_id([&](int64_t i) { LowerTo(ClaimShared(ids[i]), size + i); });
+
+  const Buffer<uint32_t> best_bids(count);
+  const Buffer<int64_t> ranks(count + 1);
+  for_each_id([&](int64_t i) { ranks[i] = (best_bids[i] = Find(ids[i])) == size + i; });
+  const int64_t num_new = CountsToOffsets(ranks.data(), count);
+
+  for_each_id([&](int64_t i) {
+    const int64_t bid = best_bids[i], local = bid < size ? bid : size + ranks[bid - size];
+    if (bid == size + i) ClaimShared(members[local] = ids[i]) = static_cast<int32_t>(local);
+    ids[i] = local;
+  });
+  return size + num_new;
+}
+
+void IdMap::Reserve(int64_t capacity) {
+  if (capacity <= capacity_) return;
+  const Buffer<Slot> old_slots = std::exchange(slots_, {});
+  if (universe_ <= capacity * kDirectEntriesPerId) {
+    direct_ = EmptyTable<int32_t>(universe_);
+    capacity_ = INT64_MAX;
+  } else {
+    int bits = 4;
+    while ((int64_t{1} << bits) < capacity * kSlotsPerId) ++bits;
+    slots_ = EmptyTable<Slot>(int64_t{1} << bits);
+    shift_ = 64 - bits;
+    capacity_ = (int64_t{1} << bits) / kSlotsPerId;
+  }
+  for (const Slot& slot : old_slots) {
+    if (slot.id != kAbsent) Insert(slot.id, slot.local);
+  }
+}
+
+}  // namespace mxdgl::cpu

@@ -1,0 +1,50 @@
+// A graph's edges lined up in groups: by destination as stored, or sorted by source or by id.
+// Within a group, edges are in storage order.
+#pragma once
+
+#include <cstdint>
+
+#include "kernel/core/cuda/checked_csr.h"
+#include "kernel/core/target.h"
+
+namespace mxdgl::cuda {
+
+// Group i holds indices[offsets[i], offsets[i + 1]), which ascend.
+struct IndexGroups {
+  const int64_t* offsets;
+  const uint32_t* indices;
+};
+
+// Groups the indices of `keys`, which it overwrites.
+IndexGroups GroupIndices(uint32_t* keys, int64_t count, int64_t num_groups);
+
+// The row of each position.
+const uint32_t* Destinations(const CheckedCsr& graph);
+
+struct EdgeOrder {
+  static EdgeOrder ByNode(const CheckedCsr& graph, Target end);
+  static EdgeOrder ByEdgeId(const CheckedCsr& graph, const EdgeRows& rows);
+
+  __device__ RowSpan Group(int64_t group) const {
+    return positions ? RowSpan{offsets[group], offsets[group + 1]} : graph.Row(group);
+  }
+
+  __device__ uint32_t Position(int64_t entry) const {
+    return positions ? positions[entry] : static_cast<uint32_t>(entry);
+  }
+
+  // The source or the destination of an edge of `group`.
+  __device__ uint32_t Node(Target end, uint32_t position, int64_t group) const {
+    if (end == grouped_by) return static_cast<uint32_t>(group);
+    return end == Target::kSource ? graph.Column(position) : destinations[position];
+  }
+
+  CheckedCsr graph;
+  Target grouped_by;
+  int64_t num_groups;
+  const int64_t* offsets;
+  const uint32_t* positions;     // Null for the stored order.
+  const uint32_t* destinations;  // Likewise.
+};
+
+}  // namespace mxdgl::cuda

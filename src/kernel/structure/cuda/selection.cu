@@ -1,0 +1,37 @@
+#include "kernel/core/cuda/launch.h"
+#include "kernel/structure/cuda/selection.h"
+
+namespace mxdgl::cuda {
+namespace {
+
+// Returns the room for the values.
+void* WriteStructure(const Selection& selection, const CsrAllocator& allocate) {
+  const CsrBuffers out = allocate(selection.num_edges);
+  CopyItems(selection.indptr, selection.num_rows + 1, out.indptr);
+  CopyItems(selection.columns, selection.num_edges, out.indices);
+  return out.values;
+}
+
+template <class T>
+void GatherValues(const T* values, const uint32_t* positions, int64_t count, T* out) {
+  ForEach(count, [=] __device__(int64_t i) { out[i] = values[positions ? positions[i] : i]; });
+}
+
+}  // namespace
+
+void WriteWithNewIds(const Selection& selection, const CsrAllocator& allocate) {
+  auto* ids = static_cast<int64_t*>(WriteStructure(selection, allocate));
+  ForEach(selection.num_edges, [=] __device__(int64_t i) { ids[i] = i; });
+}
+
+void WriteWithParentValues(const Selection& selection, const Csr& parent,
+                           const CsrAllocator& allocate) {
+  void* values = WriteStructure(selection, allocate);
+  Dispatch(parent.dtype, [&](auto type) {
+    using T = decltype(type);
+    GatherValues(static_cast<const T*>(parent.values), selection.positions, selection.num_edges,
+                 static_cast<T*>(values));
+  });
+}
+
+}  // namespace mxdgl::cuda
