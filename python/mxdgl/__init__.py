@@ -4,11 +4,20 @@ A graph is a CSRNDArray whose rows are destinations and whose columns are source
 `A @ X`. Importing mxdgl adds its operators to `mx.nd.contrib` and `mx.sym.contrib`.
 """
 
-from mxdgl import _mxnet, distributed, io, kge, nn, ops, optim, runtime, sampling  # noqa: F401  (_mxnet goes first)
+from mxdgl import _mxnet, convert, transform  # noqa: F401  (_mxnet imports MXNet, so it is first)
+
+# isort: split
+from mxdgl import distributed, io, kge, nn, ops, optim, runtime, sampling
 from mxdgl._version import __version__
-from mxdgl.convert import from_edges, from_networkx, from_scipy
-from mxdgl.graph import Graph
-from mxdgl.transform import add_self_loops, batch, to_bidirected
+from mxdgl.graph import (
+    Graph,
+    add_self_loops,
+    batch,
+    from_edges,
+    from_networkx,
+    from_scipy,
+    to_bidirected,
+)
 
 __all__ = [
     "Graph",

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 
-from mxdgl._host_rows import Kind, Rule, state_width
+from mxdgl._storage import OptimizerKind, UpdateRule, state_width
 from mxdgl.nn import NodeEmbedding
 
 __all__ = ["SparseAdagrad", "SparseAdam", "SparseOptimizer", "SparseSGD"]
@@ -19,7 +19,7 @@ class SparseOptimizer:
     `coef * sum(abs(row) ** regularization_norm)`. The norm is 1, 2 or 3.
     """
 
-    def __init__(self, params: Embeddings, rule: Rule) -> None:
+    def __init__(self, params: Embeddings, rule: UpdateRule) -> None:
         self.params = [params] if isinstance(params, NodeEmbedding) else list(params)
         caller = type(self).__name__
         for table in self.params:
@@ -92,7 +92,8 @@ class SparseSGD(SparseOptimizer):
         regularization_norm: int = 2,
     ) -> None:
         super().__init__(
-            params, Rule(Kind.SGD, lr, 1, 0, 0, regularization_coef, regularization_norm)
+            params,
+            UpdateRule(OptimizerKind.SGD, lr, 1, 0, 0, regularization_coef, regularization_norm),
         )
 
 
@@ -109,9 +110,9 @@ class SparseAdagrad(SparseOptimizer):
         regularization_coef: float = 0.0,
         regularization_norm: int = 2,
     ) -> None:
-        kind = Kind.ROW_ADAGRAD if row_wise else Kind.ADAGRAD
+        kind = OptimizerKind.ROW_ADAGRAD if row_wise else OptimizerKind.ADAGRAD
         super().__init__(
-            params, Rule(kind, lr, eps, 0, 0, regularization_coef, regularization_norm)
+            params, UpdateRule(kind, lr, eps, 0, 0, regularization_coef, regularization_norm)
         )
 
 
@@ -129,5 +130,8 @@ class SparseAdam(SparseOptimizer):
         regularization_norm: int = 2,
     ) -> None:
         super().__init__(
-            params, Rule(Kind.ADAM, lr, eps, *betas, regularization_coef, regularization_norm)
+            params,
+            UpdateRule(
+                OptimizerKind.ADAM, lr, eps, *betas, regularization_coef, regularization_norm
+            ),
         )

@@ -9,9 +9,9 @@ from typing import Any
 import mxnet as mx
 import numpy as np
 import scipy.sparse
-from mxdgl._archive import Archive
 from mxdgl._mxnet import trainer_state
 from mxdgl._mxnet.arrays import NumpyArray, assign
+from mxdgl._storage import Archive
 from mxdgl.distributed._parts import Parts
 from mxdgl.graph import Graph
 

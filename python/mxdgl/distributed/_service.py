@@ -14,13 +14,13 @@ import threading
 from typing import Any
 
 import numpy as np
-from mxdgl._host_rows import Kind, Rule
+from mxdgl._comm import MpiWorld, deserialize_error, serialize_error, wait_until
 from mxdgl._mxnet.arrays import NumpyArray
-from mxdgl._world import MpiWorld, describe, rebuild, wait_until
+from mxdgl._storage import OptimizerKind, UpdateRule
 from mxdgl.distributed._shard import Action, Request, perform, shards
 
 _HEADER_TAG, _NUM_TAGS = 0, 32767  # Every MPI has this many.
-_HEADER_LENGTH = 5 + len(Rule._fields)
+_HEADER_LENGTH = 5 + len(UpdateRule._fields)
 _ERROR_BYTES = 4096
 _PIECE_BYTES, _PIECES_IN_FLIGHT = 1 << 20, 4
 
@@ -78,7 +78,7 @@ class Pending:
             wait_until(message.Test, moving_bytes)
         if not self._error[0]:
             return None
-        return rebuild(self._error.tobytes().rstrip(b"\0").decode(errors="replace"))
+        return deserialize_error(self._error.tobytes().rstrip(b"\0").decode(errors="replace"))
 
 
 class _Server:
@@ -108,7 +108,10 @@ class _Server:
 
     def _answer(self, client: int, *header: Any) -> int:
         action, shard, states, count, tag, kind = map(int, header[:6])
-        rule = Rule(Kind(kind), *header[6:-1], int(header[-1])) if action == Action.UPDATE else None  # type: ignore[call-arg]
+        rule = None
+        if action == Action.UPDATE:
+            rate, epsilon, beta1, beta2, penalty, power = header[6:]
+            rule = UpdateRule(OptimizerKind(kind), rate, epsilon, beta1, beta2, penalty, int(power))
         request, rows = Request(Action(action), shard, states, rule), shards[shard].rows
         local_ids = self._receive(np.empty(count, np.int64), client, tag)
         if request.action.reads:
@@ -127,7 +130,7 @@ class _Server:
         try:
             perform(request, local_ids, values)
         except BaseException as error:  # Even a handler's sys.exit must not end this thread.
-            return describe(error, self._world.rank).encode(errors="replace")[:_ERROR_BYTES]
+            return serialize_error(error, self._world.rank).encode(errors="replace")[:_ERROR_BYTES]
         return b""
 
     def _send_rows(self, request: Request, local_ids: NumpyArray, client: int, tag: int) -> bytes:

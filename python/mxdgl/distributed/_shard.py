@@ -7,8 +7,8 @@ from enum import IntEnum
 from typing import Any
 
 import numpy as np
-from mxdgl._host_rows import Rule, converted, read_rows, update_rows
 from mxdgl._mxnet.arrays import NumpyArray
+from mxdgl._storage import UpdateRule, cast_exactly, read_rows, update_rows
 
 PullHandler = Callable[[NumpyArray, NumpyArray], Any]
 PushHandler = Callable[[NumpyArray, NumpyArray, NumpyArray], object]
@@ -33,7 +33,7 @@ class Request:
     """Shards have the same number on all ranks."""
     states: int = -1
     """For an update, the shard of the optimiser's state."""
-    rule: Rule | None = None
+    rule: UpdateRule | None = None
 
 
 @dataclass
@@ -74,7 +74,7 @@ def _perform(request: Request, shard: Shard, local_ids: NumpyArray, values: Nump
             raise ValueError(
                 f"{shard.name}: the pull handler must give shape {values.shape}, got {rows.shape}"
             )
-        values[...] = converted(rows, values.dtype, f"{shard.name}: the pull handler's rows")
+        values[...] = cast_exactly(rows, values.dtype, f"{shard.name}: the pull handler's rows")
     elif request.action.reads:
         read_rows(shard.rows, local_ids, values)
     elif request.action == Action.PUSH and shard.push_handler:

@@ -7,12 +7,10 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from mxdgl import _nested
-from mxdgl._archive import Archive, write_archive
+from mxdgl._comm import world
 from mxdgl._mxnet import gluon, trainer_state
 from mxdgl._mxnet.arrays import NumpyArray, assign
-from mxdgl._paths import FilePath
-from mxdgl._world import world
+from mxdgl._storage import Archive, FilePath, nested, write_archive
 from mxdgl.distributed import _format_1
 from mxdgl.distributed._parts import Parts
 from mxdgl.graph import Graph
@@ -47,10 +45,10 @@ def save_checkpoint(path: FilePath, parts: Mapping[str, Any], info: Any = None) 
     trainers = {}
     for name, trainer in found.trainers.items():
         own: dict[str, NumpyArray] = {}
-        state = _nested.encode(trainer_state.read_state(trainer, found.paths), own)
+        state = nested.encode(trainer_state.read_state(trainer, found.paths), own)
         trainers[name] = {"state": state, "arrays": store(name, own)}
     rates = {name: optimizer.lr for name, optimizer in found.optimizers.items()}
-    header = {"info": _nested.encode(info), "graphs": graphs, "trainers": trainers, "rates": rates}
+    header = {"info": nested.encode(info), "graphs": graphs, "trainers": trainers, "rates": rates}
     write_archive(path, _FORMAT, _VERSION, header, arrays, world())
 
 
@@ -104,10 +102,10 @@ def _read(archive: Archive, found: Parts) -> tuple[Any, ...]:
         graphs[name] = arrays_of(name, saved["arrays"])
     for name, trainer in found.trainers.items():
         saved, what = entry("trainers", name, "Trainer"), f"{archive.path}: {name}"
-        state = _nested.decode(saved["state"], arrays_of(name, saved["arrays"]))
+        state = nested.decode(saved["state"], arrays_of(name, saved["arrays"]))
         states[name] = trainer_state.match_state(trainer, state, found.paths, what)
     rates = {name: entry("rates", name, "sparse optimiser") for name in found.optimizers}
-    return _nested.decode(archive.header["info"], {}), graphs, states, rates
+    return nested.decode(archive.header["info"], {}), graphs, states, rates
 
 
 def _layout(graph: Graph) -> str:

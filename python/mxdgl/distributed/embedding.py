@@ -1,12 +1,12 @@
 import numpy as np
-from mxdgl._host_rows import InitFunction, Rule
-from mxdgl._ids import Ids
+from mxdgl._comm import World, world
 from mxdgl._mxnet.arrays import NumpyArray
-from mxdgl._world import World, world
+from mxdgl._storage import InitFunction, UpdateRule
 from mxdgl.distributed._shard import Action, Request, perform
 from mxdgl.distributed.partition import PartitionPolicy
 from mxdgl.distributed.tensor import DistTensor
-from mxdgl.nn.embedding import NodeEmbedding
+from mxdgl.graph import Ids
+from mxdgl.nn import NodeEmbedding
 
 
 class DistEmbedding(NodeEmbedding):
@@ -45,12 +45,12 @@ class DistEmbedding(NodeEmbedding):
         self.weight._exchange(Request(Action.PULL, self.weight._layout.number), ids, out)
 
     def _update(
-        self, rule: Rule, states: DistTensor, ids: NumpyArray, gradients: list[NumpyArray]
+        self, rule: UpdateRule, states: DistTensor, ids: NumpyArray, gradients: list[NumpyArray]
     ) -> None:
         self.weight._exchange(self._request(rule, states), ids, self._joined(gradients))
 
     def _update_together(
-        self, rule: Rule, states: DistTensor, ids: NumpyArray, gradients: list[NumpyArray]
+        self, rule: UpdateRule, states: DistTensor, ids: NumpyArray, gradients: list[NumpyArray]
     ) -> None:
         ranks, request = world(), self._request(rule, states)
         self.weight._check_alive()
@@ -62,7 +62,7 @@ class DistEmbedding(NodeEmbedding):
         perform(request, *ranks.deal(counts, *outgoing))
         ranks.meet("the end of a synchronous step")
 
-    def _request(self, rule: Rule, states: DistTensor) -> Request:
+    def _request(self, rule: UpdateRule, states: DistTensor) -> Request:
         return Request(Action.UPDATE, self.weight._layout.number, states._layout.number, rule)
 
     def _joined(self, gradients: list[NumpyArray]) -> NumpyArray:

@@ -4,9 +4,9 @@ import hashlib
 from typing import NamedTuple
 
 import numpy as np
-from mxdgl._ids import Ids, as_ids
+from mxdgl._comm import world
 from mxdgl._mxnet.arrays import NumpyArray
-from mxdgl._world import world
+from mxdgl.graph import Ids, as_ids
 
 
 class Share(NamedTuple):

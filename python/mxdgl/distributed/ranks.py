@@ -1,8 +1,8 @@
 from typing import Any
 
 import numpy as np
+from mxdgl._comm import world
 from mxdgl._mxnet.arrays import NumpyArray, to_numpy
-from mxdgl._world import world
 
 
 def get_rank() -> int:

@@ -8,10 +8,9 @@ from typing import Any
 
 import mxnet as mx
 import numpy as np
-from mxdgl._host_rows import InitFunction, converted, initial_rows
-from mxdgl._ids import MAX_LENGTH, Ids, as_ids, warn_if_mask
+from mxdgl._comm import MAX_MESSAGE_BYTES, MpiWorld, world
 from mxdgl._mxnet.arrays import NumpyArray, filled, to_numpy
-from mxdgl._world import MAX_MESSAGE_BYTES, MpiWorld, world
+from mxdgl._storage import InitFunction, cast_exactly, initial_rows
 from mxdgl.distributed._service import Pending, start_serving
 from mxdgl.distributed._shard import (
     Action,
@@ -24,6 +23,7 @@ from mxdgl.distributed._shard import (
     shards,
 )
 from mxdgl.distributed.partition import PartitionPolicy, RangePolicy
+from mxdgl.graph import MAX_LENGTH, Ids, as_ids, warn_if_mask
 
 _DTYPES = ("float32", "float64", "float16", "int64", "int32", "int8", "uint8")
 
@@ -143,7 +143,7 @@ class DistTensor:
             raise ValueError(
                 f"{self._label}: values must broadcast to shape {shape}, got {given.shape}"
             ) from None
-        rows = np.array(converted(rows, self.dtype, f"{self._label}: values"), order="C")
+        rows = np.array(cast_exactly(rows, self.dtype, f"{self._label}: values"), order="C")
         self._exchange(Request(Action.PUSH, self._layout.number), ids, rows)
 
     def delete(self) -> None:

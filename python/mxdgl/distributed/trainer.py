@@ -3,9 +3,9 @@ from typing import Any
 
 import mxnet as mx
 import numpy as np
+from mxdgl._comm import world
 from mxdgl._mxnet.arrays import view_of
 from mxdgl._mxnet.gluon import has_fresh_gradient, set_fresh_gradient
-from mxdgl._world import world
 
 
 class Trainer(mx.gluon.Trainer):

@@ -13,7 +13,7 @@ from typing import NoReturn
 import numpy as np
 from mxdgl import runtime
 from mxdgl._mxnet.arrays import NumpyArray
-from mxdgl._paths import FilePath
+from mxdgl._storage import FilePath
 from mxdgl.io._cells import distinct_texts, equals, narrowed, width_for
 from mxdgl.io._fields import SPACES, split
 from mxdgl.io._floats import has_extreme_floats, has_long_numbers

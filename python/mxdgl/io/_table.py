@@ -8,7 +8,7 @@ from typing import NoReturn
 
 import numpy as np
 from mxdgl._mxnet.arrays import NumpyArray
-from mxdgl._paths import FilePath
+from mxdgl._storage import FilePath
 from mxdgl.io._cells import equals
 from mxdgl.io._comments import find_possible_row, take_comments
 from mxdgl.io._fields import LayoutError, Roles, find_heading, names_all

@@ -6,7 +6,7 @@ import re
 import zlib
 from pathlib import Path
 
-from mxdgl._paths import FilePath
+from mxdgl._storage import FilePath
 
 # UTF-32's little-endian mark starts with UTF-16's.
 _MARKS = {

@@ -8,10 +8,9 @@ import mxnet as mx
 import numpy as np
 import scipy.io
 import scipy.sparse
-from mxdgl._edges import Edges
 from mxdgl._mxnet.arrays import NumpyArray
-from mxdgl._paths import FilePath
-from mxdgl.graph import Graph, graph_of
+from mxdgl._storage import FilePath
+from mxdgl.graph import Edges, Graph, graph_of
 from mxdgl.io._fields import find_heading, headings_for, is_number
 from mxdgl.io._table import WEIGHT_HEADINGS, Table
 from mxdgl.io._text import read_text

@@ -1,10 +1,8 @@
 """Graphs in an archive of our own."""
 
 import mxnet as mx
-from mxdgl._archive import Archive, write_archive
-from mxdgl._edges import Edges
-from mxdgl._paths import FilePath
-from mxdgl.graph import Graph
+from mxdgl._storage import Archive, FilePath, write_archive
+from mxdgl.graph import Edges, Graph
 from mxdgl.sampling import Block
 from mxnet.ndarray.sparse import CSRNDArray
 

@@ -9,12 +9,9 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse
-from mxdgl._ids import as_ids
 from mxdgl._mxnet.arrays import NumpyArray
-from mxdgl._paths import FilePath
-from mxdgl.convert import from_edges
-from mxdgl.graph import Graph
-from mxdgl.transform import to_bidirected
+from mxdgl._storage import FilePath
+from mxdgl.graph import Graph, as_ids, from_edges, to_bidirected
 
 _NUM_VALIDATION = 500
 

@@ -6,7 +6,7 @@ import os
 import urllib.request
 from pathlib import Path
 
-from mxdgl._paths import FilePath, replacing
+from mxdgl._storage import FilePath, replacing
 
 _HOME = (
     "https://raw.githubusercontent.com/kimiyoung/planetoid/"

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from mxdgl._mxnet.arrays import NumpyArray
-from mxdgl._paths import FilePath
+from mxdgl._storage import FilePath
 from mxdgl.io._fields import headings_for
 from mxdgl.io._table import Table
 from mxdgl.io._text import read_text

@@ -5,11 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from mxdgl._ids import as_ids
 from mxdgl._mxnet.arrays import NumpyArray
-from mxdgl._paths import FilePath
-from mxdgl.convert import from_edges
-from mxdgl.graph import Graph
+from mxdgl._storage import FilePath
+from mxdgl.graph import Graph, as_ids, from_edges
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ import operator
 
 import mxnet as mx
 import numpy as np
-from mxdgl._ids import Ids
 from mxdgl._mxnet.arrays import NumpyArray
+from mxdgl.graph import Ids
 from mxdgl.kge.model import KEModel
 from mxdgl.kge.negatives import Negatives, check_end
 

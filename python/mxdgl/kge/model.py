@@ -6,11 +6,10 @@ from typing import Any
 
 import mxnet as mx
 import numpy as np
-from mxdgl._archive import Archive, write_archive
-from mxdgl._ids import Ids, as_ids
 from mxdgl._mxnet import gradients
 from mxdgl._mxnet.arrays import NumpyArray, from_numpy, to_numpy, view_of
-from mxdgl._paths import FilePath
+from mxdgl._storage import Archive, FilePath, write_archive
+from mxdgl.graph import Ids, as_ids
 from mxdgl.kge.negatives import Chunks, Negatives
 from mxdgl.kge.scores import SCORES, ChunkScores
 from mxdgl.nn import NodeEmbedding

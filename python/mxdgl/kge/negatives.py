@@ -4,8 +4,8 @@ import operator
 from dataclasses import dataclass
 
 import numpy as np
-from mxdgl._ids import Ids
 from mxdgl._mxnet.arrays import NumpyArray, to_numpy
+from mxdgl.graph import Ids
 
 
 @dataclass(frozen=True)

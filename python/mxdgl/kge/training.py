@@ -8,11 +8,10 @@ from typing import Any
 import mxnet as mx
 import numpy as np
 from mxdgl import optim
-from mxdgl._archive import Archive
-from mxdgl._ids import MAX_LENGTH, Ids
 from mxdgl._mxnet.arrays import NumpyArray, filled
 from mxdgl._mxnet.gradients import single_pass
-from mxdgl._paths import FilePath
+from mxdgl._storage import Archive, FilePath
+from mxdgl.graph import MAX_LENGTH, Ids
 from mxdgl.kge.model import CHECKPOINT_FORMAT, CHECKPOINT_VERSION, KEModel
 from mxdgl.kge.negatives import Negatives
 from mxdgl.nn import NodeEmbedding

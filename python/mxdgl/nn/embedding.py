@@ -5,13 +5,20 @@ from typing import Any
 
 import mxnet as mx
 import numpy as np
-from mxdgl._archive import Archive, write_archive
-from mxdgl._host_rows import InitFunction, Rule, initial_rows, read_rows, update_rows
-from mxdgl._ids import Ids, as_ids, warn_if_mask
+from mxdgl._comm import ALONE, World
 from mxdgl._mxnet import gluon
 from mxdgl._mxnet.arrays import NumpyArray, filled, to_numpy
-from mxdgl._paths import FilePath
-from mxdgl._world import ALONE, World
+from mxdgl._storage import (
+    Archive,
+    FilePath,
+    InitFunction,
+    UpdateRule,
+    initial_rows,
+    read_rows,
+    update_rows,
+    write_archive,
+)
+from mxdgl.graph import Ids, as_ids, warn_if_mask
 from mxdgl.nn._lookups import Lookups
 
 _FORMAT, _VERSION = "table of embeddings", 1
@@ -107,7 +114,7 @@ class NodeEmbedding:
         read_rows(self.weight, ids, out)
 
     def _update(
-        self, rule: Rule, states: Any, ids: NumpyArray, gradients: list[NumpyArray]
+        self, rule: UpdateRule, states: Any, ids: NumpyArray, gradients: list[NumpyArray]
     ) -> None:
         update_rows(rule, self.weight, states, ids, gradients)
 

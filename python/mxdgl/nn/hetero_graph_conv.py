@@ -4,7 +4,7 @@ from typing import Any
 
 import mxnet as mx
 from mxdgl._mxnet.arrays import Tensor
-from mxdgl._relations import Relation, check_relation, lookup
+from mxdgl.graph import Relation, check_relation, lookup
 from mxdgl.nn._base import GraphLayer, destination_features
 
 NodeData = Mapping[str, Tensor]

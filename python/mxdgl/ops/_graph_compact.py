@@ -4,9 +4,9 @@ from typing import Any
 
 import mxnet as mx
 import numpy as np
-from mxdgl._ids import Ids, as_ids
 from mxdgl._mxnet.arrays import Tensor
 from mxdgl._native import GRAPH_COMPACT
+from mxdgl.graph import Ids, as_ids
 from mxdgl.ops import _structure
 
 

@@ -4,7 +4,7 @@ from typing import Any, TypeAlias
 
 from mxdgl._mxnet.arrays import Tensor
 from mxdgl._native import MERGE_RELATIONS
-from mxdgl._relations import check_relation
+from mxdgl.graph import check_relation
 from mxdgl.ops._spmm import spmm
 
 Data: TypeAlias = Tensor | Mapping[Any, Tensor]

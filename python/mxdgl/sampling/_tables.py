@@ -5,9 +5,8 @@ from typing import Any
 
 import mxnet as mx
 import numpy as np
-from mxdgl._ids import as_ids
 from mxdgl._mxnet.arrays import from_numpy
-from mxdgl.graph import Graph
+from mxdgl.graph import Graph, as_ids
 from mxdgl.ops import gather_rows
 from mxdgl.runtime import has_cuda
 

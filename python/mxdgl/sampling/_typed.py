@@ -5,12 +5,17 @@ from typing import Any, Generic, TypeAlias, TypeVar
 
 import mxnet as mx
 import numpy as np
-from mxdgl._edges import Edges
-from mxdgl._ids import as_ids, warn_if_mask
 from mxdgl._mxnet.arrays import count_entries, from_numpy, shape_of
 from mxdgl._native import REVERSE
-from mxdgl._relations import Relation, check_relation, lookup
-from mxdgl.graph import check_edge_data
+from mxdgl.graph import (
+    Edges,
+    Relation,
+    as_ids,
+    check_edge_data,
+    check_relation,
+    lookup,
+    warn_if_mask,
+)
 from mxnet.ndarray.sparse import CSRNDArray
 
 Graphs: TypeAlias = CSRNDArray | Mapping[Relation, CSRNDArray]

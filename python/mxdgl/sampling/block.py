@@ -7,8 +7,7 @@ import mxnet as mx
 import numpy as np
 from mxdgl._mxnet.arrays import NumpyArray, from_numpy, read_indptr, shape_of
 from mxdgl._native import COLLECT_SOURCES, MAKE_BLOCK, SAMPLE_EDGES, WITH_DEGREES
-from mxdgl._relations import Relation
-from mxdgl.graph import Graph
+from mxdgl.graph import Graph, Relation
 from mxdgl.sampling._typed import Graphs, TypedGraph
 from mxnet.ndarray.sparse import CSRNDArray
 

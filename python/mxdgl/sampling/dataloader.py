@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping
 from typing import Any, Protocol
 
 import numpy as np
-from mxdgl._ids import as_ids
+from mxdgl._comm import ALONE, world
 from mxdgl._mxnet.arrays import NumpyArray
 from mxdgl._mxnet.throttle import Throttle
-from mxdgl._world import ALONE, world
+from mxdgl.graph import as_ids
 from mxdgl.sampling import _random
 from mxdgl.sampling._prefetch import prefetch
 from mxdgl.sampling._tables import gather, own_handles, takeable

@@ -5,11 +5,8 @@ from typing import Any
 
 import mxnet as mx
 import numpy as np
-from mxdgl._edges import Edges
-from mxdgl._ids import as_ids
 from mxdgl._mxnet.arrays import NumpyArray, from_numpy
-from mxdgl._relations import Relation, lookup
-from mxdgl.convert import from_edges
+from mxdgl.graph import Edges, Relation, as_ids, from_edges, lookup
 from mxdgl.sampling._typed import Graphs, PerGraph, TypedGraph
 from mxdgl.sampling.neighbor import NeighborSampler
 

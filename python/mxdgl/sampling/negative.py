@@ -9,10 +9,8 @@ import weakref
 
 import mxnet as mx
 import numpy as np
-from mxdgl._edges import Edges
-from mxdgl._ids import MAX_LENGTH
 from mxdgl._mxnet.arrays import NumpyArray, from_numpy
-from mxdgl.graph import Graph
+from mxdgl.graph import MAX_LENGTH, Edges, Graph
 from mxdgl.sampling import _random
 from mxnet.ndarray.sparse import CSRNDArray
 

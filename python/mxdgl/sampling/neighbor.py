@@ -6,11 +6,9 @@ from typing import Any
 
 import mxnet as mx
 import numpy as np
-from mxdgl._edges import Edges
 from mxdgl._mxnet.arrays import shape_of
 from mxdgl._native import SAMPLE_EDGES, SAMPLE_LAYERS
-from mxdgl._relations import Relation
-from mxdgl.graph import Graph, graph_of
+from mxdgl.graph import Edges, Graph, Relation, graph_of
 from mxdgl.sampling import _random
 from mxdgl.sampling._typed import Graphs, PerGraph, TypedGraph
 from mxdgl.sampling.block import Block, Nodes, make_block, make_blocks, with_parent_degrees

@@ -5,7 +5,7 @@ from typing import Any
 
 import mxnet as mx
 from mxdgl._native import RANDOM_WALK
-from mxdgl._relations import Relation
+from mxdgl.graph import Relation
 from mxdgl.sampling import _random
 from mxdgl.sampling._typed import Graphs, TypedGraph
 from mxnet.ndarray.sparse import CSRNDArray

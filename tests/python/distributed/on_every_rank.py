@@ -239,12 +239,12 @@ def check_a_synchronous_step_is_that_of_one_process():
 
 def check_a_synchronous_step_keeps_to_the_message_limit():
     table = dist.DistEmbedding(50, 3)
-    optimizer, world = dist.SparseSGD(table, 1), mxdgl._world.world()
+    optimizer, world = dist.SparseSGD(table, 1), mxdgl._comm.world()
     with mx.autograd.record():
         table(np.arange(100 * (RANK + 1)) % 50).backward()
     spy = unittest.mock.Mock(wraps=getattr(world, "_all", None))
     with (
-        unittest.mock.patch("mxdgl._world.MAX_MESSAGE_BYTES", 56),
+        unittest.mock.patch("mxdgl._comm.mpi.MAX_MESSAGE_BYTES", 56),
         unittest.mock.patch.object(world, "_all", spy, create=True),
     ):
         optimizer.step(synchronous=True)

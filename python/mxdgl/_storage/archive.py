@@ -17,9 +17,9 @@ from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
+from mxdgl._comm import ALONE, World
 from mxdgl._mxnet.arrays import NumpyArray
-from mxdgl._paths import FilePath, replacing
-from mxdgl._world import ALONE, World
+from mxdgl._storage.paths import FilePath, replacing
 
 _HEADER = "header.json"
 _BLOCK_BYTES = 16 << 20

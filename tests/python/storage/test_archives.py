@@ -14,7 +14,7 @@ from mxdgl import kge
 
 from support.arrays import parts
 
-RELEASED = Path(__file__).parent / "stored/0.1.0"
+RELEASED = Path(__file__).parents[1] / "stored/0.1.0"
 TRIPLES = [[0, 0, 1], [1, 0, 2]]
 
 

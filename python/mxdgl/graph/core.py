@@ -7,8 +7,6 @@ from typing import Any, ClassVar, TypeVar
 import mxnet as mx
 import numpy as np
 import scipy.sparse
-from mxdgl._edges import Edges
-from mxdgl._ids import Ids, as_ids
 from mxdgl._mxnet.arrays import (
     NumpyArray,
     count_entries,
@@ -21,6 +19,8 @@ from mxdgl._mxnet.arrays import (
 )
 from mxdgl._mxnet.invoke import copy_into
 from mxdgl._native import DEGREES, EDGE_ID
+from mxdgl.graph.edges import Edges
+from mxdgl.graph.ids import Ids, as_ids
 from mxnet.base import NDArrayHandle
 from mxnet.ndarray.sparse import CSRNDArray
 
@@ -250,7 +250,6 @@ def _at_least_1d(ids: Ids) -> Ids:
     return ids if isinstance(ids, mx.nd.NDArray) else np.atleast_1d(ids)
 
 
-# Pickles refer to this function by name, so it must stay in this module.
 def _unpickle(
     version: int,
     parts: tuple[NumpyArray, NumpyArray, NumpyArray],
@@ -264,3 +263,6 @@ def _unpickle(
     graph = Graph(make_csr(*parts, shape, None, parent_degrees))
     graph._shapes = batch_shapes
     return graph
+
+
+_unpickle.__module__ = "mxdgl.graph"  # The name by which every release's pickles refer to it.

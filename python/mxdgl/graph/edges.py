@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import mxnet as mx
 import numpy as np
 import scipy.sparse
-from mxdgl._ids import MAX_LENGTH, as_ids
 from mxdgl._mxnet.arrays import NumpyArray, csr_parts, make_csr, shape_of
+from mxdgl.graph.ids import MAX_LENGTH, as_ids
 from mxnet.ndarray.sparse import CSRNDArray
 
 

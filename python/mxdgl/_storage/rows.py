@@ -1,17 +1,14 @@
-"""Makes, reads and updates the rows of tables that are NumPy arrays. See update_rows.h."""
+"""Gathers and updates the rows of tables that are NumPy arrays. See update_rows.h."""
 
 import ctypes
-import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from ctypes import byref, c_double, c_int64, c_void_p
 from enum import IntEnum
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from mxdgl._mxnet import plugin
-from mxdgl._mxnet.arrays import NumpyArray, to_numpy
-
-InitFunction = Callable[[tuple[int, ...], Any], Any]
+from mxdgl._mxnet.arrays import NumpyArray
 
 _gather = plugin.LIBRARY.mxdgl_gather_rows
 _gather.argtypes = c_void_p, c_int64, c_int64, c_void_p, c_int64, c_void_p
@@ -31,15 +28,15 @@ def read_rows(table: NumpyArray, ids: NumpyArray, out: NumpyArray) -> None:
     )
 
 
-class Kind(IntEnum):
+class OptimizerKind(IntEnum):
     SGD = 0
     ADAGRAD = 1
     ROW_ADAGRAD = 2
     ADAM = 3
 
 
-class Rule(NamedTuple):
-    kind: Kind
+class UpdateRule(NamedTuple):
+    kind: OptimizerKind
     rate: float
     epsilon: float
     beta1: float
@@ -48,12 +45,12 @@ class Rule(NamedTuple):
     power: int
 
 
-def state_width(kind: Kind, width: int) -> int:
+def state_width(kind: OptimizerKind, width: int) -> int:
     return (0, width, 1, 2 * width + 1)[kind]
 
 
 class _Rule(ctypes.Structure):
-    _fields_ = tuple(zip(Rule._fields, (c_int64, *[c_double] * 5, c_int64), strict=True))
+    _fields_ = tuple(zip(UpdateRule._fields, (c_int64, *[c_double] * 5, c_int64), strict=True))
 
 
 class _Table(ctypes.Structure):
@@ -61,7 +58,7 @@ class _Table(ctypes.Structure):
 
 
 def update_rows(
-    rule: Rule,
+    rule: UpdateRule,
     table: NumpyArray,
     states: NumpyArray,
     ids: NumpyArray,
@@ -89,32 +86,3 @@ def update_rows(
             byref(_Rule(*rule)), byref(target), *arrays, c_int64(len(ids))
         )
     )
-
-
-def converted(values: NumpyArray, dtype: Any, what: str) -> NumpyArray:
-    """Floats may be rounded, but an integer table takes only what it can hold exactly."""
-    if values.dtype.kind not in "biuf":
-        raise TypeError(f"{what} must be numbers, got {values.dtype}")
-    with np.errstate(invalid="ignore"):
-        result = values.astype(dtype, copy=False)
-    if (
-        result is not values
-        and result.dtype.kind != "f"
-        and not (is_exact := result == values).all()
-    ):
-        raise ValueError(f"{what} must be exact as {result.dtype}, got {values[~is_exact].flat[0]}")
-    return result
-
-
-def initial_rows(
-    shape: tuple[int, ...], dtype: Any, init_func: InitFunction | None, name: str
-) -> NumpyArray:
-    if init_func is None or not all(shape):
-        return np.zeros(shape, dtype)
-    rows = converted(to_numpy(init_func(shape, dtype)), dtype, f"{name}: init_func's rows")
-    # The user's own array must not be trained in place, but a fresh one may be too large to copy.
-    if not (rows.flags.owndata and rows.flags.carray and sys.getrefcount(rows) <= 2):
-        rows = rows.copy()
-    if rows.shape != shape:
-        raise ValueError(f"{name}: init_func must give shape {shape}, got {rows.shape}")
-    return rows

@@ -1,0 +1,64 @@
+"""Finds the job that this process belongs to. Unless a launcher started it, MPI is not imported."""
+
+import functools
+import os
+import signal
+import sys
+import threading
+
+from mxdgl._comm import abort
+from mxdgl._comm.collectives import ALONE, World
+from mxdgl._comm.mpi import MpiWorld
+
+# Set by MPICH's launcher, by Open MPI, by MVAPICH and by Slurm. PMIx tells only the rank.
+_SIZE_VARIABLES = (
+    "PMI_SIZE",
+    "OMPI_COMM_WORLD_SIZE",
+    "MV2_COMM_WORLD_SIZE",
+    "SLURM_STEP_NUM_TASKS",
+)
+_connecting = threading.Lock()
+
+
+def _has_others() -> bool:
+    has_size = any(os.getenv(name, "1") != "1" for name in _SIZE_VARIABLES)
+    return has_size or os.getenv("PMIX_RANK", "0") != "0"
+
+
+def world() -> World:
+    with _connecting:
+        return _connect()
+
+
+@functools.cache
+def _connect() -> World:
+    if not (_IS_RANK or "mpi4py.MPI" in sys.modules):
+        return ALONE
+    try:
+        from mpi4py import MPI
+    except (ImportError, RuntimeError) as error:
+        raise ImportError(
+            f"this process is one of several ranks, but cannot load MPI ({error}). "
+            "Install mxdgl's extra 'dist'."
+        ) from error
+    if MPI.COMM_WORLD.size > 1:
+        return MpiWorld(MPI)
+    if _has_others():
+        raise RuntimeError(
+            f"the launcher started several ranks, but {MPI.get_vendor()[0]} sees one. "
+            "Use the mpiexec of the MPI that mpi4py loads, or srun --mpi=pmi2."
+        )
+    return ALONE
+
+
+def _claim_rank() -> bool:
+    """A program that a rank starts inherits the launcher's variables, but is no rank."""
+    if not (_has_others() or "PMIX_RANK" in os.environ):
+        return False
+    return os.environ.setdefault("MXDGL_RANK_PID", str(os.getpid())) == str(os.getpid())
+
+
+_IS_RANK = _claim_rank()
+if _IS_RANK:
+    # The others may be waiting to connect. A launcher heeds a signal, but not an exit status.
+    abort.watch(lambda: os.kill(os.getpid(), signal.SIGKILL))

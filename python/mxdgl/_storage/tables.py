@@ -1,0 +1,39 @@
+"""Tables of rows in host memory: their kinds, their first values and what they accept."""
+
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from mxdgl._mxnet.arrays import NumpyArray, to_numpy
+
+InitFunction = Callable[[tuple[int, ...], Any], Any]
+
+
+def cast_exactly(values: NumpyArray, dtype: Any, what: str) -> NumpyArray:
+    """Floats may be rounded, but an integer table takes only what it can hold exactly."""
+    if values.dtype.kind not in "biuf":
+        raise TypeError(f"{what} must be numbers, got {values.dtype}")
+    with np.errstate(invalid="ignore"):
+        result = values.astype(dtype, copy=False)
+    if (
+        result is not values
+        and result.dtype.kind != "f"
+        and not (is_exact := result == values).all()
+    ):
+        raise ValueError(f"{what} must be exact as {result.dtype}, got {values[~is_exact].flat[0]}")
+    return result
+
+
+def initial_rows(
+    shape: tuple[int, ...], dtype: Any, init_func: InitFunction | None, name: str
+) -> NumpyArray:
+    if init_func is None or not all(shape):
+        return np.zeros(shape, dtype)
+    rows = cast_exactly(to_numpy(init_func(shape, dtype)), dtype, f"{name}: init_func's rows")
+    # The user's own array must not be trained in place, but a fresh one may be too large to copy.
+    if not (rows.flags.owndata and rows.flags.carray and sys.getrefcount(rows) <= 2):
+        rows = rows.copy()
+    if rows.shape != shape:
+        raise ValueError(f"{name}: init_func must give shape {shape}, got {rows.shape}")
+    return rows
