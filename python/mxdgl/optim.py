@@ -41,7 +41,7 @@ class SparseOptimizer:
         self._rule = rule._replace(power=int(rule.power))
         self.lr = rule.rate
         self.states = [
-            table._allocate_states(state_width(rule.kind, table.embedding_dim))
+            table.allocate_states(state_width(rule.kind, table.embedding_dim))
             for table in self.params
         ]
         """For each table, what is kept for each of its rows."""
@@ -67,13 +67,13 @@ class SparseOptimizer:
         """
         try:
             # All are read first, so that a failed backward pass changes no table.
-            taken = {table: table._lookups.gradients() for table in self.params}
+            taken = {table: table.pending_gradients() for table in self.params}
             for table, (ids, gradients) in taken.items():
-                update = table._update_together if synchronous else table._update
+                update = table.update_together if synchronous else table.update
                 update(self._rule, self.states[self.params.index(table)], ids, gradients)
         finally:
             for table in self.params:
-                table._lookups.clear()
+                table.end_step()
 
     def zero_grad(self) -> None:
         for table in self.params:

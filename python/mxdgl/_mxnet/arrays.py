@@ -44,6 +44,11 @@ def from_numpy(array: NumpyArray, ctx: mx.Context | None = None) -> mx.nd.NDArra
         return mx.nd.array(array, ctx=ctx, dtype=_mxnet_type(array))
 
 
+def constant_ones_like(F: Any, data: Tensor, dtype: Any) -> Tensor:
+    with mx.np_shape(True):  # Outside this mode, MXNet refuses an empty array.
+        return F.BlockGrad(F.ones_like(F.cast(data, dtype)))
+
+
 def to_numpy(values: Any) -> NumpyArray:
     return values.asnumpy() if isinstance(values, mx.nd.NDArray) else np.asarray(values)
 

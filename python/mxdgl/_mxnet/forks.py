@@ -21,9 +21,14 @@ def fork_lock() -> threading.RLock:
     return lock
 
 
+def raise_pending_errors() -> None:
+    """Call this before a fork, whose own hook can only warn of an operator that has failed."""
+    mx.nd.waitall()
+
+
 def _drain_engine() -> None:
     try:
-        mx.nd.waitall()
+        raise_pending_errors()
     except mx.MXNetError as error:
         warnings.warn(
             f"an operator failed before this fork, so its results are undefined: {error}",

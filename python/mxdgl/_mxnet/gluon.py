@@ -1,11 +1,10 @@
 """What Gluon keeps to itself."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 import mxnet as mx
-from mxdgl._mxnet.arrays import shape_of
 
 T = TypeVar("T")
 
@@ -19,25 +18,12 @@ def set_fresh_gradient(array: mx.nd.NDArray, is_fresh: bool) -> None:
     array._fresh_grad = is_fresh
 
 
-def infer_parameter_shapes(block: mx.gluon.HybridBlock, args: Sequence[Any]) -> None:
-    """Gluon's own asks each argument for its shape, which a large plain CSRNDArray refuses. It also
-    gives up if any shape stays unknown, as those of results for each edge do.
-    """
-    inputs, outputs = block._get_graph(*args)
-    arrays, used = zip(inputs, _leaves(args), strict=True), outputs.list_inputs()
-    shapes = {symbol.name: shape_of(x) for symbol, x in arrays if symbol.name in used}
-    argument_shapes, _, auxiliary_shapes = outputs.infer_shape_partial(**shapes)
-    shapes.update(zip(outputs.list_arguments(), argument_shapes, strict=True))
-    shapes.update(zip(outputs.list_auxiliary_states(), auxiliary_shapes, strict=True))
-    for name, parameter in block.collect_params().items():
-        if shapes.get(name):
-            parameter.shape = shapes[name]
+def is_dense(parameter: mx.gluon.Parameter) -> bool:
+    return {parameter._stype, parameter._grad_stype} == {"default"}
 
 
-def _leaves(value: Any) -> list[Any]:
-    if isinstance(value, list | tuple):
-        return [leaf for item in value for leaf in _leaves(item)]
-    return [] if value is None else [value]
+def is_initialized(parameter: mx.gluon.Parameter) -> bool:
+    return parameter._data is not None
 
 
 def parameters_by_path(block: mx.gluon.Block) -> dict[str, mx.gluon.Parameter]:

@@ -11,6 +11,7 @@ from collections.abc import Hashable
 from typing import Any
 
 import mxnet as mx
+from mxdgl._mxnet.parameters import infer_parameter_shapes
 from mxnet.gluon.block import _flatten
 
 _TRACE_FIELDS = ("_cached_graph", "_cached_op", "_cached_op_args", "_in_format", "_out_format")
@@ -57,6 +58,9 @@ class ReentrantBlock(mx.gluon.HybridBlock):
             return super().forward(x, *args)
         with _tracing:
             return super().forward(x, *args)
+
+    def infer_shape(self, *args: Any) -> None:
+        infer_parameter_shapes(self, args)
 
     def _get_graph(self, *args: Any) -> Any:
         with _tracing:

@@ -3,4 +3,11 @@
 from mxdgl._storage.archive import Archive, write_archive
 from mxdgl._storage.paths import FilePath, replacing
 from mxdgl._storage.rows import OptimizerKind, UpdateRule, read_rows, state_width, update_rows
-from mxdgl._storage.tables import InitFunction, cast_exactly, initial_rows
+from mxdgl._storage.tables import (
+    InitFunction,
+    ShardedTable,
+    Table,
+    cast_exactly,
+    initial_rows,
+    row_blocks,
+)

@@ -20,6 +20,7 @@ import numpy as np
 from mxdgl._comm import ALONE, World
 from mxdgl._mxnet.arrays import NumpyArray
 from mxdgl._storage.paths import FilePath, replacing
+from mxdgl._storage.tables import Table, row_blocks
 
 _HEADER = "header.json"
 _BLOCK_BYTES = 16 << 20
@@ -38,11 +39,9 @@ _SIGNS_OF_DAMAGE = (
 )
 
 
-def _row_blocks(table: Any) -> Iterator[slice]:
+def _row_blocks(table: Table) -> list[slice]:
     row_bytes = math.prod(table.shape[1:]) * np.dtype(table.dtype).itemsize
-    if row_bytes:
-        step, count = max(_BLOCK_BYTES // row_bytes, 1), table.shape[0]
-        yield from (slice(first, min(first + step, count)) for first in range(0, count, step))
+    return row_blocks(table.shape[0], row_bytes, _BLOCK_BYTES) if row_bytes else []
 
 
 def _checksum(file: IO[bytes]) -> bytes:
@@ -59,10 +58,10 @@ def write_archive(
     kind: str,
     version: int,
     header: Mapping[str, Any],
-    tables: Mapping[str, Any],
+    tables: Mapping[str, Table],
     ranks: World = ALONE,
 ) -> None:
-    """A table is a NumPy array or a DistTensor. All the `ranks` call this, and the first writes."""
+    """All the `ranks` call this together, and rank 0 writes the file."""
 
     def write() -> None:
         own = {"format": kind, "version": version, "checksum": "crc32"}
@@ -87,14 +86,13 @@ def _plain_number(value: object) -> Any:
     return value.item()
 
 
-def _write_table(member: IO[bytes], table: Any) -> None:
+def _write_table(member: IO[bytes], table: Table) -> None:
     shape = tuple(map(int, table.shape))
     layout = {"descr": np.dtype(table.dtype).str, "fortran_order": False, "shape": shape}
     np.lib.format.write_array_header_1_0(member, layout)
     for block in _row_blocks(table):
-        member.write(
-            (table[block] if isinstance(table, np.ndarray) else table._read_block(block)).tobytes()
-        )
+        rows = table[block] if isinstance(table, np.ndarray) else table.read_block(block)
+        member.write(rows.tobytes())
 
 
 class Archive:
@@ -120,13 +118,13 @@ class Archive:
         if isinstance(error, KeyError):
             raise self._damaged(error) from error
 
-    def read_into(self, tables: Mapping[str, Any]) -> None:
+    def read_into(self, tables: Mapping[str, Table]) -> None:
         """Changes no table unless all fit. Each rank's own NumPy arrays are filled alike."""
 
         def read() -> None:
             self._check_fit(tables)
             for name, table in tables.items():
-                store = table.__setitem__ if isinstance(table, np.ndarray) else table._write_block
+                store = table.__setitem__ if isinstance(table, np.ndarray) else table.write_block
                 for block, rows in self._blocks(name, table):
                     store(block, rows)
 
@@ -191,7 +189,7 @@ class Archive:
             )
         return header
 
-    def _check_fit(self, tables: Mapping[str, Any]) -> None:
+    def _check_fit(self, tables: Mapping[str, Table]) -> None:
         for name, table in tables.items():
             shape, dtype = self._layout_of(name)
             if (shape, np.dtype(dtype)) != (table.shape, table.dtype):
@@ -202,7 +200,7 @@ class Archive:
             if isinstance(table, np.ndarray) and not table.flags.carray:
                 raise ValueError(f"{self.path}: {name} must go into a writable, contiguous array")
 
-    def _blocks(self, name: str, table: Any) -> Iterator[tuple[slice, NumpyArray]]:
+    def _blocks(self, name: str, table: Table) -> Iterator[tuple[slice, NumpyArray]]:
         with self._zip.open(f"{name}.npy") as member:
             shape, dtype = self._read_layout(member)
             for block in _row_blocks(table):

@@ -1,13 +1,47 @@
 """Tables of rows in host memory: their kinds, their first values and what they accept."""
 
 import sys
+from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
+import mxnet as mx
 import numpy as np
 from mxdgl._mxnet.arrays import NumpyArray, to_numpy
 
 InitFunction = Callable[[tuple[int, ...], Any], Any]
+
+
+class ShardedTable(ABC):
+    """What archives and loaders need of a table whose rows are spread over the ranks."""
+
+    @property
+    @abstractmethod
+    def shape(self) -> tuple[int, ...]: ...
+
+    @property
+    @abstractmethod
+    def dtype(self) -> Any: ...
+
+    @abstractmethod
+    def __getitem__(self, index: Any) -> mx.nd.NDArray: ...
+
+    @abstractmethod
+    def read_block(self, block: slice) -> NumpyArray:
+        """A run of rows as they are stored, bypassing any pull handler."""
+
+    @abstractmethod
+    def write_block(self, block: slice, rows: NumpyArray) -> None:
+        """Stores a run of contiguous rows of the table's type, bypassing any push handler."""
+
+
+Table: TypeAlias = NumpyArray | ShardedTable
+
+
+def row_blocks(num_rows: int, row_bytes: int, max_bytes: int) -> list[slice]:
+    """Cuts rows into runs of at most `max_bytes`, or of one row if a row is larger."""
+    step = max(max_bytes // max(row_bytes, 1), 1)
+    return [slice(first, min(first + step, num_rows)) for first in range(0, num_rows, step)]
 
 
 def cast_exactly(values: NumpyArray, dtype: Any, what: str) -> NumpyArray:

@@ -13,7 +13,7 @@ from mxdgl._mxnet import trainer_state
 from mxdgl._mxnet.arrays import NumpyArray, assign
 from mxdgl._storage import Archive
 from mxdgl.distributed._parts import Parts
-from mxdgl.graph import Graph
+from mxdgl.graph import Graph, get_metadata
 
 
 def read(archive: Archive, found: Parts) -> tuple[Any, ...]:
@@ -34,7 +34,7 @@ def _read_graph(archive: Archive, name: str, graph: Graph) -> dict[str, NumpyArr
     archive.read_into({name: dense})
     pattern = scipy.sparse.csr_matrix(dense != 0)
     parts = {"indptr": pattern.indptr, "indices": pattern.indices, "values": dense[dense != 0]}
-    return parts if graph._shapes is None else parts | {"batch_shapes": graph._shapes}
+    return parts | get_metadata(graph)
 
 
 def _read_state(archive: Archive, name: str, trainer: mx.gluon.Trainer) -> trainer_state.State:

@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 from mxdgl._comm import MpiWorld, deserialize_error, serialize_error, wait_until
 from mxdgl._mxnet.arrays import NumpyArray
-from mxdgl._storage import OptimizerKind, UpdateRule
+from mxdgl._storage import OptimizerKind, UpdateRule, row_blocks
 from mxdgl.distributed._shard import Action, Request, perform, shards
 
 _HEADER_TAG, _NUM_TAGS = 0, 32767  # Every MPI has this many.
@@ -33,8 +33,7 @@ def _bytes_of(array: NumpyArray) -> NumpyArray:
 
 
 def _pieces(count: int, rows: NumpyArray) -> list[slice]:
-    step = max(_PIECE_BYTES // max(rows[:1].nbytes, 1), 1)
-    return [slice(first, min(first + step, count)) for first in range(0, count, step)]
+    return row_blocks(count, rows[:1].nbytes, _PIECE_BYTES)
 
 
 class Pending:
@@ -50,14 +49,8 @@ class Pending:
     ) -> None:
         tag = next(_numbers) % _NUM_TAGS + 1
         header = np.zeros(_HEADER_LENGTH)
-        fields = (
-            request.action,
-            request.shard,
-            request.states,
-            len(local_ids),
-            tag,
-            *(request.rule or ()),
-        )
+        fields: list[float] = [request.action, request.shard, request.states, len(local_ids), tag]
+        fields += request.rule or ()
         header[: len(fields)] = fields
         self._error, self._arrays = np.zeros(_ERROR_BYTES, np.uint8), (header, local_ids, values)
         send, receive = world.requests.Isend, world.replies.Irecv

@@ -13,7 +13,7 @@ from mxdgl._mxnet.arrays import NumpyArray, assign
 from mxdgl._storage import Archive, FilePath, nested, write_archive
 from mxdgl.distributed import _format_1
 from mxdgl.distributed._parts import Parts
-from mxdgl.graph import Graph
+from mxdgl.graph import Graph, overwrite, to_arrays
 from mxdgl.nn import NodeEmbedding
 from mxdgl.sampling import Block
 
@@ -29,7 +29,7 @@ def save_checkpoint(path: FilePath, parts: Mapping[str, Any], info: Any = None) 
     """
     found = Parts(parts)
     _warn_of_omissions(found)
-    arrays = found.tables | {name: x._stored_rows() for name, x in found.embeddings.items()}
+    arrays = found.tables | {name: x.stored_rows() for name, x in found.embeddings.items()}
     arrays |= {name: np.atleast_1d(x.asnumpy()) for name, x in found.dense.items()}
 
     def store(name: str, own: Mapping[str, NumpyArray]) -> list[str]:
@@ -39,7 +39,7 @@ def save_checkpoint(path: FilePath, parts: Mapping[str, Any], info: Any = None) 
         return list(own)
 
     graphs = {
-        name: {"layout": _layout(graph), "arrays": store(name, graph._to_arrays())}
+        name: {"layout": _layout(graph), "arrays": store(name, to_arrays(graph))}
         for name, graph in found.graphs.items()
     }
     trainers = {}
@@ -72,7 +72,7 @@ def load_checkpoint(path: FilePath, parts: Mapping[str, Any]) -> Any:
     for name, parameter in found.parameters.items():
         parameter.set_data(copies[name].reshape(parameter.shape))
     for name, graph in found.graphs.items():
-        graph._overwrite(graphs[name])
+        overwrite(graph, graphs[name])
     for name, trainer in found.trainers.items():
         trainer_state.write_state(trainer, states[name])
     for name, optimizer in found.optimizers.items():

@@ -33,10 +33,10 @@ class DistEmbedding(NodeEmbedding):
         )
 
     @staticmethod
-    def _ranks() -> World:
+    def ranks() -> World:
         return world()
 
-    def _allocate_states(self, width: int) -> DistTensor:
+    def allocate_states(self, width: int) -> DistTensor:
         return DistTensor(
             (self.num_embeddings, width), np.float32, part_policy=self.weight.part_policy
         )
@@ -44,12 +44,12 @@ class DistEmbedding(NodeEmbedding):
     def _read(self, ids: NumpyArray, out: NumpyArray) -> None:
         self.weight._exchange(Request(Action.PULL, self.weight._layout.number), ids, out)
 
-    def _update(
+    def update(
         self, rule: UpdateRule, states: DistTensor, ids: NumpyArray, gradients: list[NumpyArray]
     ) -> None:
         self.weight._exchange(self._request(rule, states), ids, self._joined(gradients))
 
-    def _update_together(
+    def update_together(
         self, rule: UpdateRule, states: DistTensor, ids: NumpyArray, gradients: list[NumpyArray]
     ) -> None:
         ranks, request = world(), self._request(rule, states)

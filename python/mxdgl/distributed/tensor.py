@@ -10,7 +10,7 @@ import mxnet as mx
 import numpy as np
 from mxdgl._comm import MAX_MESSAGE_BYTES, MpiWorld, world
 from mxdgl._mxnet.arrays import NumpyArray, filled, to_numpy
-from mxdgl._storage import InitFunction, cast_exactly, initial_rows
+from mxdgl._storage import InitFunction, ShardedTable, cast_exactly, initial_rows, row_blocks
 from mxdgl.distributed._service import Pending, start_serving
 from mxdgl.distributed._shard import (
     Action,
@@ -43,7 +43,7 @@ class _Layout:
     policy: PartitionPolicy
 
 
-class DistTensor:
+class DistTensor(ShardedTable):
     """A table whose rows are spread over the ranks. All create it together; then each reads and
     writes any rows alone, by an index, a slice or an array of ids.
 
@@ -146,6 +146,15 @@ class DistTensor:
         rows = np.array(cast_exactly(rows, self.dtype, f"{self._label}: values"), order="C")
         self._exchange(Request(Action.PUSH, self._layout.number), ids, rows)
 
+    def read_block(self, block: slice) -> NumpyArray:
+        ids, shape = self._resolve(block)
+        rows = np.empty(shape, self.dtype)
+        self._exchange(Request(Action.READ, self._layout.number), ids, rows)
+        return rows
+
+    def write_block(self, block: slice, rows: NumpyArray) -> None:
+        self._exchange(Request(Action.WRITE, self._layout.number), self._resolve(block)[0], rows)
+
     def delete(self) -> None:
         """Frees the rows and the name. All ranks call it together."""
         with world().together(f"the deletion of {self._label}"):
@@ -198,10 +207,8 @@ class DistTensor:
             index = np.arange(rows.start, rows.stop, rows.step)
         given = to_numpy(index)
         warn_if_mask(given, f"{self._label}: an index", [len(self)])
-        return as_ids(given.ravel(), f"{self._label}: an index", len(self)), (
-            *given.shape,
-            *self.shape[1:],
-        )
+        ids = as_ids(given.ravel(), f"{self._label}: an index", len(self))
+        return ids, given.shape + self.shape[1:]
 
     def __iter__(self) -> Any:
         raise TypeError(f"{self._label} cannot be iterated: read it by slices")
@@ -212,9 +219,8 @@ class DistTensor:
         world().check_process()
         self._check_alive()
         values = values.reshape(len(ids), *self.shape[1:])
-        step = max(MAX_MESSAGE_BYTES // max(values[:1].nbytes, 8), 1)
-        for first in range(0, len(ids), step):
-            self._exchange_once(request, ids[first : first + step], values[first : first + step])
+        for block in row_blocks(len(ids), max(values[:1].nbytes, 8), MAX_MESSAGE_BYTES):
+            self._exchange_once(request, ids[block], values[block])
 
     def _exchange_once(self, request: Request, ids: NumpyArray, values: NumpyArray) -> None:
         ranks, reads = world(), request.action.reads
@@ -242,15 +248,6 @@ class DistTensor:
         for (_, _, places), part in zip(shares, parts, strict=True):
             if reads and not isinstance(places, slice):
                 values[places] = part
-
-    def _read_block(self, block: slice) -> NumpyArray:
-        ids, shape = self._resolve(block)
-        rows = np.empty(shape, self.dtype)
-        self._exchange(Request(Action.READ, self._layout.number), ids, rows)
-        return rows
-
-    def _write_block(self, block: slice, rows: NumpyArray) -> None:
-        self._exchange(Request(Action.WRITE, self._layout.number), self._resolve(block)[0], rows)
 
 
 def register_pull_handler(name: str, fn: PullHandler | None) -> None:

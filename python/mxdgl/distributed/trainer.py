@@ -5,7 +5,7 @@ import mxnet as mx
 import numpy as np
 from mxdgl._comm import world
 from mxdgl._mxnet.arrays import view_of
-from mxdgl._mxnet.gluon import has_fresh_gradient, set_fresh_gradient
+from mxdgl._mxnet.gluon import has_fresh_gradient, is_dense, is_initialized, set_fresh_gradient
 
 
 class Trainer(mx.gluon.Trainer):
@@ -24,7 +24,7 @@ class Trainer(mx.gluon.Trainer):
         params = list(params.values()) if hasattr(params, "values") else params
         super().__init__(params, optimizer, optimizer_params, kvstore=None)
         for parameter in self._params:
-            if {parameter._stype, parameter._grad_stype} != {"default"} or len(self._contexts) != 1:
+            if not is_dense(parameter) or len(self._contexts) != 1:
                 raise ValueError(
                     f"Trainer: {parameter.name} must be dense and on one context. "
                     "For a table, use DistEmbedding"
@@ -36,7 +36,7 @@ class Trainer(mx.gluon.Trainer):
         """Those whose shapes are deferred exist only after a first pass."""
         if not self._unshared:
             return
-        ready = [parameter for parameter in self._unshared if parameter._data is not None]
+        ready = list(filter(is_initialized, self._unshared))
         shapes = zlib.crc32(str([(x.shape, np.dtype(x.dtype).name) for x in ready]).encode())
         world().meet(f"sharing {len(ready)} parameters, whose shapes hash to {shapes}")
         for parameter in ready:

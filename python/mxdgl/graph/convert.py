@@ -9,7 +9,7 @@ import scipy.sparse
 from mxdgl._mxnet.arrays import NumpyArray
 from mxdgl.graph.core import Graph, graph_of
 from mxdgl.graph.edges import Edges
-from mxdgl.graph.ids import MAX_LENGTH, Ids, as_ids
+from mxdgl.graph.ids import MAX_LENGTH, Ids, as_edge_ends, as_ids
 
 
 def from_edges(
@@ -25,13 +25,7 @@ def from_edges(
     rectangular graph, and defaults to the largest id plus one.
     """
     counts = (MAX_LENGTH, MAX_LENGTH) if num_nodes is None else _node_counts(num_nodes)
-    sources = as_ids(src, "from_edges: src", counts[0])
-    destinations = as_ids(dst, "from_edges: dst", counts[1])
-    if len(sources) != len(destinations):
-        raise ValueError(
-            "from_edges: src and dst must have the same length, "
-            f"got {len(sources)} and {len(destinations)}"
-        )
+    sources, destinations = as_edge_ends(src, dst, counts, "from_edges")
     if num_nodes is None:
         counts = _node_counts(max(sources.max(initial=-1), destinations.max(initial=-1)) + 1)
     return graph_of(Edges(sources, destinations, np.arange(len(sources)), *counts, ctx))

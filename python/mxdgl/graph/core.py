@@ -20,7 +20,8 @@ from mxdgl._mxnet.arrays import (
 from mxdgl._mxnet.invoke import copy_into
 from mxdgl._native import DEGREES, EDGE_ID
 from mxdgl.graph.edges import Edges
-from mxdgl.graph.ids import Ids, as_ids
+from mxdgl.graph.ids import Ids, as_edge_ends
+from mxdgl.graph.metadata import copy_metadata, get_metadata, set_metadata
 from mxnet.base import NDArrayHandle
 from mxnet.ndarray.sparse import CSRNDArray
 
@@ -38,7 +39,7 @@ def _keeping_metadata(method: Callable[..., Any]) -> Callable[..., Any]:
         is_same_graph = isinstance(result, CSRNDArray) and not any(
             isinstance(x, mx.nd.NDArray) for x in (*args, *kwargs.values())
         )
-        return self._with_storage(result) if is_same_graph else result
+        return with_storage(self, result) if is_same_graph else result
 
     wrapped.__doc__ = method.__doc__
     return wrapped
@@ -54,15 +55,14 @@ class Graph(CSRNDArray):
     deferred initialisation past 46,340 nodes, where a plain CSRNDArray refuses them.
     """
 
-    _shapes: NumpyArray | None = None
+    _batch_shapes: NumpyArray | None = None
     """For a batch, the shape of each graph in it."""
-    _METADATA: ClassVar[tuple[str, ...]] = ("_shapes",)
-    """The attributes that hold for any graph with the same nodes and edges."""
+    _METADATA: ClassVar[dict[str, str | None]] = {"_batch_shapes": "batch_shapes"}
 
     def __init__(self, handle: CSRNDArray | NDArrayHandle | None, writable: bool = True) -> None:
         super().__init__(None, writable)
         if isinstance(handle, CSRNDArray):
-            self._copy_metadata(handle)
+            copy_metadata(self, handle)
             handle = share(handle)
         elif handle is not None and not isinstance(handle, ctypes.c_void_p):
             raise TypeError(
@@ -97,11 +97,11 @@ class Graph(CSRNDArray):
     @property
     def batch_size(self) -> int:
         """How many graphs `mxdgl.batch` joined into this one. It is 1 for any other graph."""
-        return 1 if self._shapes is None else len(self._shapes)
+        return 1 if self._batch_shapes is None else len(self._batch_shapes)
 
     def batch_num_nodes(self) -> mx.nd.NDArray:
         """The number of destinations of each graph in the batch, as int64."""
-        counts = [self.num_dst] if self._shapes is None else self._shapes[:, 0]
+        counts = [self.num_dst] if self._batch_shapes is None else self._batch_shapes[:, 0]
         return from_numpy(np.array(counts, np.int64), self.ctx)
 
     def batch_num_edges(self) -> mx.nd.NDArray:
@@ -125,13 +125,8 @@ class Graph(CSRNDArray):
 
     def edge_ids(self, src: Ids, dst: Ids) -> mx.nd.NDArray:
         """The id of the first stored edge from `src[i]` to `dst[i]`, or -1, as int64."""
-        sources = as_ids(_at_least_1d(src), "edge_ids: src", self.num_src)
-        destinations = as_ids(_at_least_1d(dst), "edge_ids: dst", self.num_dst)
-        if len(sources) != len(destinations):
-            raise ValueError(
-                "edge_ids: src and dst must have the same length, "
-                f"got {len(sources)} and {len(destinations)}"
-            )
+        src, dst = (x if isinstance(x, mx.nd.NDArray) else np.atleast_1d(x) for x in (src, dst))
+        sources, destinations = as_edge_ends(src, dst, self.shape[::-1], "edge_ids")
         rows, columns = from_numpy(destinations, self.ctx), from_numpy(sources, self.ctx)
         return EDGE_ID({"data": self, "u": rows, "v": columns}, {"as_ids": True})
 
@@ -140,7 +135,7 @@ class Graph(CSRNDArray):
         edges = Edges.of(self, "reverse")
         edges.src, edges.dst = edges.dst, edges.src
         edges.num_src, edges.num_dst = edges.num_dst, edges.num_src
-        edges.batch_shapes = None if self._shapes is None else self._shapes[:, ::-1]
+        edges.batch_shapes = None if edges.batch_shapes is None else edges.batch_shapes[:, ::-1]
         return graph_of(edges)
 
     def asscipy(self) -> scipy.sparse.csr_matrix:
@@ -162,7 +157,7 @@ class Graph(CSRNDArray):
         if isinstance(other, mx.Context):
             return self._from_arrays(self._to_arrays(), self.shape, other)
         if isinstance(other, Graph) and (other.shape, other.dtype) == (self.shape, self.dtype):
-            other._overwrite(self._to_arrays())
+            overwrite(other, self._to_arrays())
             return other
         return super().copyto(other)
 
@@ -192,7 +187,7 @@ class Graph(CSRNDArray):
     def __reduce__(self) -> tuple[Any, ...]:
         # MXNet's own pickling refuses sparse arrays in np_shape mode.
         parts, degrees = csr_parts(self), read_indptr(self)[1]
-        return _unpickle, (_PICKLE_VERSION, parts, self.shape, self._shapes, degrees)
+        return _unpickle, (_PICKLE_VERSION, parts, self.shape, self._batch_shapes, degrees)
 
     def __repr__(self) -> str:
         return f"\n<Graph {self.num_dst}x{self.num_src}, {self.num_edges} edges @{self.ctx}>"
@@ -200,37 +195,36 @@ class Graph(CSRNDArray):
     def _check_edge_data(self, data: mx.nd.NDArray, what: str) -> None:
         """For what the operators cannot see. Ids may leave gaps, so spare rows are no error."""
 
-    def _with_storage(self: G, csr: CSRNDArray) -> G:
-        """This graph with the values of `csr`, which has the same nodes and edges."""
-        graph = type(self)(csr)
-        graph._copy_metadata(self)
-        return graph
-
-    def _copy_metadata(self, other: CSRNDArray) -> None:
-        self.__dict__.update({name: x for name, x in vars(other).items() if name in self._METADATA})
-
     def _to_arrays(self) -> dict[str, NumpyArray]:
-        """With the shape, all that there is to the graph. The names are those in its files."""
-        optional = {"batch_shapes": self._shapes, "parent_degrees": read_indptr(self)[1]}
-        arrays = dict(zip(_CSR_PARTS, csr_parts(self), strict=True))
-        return arrays | {name: x for name, x in optional.items() if x is not None}
-
-    def _read_metadata(self, arrays: Mapping[str, NumpyArray]) -> None:
-        self._shapes = arrays.get("batch_shapes")
+        """The graph's whole content except its shape, by the names that its files use."""
+        arrays = dict(zip(_CSR_PARTS, csr_parts(self), strict=True)) | get_metadata(self)
+        degrees = read_indptr(self)[1]
+        return arrays if degrees is None else arrays | {"parent_degrees": degrees}
 
     @classmethod
     def _from_arrays(
-        cls, arrays: Mapping[str, NumpyArray], shape: tuple[int, ...], ctx: mx.Context | None
+        cls, arrays: Mapping[str, Any], shape: tuple[int, ...], ctx: mx.Context | None
     ) -> "Graph":
         indptr, indices, values = (arrays[name] for name in _CSR_PARTS)
         graph = cls(make_csr(indptr, indices, values, shape, ctx, arrays.get("parent_degrees")))
-        graph._read_metadata(arrays)
+        set_metadata(graph, arrays)
         return graph
 
-    def _overwrite(self, arrays: Mapping[str, NumpyArray]) -> None:
-        """Becomes another graph of this shape and type in place, for all that share its storage."""
-        copy_into(self, Graph._from_arrays(arrays, self.shape, self.ctx))
-        self._read_metadata(arrays)
+
+to_arrays = Graph._to_arrays
+
+
+def with_storage(graph: G, csr: CSRNDArray) -> G:
+    """`graph` with the values of `csr`, which has the same nodes and edges."""
+    result = type(graph)(csr)
+    copy_metadata(result, graph)
+    return result
+
+
+def overwrite(graph: Graph, arrays: Mapping[str, NumpyArray]) -> None:
+    """Replaces a graph in place by the `to_arrays` of another with the same shape and type."""
+    copy_into(graph, Graph._from_arrays(arrays, graph.shape, graph.ctx))
+    set_metadata(graph, arrays)
 
 
 def check_edge_data(graph: object, caller: str, **arrays: object) -> None:
@@ -242,12 +236,8 @@ def check_edge_data(graph: object, caller: str, **arrays: object) -> None:
 
 def graph_of(edges: Edges) -> Graph:
     graph = Graph(edges.to_csr())
-    graph._shapes = edges.batch_shapes
+    set_metadata(graph, {"batch_shapes": edges.batch_shapes})
     return graph
-
-
-def _at_least_1d(ids: Ids) -> Ids:
-    return ids if isinstance(ids, mx.nd.NDArray) else np.atleast_1d(ids)
 
 
 def _unpickle(
@@ -260,9 +250,8 @@ def _unpickle(
 ) -> Graph:
     if version > _PICKLE_VERSION:
         raise ValueError(f"this Graph was pickled in format {version}; upgrade mxdgl to read it")
-    graph = Graph(make_csr(*parts, shape, None, parent_degrees))
-    graph._shapes = batch_shapes
-    return graph
+    optional = {"batch_shapes": batch_shapes, "parent_degrees": parent_degrees}
+    return Graph._from_arrays(dict(zip(_CSR_PARTS, parts, strict=True)) | optional, shape, None)
 
 
 _unpickle.__module__ = "mxdgl.graph"  # The name by which every release's pickles refer to it.

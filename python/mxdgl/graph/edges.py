@@ -7,6 +7,7 @@ import numpy as np
 import scipy.sparse
 from mxdgl._mxnet.arrays import NumpyArray, csr_parts, make_csr, shape_of
 from mxdgl.graph.ids import MAX_LENGTH, as_ids
+from mxdgl.graph.metadata import batch_shapes_of
 from mxnet.ndarray.sparse import CSRNDArray
 
 
@@ -30,15 +31,15 @@ class Edges:
         num_dst, num_src = shape_of(graph)
         indptr, indices, values = csr_parts(graph)
         degrees = np.diff(indptr)
-        is_framed = len(degrees) == num_dst and indptr[0] == 0 and indptr[-1] == len(indices)
-        if not is_framed or (degrees < 0).any():
+        has_right_ends = len(degrees) == num_dst and indptr[0] == 0 and indptr[-1] == len(indices)
+        if not has_right_ends or (degrees < 0).any():
             raise ValueError(
                 f"{caller}: the graph's indptr must have {num_dst + 1} entries that rise from 0 "
                 f"to {len(indices)}, got {indptr}"
             )
         src = as_ids(indices, f"{caller}: the graph's columns", num_src)
-        dst, batch_shapes = np.repeat(np.arange(num_dst), degrees), getattr(graph, "_shapes", None)
-        return cls(src, dst, values, num_src, num_dst, graph.ctx, batch_shapes)
+        dst = np.repeat(np.arange(num_dst), degrees)
+        return cls(src, dst, values, num_src, num_dst, graph.ctx, batch_shapes_of(graph))
 
     @property
     def has_weights(self) -> bool:

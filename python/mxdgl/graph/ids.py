@@ -1,7 +1,7 @@
 """Ids given to Python functions, under the rules that the operators apply to theirs."""
 
 import warnings
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from typing import TypeAlias
 
 import mxnet as mx
@@ -35,6 +35,15 @@ def as_ids(ids: Ids, what: str, limit: int | None = None) -> NumpyArray:
     if limit is not None and array.size and (array.min() < 0 or array.max() >= limit):
         _require((array >= 0) & (array < limit), array, f"{what} must hold ids in [0, {limit})")
     return array.astype(np.int64, copy=False)
+
+
+def as_edge_ends(src: Ids, dst: Ids, limits: Sequence[int], caller: str) -> list[NumpyArray]:
+    """`as_ids` for the two ends of some edges. `limits` is (num_src, num_dst)."""
+    ends = [as_ids(src, f"{caller}: src", limits[0]), as_ids(dst, f"{caller}: dst", limits[1])]
+    if len(ends[0]) != len(ends[1]):
+        lengths = f"{len(ends[0])} and {len(ends[1])}"
+        raise ValueError(f"{caller}: src and dst must have the same length, got {lengths}")
+    return ends
 
 
 def warn_if_mask(ids: Ids, what: str, counts: Container[int], *, any_type: bool = False) -> None:

@@ -67,7 +67,7 @@ class KEModel:
         self.num_entities, self.entity_names = _count_and_names(entities, "entities")
         self.num_relations, self.relation_names = _count_and_names(relations, "relations")
         self.ctx = ctx or mx.current_context()
-        self._embedding, self._ranks = embedding, embedding._ranks()
+        self._embedding, self._ranks = embedding, embedding.ranks()
         self.score = score = SCORES[self.model_name](hidden_dim, gamma)
         self.entity_emb = self._make_table(
             "entities", self.num_entities, score.entity_width, score.entity_bound
@@ -217,7 +217,7 @@ class KEModel:
         embedding: type[NodeEmbedding] = NodeEmbedding,
     ) -> "KEModel":
         """Reads a file that a model or its trainer saved."""
-        with Archive(path, CHECKPOINT_FORMAT, CHECKPOINT_VERSION, embedding._ranks()) as archive:
+        with Archive(path, CHECKPOINT_FORMAT, CHECKPOINT_VERSION, embedding.ranks()) as archive:
             return cls._load(archive, ctx, embedding)
 
     def _save(self, path: FilePath, header: Mapping[str, Any], arrays: Mapping[str, Any]) -> None:
@@ -233,7 +233,7 @@ class KEModel:
             CHECKPOINT_FORMAT,
             CHECKPOINT_VERSION,
             {"model": arguments, **header},
-            {name: table._stored_rows() for name, table in self._tables.items()} | dict(arrays),
+            {name: table.stored_rows() for name, table in self._tables.items()} | dict(arrays),
             self._ranks,
         )
 

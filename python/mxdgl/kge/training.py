@@ -158,7 +158,7 @@ class KETrainer:
     def step(self) -> float:
         """Trains on one batch, and returns its mean loss without the regularisation."""
         for table in (self.model.entity_emb, self.model.relation_emb):
-            table._lookups.clear()
+            table.end_step()
         if self.settings.synchronous:
             loss = self._backward_together(*self.batch(self.num_steps))
         else:
@@ -227,7 +227,7 @@ class KETrainer:
         embedding: type[NodeEmbedding] = NodeEmbedding,
     ) -> "KETrainer":
         """Resumes a run. `triples` must be the ones that it trained on, in their order."""
-        with Archive(path, CHECKPOINT_FORMAT, CHECKPOINT_VERSION, embedding._ranks()) as archive:
+        with Archive(path, CHECKPOINT_FORMAT, CHECKPOINT_VERSION, embedding.ranks()) as archive:
             if "trainer" not in archive.header:
                 raise ValueError(f"{path} holds only a model: read it with KEModel.load")
             saved = archive.header["trainer"]

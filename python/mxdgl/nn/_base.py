@@ -7,7 +7,7 @@ from typing import Any, ClassVar, TypeAlias
 import mxnet as mx
 from mxdgl import ops
 from mxdgl._mxnet.arrays import Tensor, shape_of
-from mxdgl._mxnet.gluon import infer_parameter_shapes
+from mxdgl._mxnet.parameters import unknown_size
 from mxdgl._mxnet.reentrant import ReentrantBlock
 from mxdgl.graph import check_edge_data
 from mxdgl.ops._for_layers import in_degrees
@@ -25,9 +25,6 @@ class GraphLayer(ReentrantBlock):
     def forward(self, x: Any, *args: Any) -> Any:
         self._check_edge_data(x, args[1:])
         return super().forward(x, *args)
-
-    def infer_shape(self, *args: Any) -> None:
-        infer_parameter_shapes(self, args)
 
     def _check_edge_data(self, graph: Tensor, arrays: Sequence[Tensor | None]) -> None:
         """The operators check this too, but once hybridized they cannot tell a block."""
@@ -61,15 +58,11 @@ class GraphLayer(ReentrantBlock):
             raise ValueError(f"{type(self).__name__}: {argument} must be in [0, 1), got {value}")
         return value
 
-    @staticmethod
-    def _unknown_size() -> int:
-        return -1 if mx.is_np_shape() else 0
-
     def _linear(self, name: str, in_feats: int, out_feats: int, bias: bool) -> mx.gluon.nn.Dense:
         with self.name_scope():
             return mx.gluon.nn.Dense(
                 out_feats,
-                in_units=in_feats or self._unknown_size(),
+                in_units=in_feats or unknown_size(),
                 use_bias=bias,
                 flatten=False,
                 weight_initializer=mx.init.Xavier(),

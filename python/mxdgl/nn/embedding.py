@@ -12,6 +12,7 @@ from mxdgl._storage import (
     Archive,
     FilePath,
     InitFunction,
+    Table,
     UpdateRule,
     initial_rows,
     read_rows,
@@ -83,15 +84,25 @@ class NodeEmbedding:
 
     def save(self, path: FilePath) -> None:
         """Writes the rows to one file, atomically."""
-        write_archive(path, _FORMAT, _VERSION, {}, {"weight": self._stored_rows()}, self._ranks())
+        write_archive(path, _FORMAT, _VERSION, {}, {"weight": self.stored_rows()}, self.ranks())
 
     def load(self, path: FilePath) -> None:
         """Replaces the rows by those that a table of this shape saved."""
-        with Archive(path, _FORMAT, _VERSION, self._ranks()) as archive:
+        with Archive(path, _FORMAT, _VERSION, self.ranks()) as archive:
             archive.read_into({"weight": self.weight})
 
-    def _stored_rows(self) -> Any:
-        """`weight` as a new table can load it, whatever the user has assigned to that."""
+    # Optimisers, trainers and checkpoints use a table through the methods below.
+
+    def pending_gradients(self) -> tuple[NumpyArray, list[NumpyArray]]:
+        """The ids that backward passes have reached since the last step, and their gradients."""
+        return self._lookups.gradients()
+
+    def end_step(self) -> None:
+        """Forgets the pending gradients, and the calls whose rows the user no longer holds."""
+        self._lookups.clear()
+
+    def stored_rows(self) -> Table:
+        """The rows to save: `weight` as float32, checked in case the user has replaced it."""
         shape = (self.num_embeddings, self.embedding_dim)
         if tuple(self.weight.shape) != shape:
             raise ValueError(
@@ -100,25 +111,26 @@ class NodeEmbedding:
         is_array = isinstance(self.weight, np.ndarray | mx.nd.NDArray)
         return to_numpy(self.weight).astype(np.float32, copy=False) if is_array else self.weight
 
-    # A table that lives elsewhere replaces the rest.
-
     @staticmethod
-    def _ranks() -> World:
-        """Those that share the table."""
+    def ranks() -> World:
+        """The ranks that share the table."""
         return ALONE
 
-    def _allocate_states(self, width: int) -> Any:
+    def allocate_states(self, width: int) -> Any:
+        """A table of zeros, stored like `weight`, for an optimiser's state."""
         return np.zeros((self.num_embeddings, width), np.float32)
 
     def _read(self, ids: NumpyArray, out: NumpyArray) -> None:
         read_rows(self.weight, ids, out)
 
-    def _update(
+    def update(
         self, rule: UpdateRule, states: Any, ids: NumpyArray, gradients: list[NumpyArray]
     ) -> None:
+        """Applies one step of `rule` to the rows `ids` and to their `states`."""
         update_rows(rule, self.weight, states, ids, gradients)
 
-    _update_together = _update
+    update_together = update
+    """`update` as a synchronous step, which all the ranks take together."""
 
 
 @functools.cache

@@ -2,6 +2,7 @@ from typing import Any
 
 import mxnet as mx
 from mxdgl._mxnet.arrays import Tensor
+from mxdgl._mxnet.parameters import unknown_size
 from mxdgl.nn._base import Activation, Features, GraphLayer, activate, source_features
 from mxdgl.ops._for_layers import aggregate
 
@@ -46,7 +47,7 @@ class GraphConv(GraphLayer):
         self._norm = norm
         self.activation = activation
         if weight:
-            shape = (self._in_feats or self._unknown_size(), out_feats)
+            shape = (self._in_feats or unknown_size(), out_feats)
             self.weight = self.params.get(
                 "weight", shape=shape, init=mx.init.Xavier(), allow_deferred_init=True
             )

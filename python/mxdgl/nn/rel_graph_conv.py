@@ -2,7 +2,8 @@ from typing import Any
 
 import mxnet as mx
 from mxdgl import ops
-from mxdgl._mxnet.arrays import Tensor
+from mxdgl._mxnet.arrays import Tensor, constant_ones_like
+from mxdgl._mxnet.parameters import StackedXavier, tie_width, unknown_size
 from mxdgl.nn._base import (
     Activation,
     Features,
@@ -67,7 +68,7 @@ class RelGraphConv(GraphLayer):
 
         self.weight = self.params.get(
             "weight",
-            shape=(self._num_matrices, self._in_feat or self._unknown_size(), out_feat),
+            shape=(self._num_matrices, self._in_feat or unknown_size(), out_feat),
             init=StackedXavier(),
             allow_deferred_init=True,
         )
@@ -98,18 +99,12 @@ class RelGraphConv(GraphLayer):
     ) -> Tensor:
         sources = source_features(feat)
         if F is mx.sym and not self._in_feat:
-            weight = self._tie_width(weight, sources)
+            weight = tie_width(weight, sources, self._num_matrices, self._out_feat)
         if coefficients is not None:
             weight = F.dot(coefficients, weight)
 
         # With an operand that belongs to edges, the result's length is known in advance.
-        with mx.np_shape(True):  # There may be no edges.
-            ones = (
-                F.BlockGrad(F.ones_like(F.cast(etypes, self.weight.dtype)))
-                if norm is None
-                else None
-            )
-        scale = ones if norm is None else norm
+        scale = constant_ones_like(F, etypes, self.weight.dtype) if norm is None else norm
         messages = ops.gather_mm(ops.u_mul_e(graph, sources, scale), weight, etypes)
         hidden = sum_messages(graph, messages, stored_weights=norm is None)
 
@@ -120,20 +115,3 @@ class RelGraphConv(GraphLayer):
         if self.fc_self is not None:
             hidden = F.elemwise_add(hidden, self.fc_self(destination_features(F, graph, feat)))
         return dropout(activate(F, self.activation, hidden), self._dropout)
-
-    def _tie_width(self, weight: Tensor, feat: Tensor) -> Tensor:
-        """Adds zeros shaped after `feat`. Only a built-in can infer a parameter's shape."""
-        row = mx.sym.zeros_like(mx.sym.slice_axis(feat, axis=0, begin=0, end=1))
-        sizes = (self._num_matrices, self._out_feat)
-        return weight + mx.sym.broadcast_axis(mx.sym.expand_dims(row, 2), axis=(0, 2), size=sizes)
-
-
-class StackedXavier(mx.init.Initializer):
-    """Xavier's rule for each matrix of a stack. MXNet's takes three axes for a convolution's."""
-
-    def _init_weight(self, _: str, array: mx.nd.NDArray) -> None:
-        limit = (6 / sum(array.shape[1:])) ** 0.5
-        mx.nd.random.uniform(-limit, limit, out=array)
-
-
-mx.init.register(StackedXavier)

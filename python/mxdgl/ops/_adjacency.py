@@ -3,7 +3,7 @@ from typing import Any
 
 from mxdgl._mxnet.arrays import Tensor
 from mxdgl._native import ADJACENCY
-from mxdgl.graph import Graph
+from mxdgl.graph import Graph, with_storage
 from mxdgl.ops import _structure
 
 
@@ -19,4 +19,4 @@ def dgl_adjacency(
     """The graph `data` with float32 ones as its values."""
     _structure.require_count(ADJACENCY, num_args, 1)
     result = _structure.call(ADJACENCY, ("data",), (data,), named, {}, name, attr, out)
-    return data._with_storage(result) if isinstance(data, Graph) and out is None else result
+    return with_storage(data, result) if isinstance(data, Graph) and out is None else result

@@ -20,8 +20,8 @@ from functools import partial
 from queue import SimpleQueue
 from typing import Any
 
-import mxnet as mx
-from mxdgl._mxnet.forks import fork_lock
+from mxdgl._mxnet.forks import raise_pending_errors
+from mxdgl._mxnet.threads import PooledThread, take_thread
 from mxdgl.sampling._workers import Worker, unpack
 
 _SECONDS_TO_FINISH_AT_EXIT = 10
@@ -51,44 +51,21 @@ class _Epoch:
         self.requests.put(None)
 
 
-class _Thread(threading.Thread):
-    """Serves one epoch after another, since MXNet keeps 5 MB for each thread that calls it."""
-
-    def __init__(self) -> None:
-        super().__init__(name="mxdgl-prefetch", daemon=True)
-        self.epochs = SimpleQueue[_Epoch]()
-        self._forks_wait = fork_lock()
-        self.start()
-
-    def run(self) -> None:
-        # Even freeing an array calls MXNet, so forks wait unless this thread is itself waiting.
-        self._forks_wait.acquire()
-        while True:
-            self._serve(self.wait_for(self.epochs.get))
-
-    def wait_for(self, function: Callable[[], Any]) -> Any:
-        self._forks_wait.release()
+def _serve(thread: PooledThread, epoch: _Epoch) -> None:
+    while (request := thread.wait_for(epoch.requests.get)) and epoch.is_wanted():
         try:
-            return function()
-        finally:
-            self._forks_wait.acquire()
-
-    def _serve(self, epoch: _Epoch) -> None:
-        while (request := self.wait_for(epoch.requests.get)) and epoch.is_wanted():
-            try:
-                epoch.replies.put((request(), None))
-            except BaseException as error:
-                epoch.replies.put((None, error))
-            del request  # It may refer to the iterator, which must be free to die.
-        for worker in epoch.workers:
-            worker.stop()
-        _epochs.discard(epoch)
-        _idle_threads.append(self)
-        epoch.is_cleaned_up = True
-        epoch.replies.put((None, RuntimeError("DataLoader: the program is ending")))
+            epoch.replies.put((request(), None))
+        except BaseException as error:
+            epoch.replies.put((None, error))
+        del request  # A request may refer to the iterator, and must not keep it alive.
+    for worker in epoch.workers:
+        worker.stop()
+    _epochs.discard(epoch)
+    thread.release()
+    epoch.is_cleaned_up = True
+    epoch.replies.put((None, RuntimeError("DataLoader: the program is ending")))
 
 
-_idle_threads: list[_Thread] = []
 _epochs: set[_Epoch] = set()
 
 
@@ -100,7 +77,8 @@ def prefetch(
     depth: int,
 ) -> Iterator[Any]:
     """Yields `finish(i, make(i))` in order, `depth` ahead. Only `make` runs in the workers."""
-    if isinstance(threading.current_thread(), _Thread):  # In a sampler, which is ahead already.
+    # A loader inside another loader's sampler already runs in the background.
+    if isinstance(threading.current_thread(), PooledThread):
         yield from (finish(i, make(i)) for i in range(count))
         return
 
@@ -114,9 +92,11 @@ def prefetch(
     epoch = _Epoch(claim)
     try:
         if num_workers:
-            mx.nd.waitall()  # A fork could only warn of an error that nobody has read.
+            raise_pending_errors()
         with _deferred_interrupts():
-            thread = _start(epoch)
+            thread = take_thread()
+            _epochs.add(epoch)
+            thread.tasks.put(partial(_serve, thread, epoch))
             for first in range(min(num_workers, count)):
                 epoch.workers.append(Worker(make, range(first, count, num_workers)))
         for i in range(count + depth):
@@ -132,16 +112,6 @@ def prefetch(
     epoch.end()
     if os.getpid() == owner:
         epoch.replies.get()  # The workers are then gone, and the thread is free for the next epoch.
-
-
-def _start(epoch: _Epoch) -> _Thread:
-    try:
-        thread = _idle_threads.pop()
-    except IndexError:
-        thread = _Thread()
-    _epochs.add(epoch)
-    thread.epochs.put(epoch)
-    return thread
 
 
 def _next_reply(epoch: _Epoch) -> Any:
@@ -178,5 +148,4 @@ def _end_all() -> None:
         time.sleep(0.005)
 
 
-os.register_at_fork(after_in_child=_idle_threads.clear)
 os.register_at_fork(after_in_child=_epochs.clear)

@@ -6,44 +6,39 @@ from typing import Any
 import mxnet as mx
 import numpy as np
 from mxdgl._mxnet.arrays import from_numpy
+from mxdgl._mxnet.indexing import select_rows, take_would_densify
+from mxdgl._storage import ShardedTable
 from mxdgl.graph import Graph, as_ids
+from mxdgl.nn import NodeEmbedding
 from mxdgl.ops import gather_rows
 from mxdgl.runtime import has_cuda
 
 
-def own_handles(table: Any) -> Any:
-    """The same storage. Autograd writes to an array's handle, while the other thread reads it."""
+def for_loader(table: Any) -> Any:
+    """A graph or a table, or a dict of them, as the loader's thread can read it.
+
+    An NDArray gets a handle of its own, since autograd writes to the handle that the caller has.
+    """
     if isinstance(table, Mapping):
-        return {key: own_handles(value) for key, value in table.items()}
+        return {key: for_loader(value) for key, value in table.items()}
     if isinstance(table, mx.nd.sparse.CSRNDArray):
-        # All loaders of a graph share one, so that a sampler recognises it and keeps its tables.
+        # All loaders of a graph share one handle, by which a sampler finds what it has cached.
         return vars(table).setdefault("_for_loaders", Graph(table))
     if isinstance(table, mx.nd.NDArray):
         return table.detach()
-    if hasattr(table, "embedding_dim"):
+    if isinstance(table, NodeEmbedding):
         raise TypeError(
             "DataLoader: pass an embedding's weight, or call it under autograd to train it"
         )
-    is_ready = table is None or isinstance(table, np.ndarray) or _is_sharded(table)
+    is_ready = table is None or isinstance(table, np.ndarray | ShardedTable)
     return table if is_ready else np.asarray(table)
 
 
-def _is_sharded(table: Any) -> bool:
-    """Whether it is a DistTensor, which this layer lies below."""
-    return hasattr(table, "part_policy")
-
-
-def takeable(table: Any) -> Any:
-    """On a GPU, `take` would make all of a CSR table dense for each batch."""
+def for_gather(table: Any) -> Any:
+    """`for_loader` for features or labels, which may first have to move to the host."""
     if isinstance(table, Mapping):
-        return {key: takeable(value) for key, value in table.items()}
-    if isinstance(table, mx.nd.sparse.CSRNDArray) and table.ctx.device_type == "gpu":
-        return Graph(table).as_in_context(mx.cpu())
-    return table
-
-
-def _has_kernels(ctx: mx.Context) -> bool:
-    return ctx.device_type != "gpu" or has_cuda()
+        return {key: for_gather(value) for key, value in table.items()}
+    return for_loader(Graph(table).as_in_context(mx.cpu()) if take_would_densify(table) else table)
 
 
 def gather(table: Any, ids: Any, argument: str, ctx: mx.Context) -> Any:
@@ -55,10 +50,9 @@ def gather(table: Any, ids: Any, argument: str, ctx: mx.Context) -> Any:
     rows = as_ids(ids, f"DataLoader: as rows of {argument}, a batch", len(table))
     if isinstance(table, mx.nd.NDArray):
         is_features = table.stype == "default" and np.dtype(table.dtype).kind == "f"
-        take = gather_rows if is_features and _has_kernels(table.ctx) else mx.nd.take
-        with mx.np_shape(True):
-            return take(table, from_numpy(rows, table.ctx)).as_in_context(ctx)
-    if _is_sharded(table):
-        with mx.np_shape(True):
-            return table[rows].as_in_context(ctx)
+        has_kernel = is_features and (table.ctx.device_type != "gpu" or has_cuda())
+        take = gather_rows if has_kernel else mx.nd.take
+        return select_rows(lambda: take(table, from_numpy(rows, table.ctx)), ctx)
+    if isinstance(table, ShardedTable):
+        return select_rows(lambda: table[rows], ctx)
     return from_numpy(np.asarray(table.take(rows, axis=0)), ctx)

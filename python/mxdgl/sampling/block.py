@@ -6,8 +6,9 @@ from typing import Any
 import mxnet as mx
 import numpy as np
 from mxdgl._mxnet.arrays import NumpyArray, from_numpy, read_indptr, shape_of
+from mxdgl._mxnet.indexing import dense_layers_refuse
 from mxdgl._native import COLLECT_SOURCES, MAKE_BLOCK, SAMPLE_EDGES, WITH_DEGREES
-from mxdgl.graph import Graph, Relation
+from mxdgl.graph import Graph, Relation, get_metadata, set_metadata, with_storage
 from mxdgl.sampling._typed import Graphs, TypedGraph
 from mxnet.ndarray.sparse import CSRNDArray
 
@@ -28,7 +29,7 @@ class Block(Graph):
     dst_nodes: mx.nd.NDArray
     """The parent's id of each destination."""
     _read_parent_eids: Callable[[], mx.nd.NDArray]
-    _METADATA = (*Graph._METADATA, *_PARENT_IDS, "_read_parent_eids")
+    _METADATA = Graph._METADATA | {name: name for name in _PARENT_IDS} | {"_read_parent_eids": None}
 
     @cached_property
     def parent_eids(self) -> mx.nd.NDArray:
@@ -45,7 +46,7 @@ class Block(Graph):
         return from_numpy(out_degrees, self.ctx), from_numpy(in_degrees, self.ctx)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _assemble, (Graph(self), *self._parent_ids().values())
+        return _assemble, (Graph(self), *map(get_metadata(self).get, _PARENT_IDS))
 
     def _check_edge_data(self, data: mx.nd.NDArray, what: str) -> None:
         if shape_of(data)[:1] != (self.num_edges,):
@@ -54,22 +55,11 @@ class Block(Graph):
                 f"{shape_of(data)}. Index the parent's edge data by block.parent_eids"
             )
 
-    def _parent_ids(self) -> dict[str, NumpyArray]:
-        return {name: getattr(self, name).asnumpy() for name in _PARENT_IDS}
-
-    def _to_arrays(self) -> dict[str, NumpyArray]:
-        return super()._to_arrays() | self._parent_ids()
-
-    def _read_metadata(self, arrays: Mapping[str, NumpyArray]) -> None:
-        super()._read_metadata(arrays)
-        for name in arrays.keys() & _PARENT_IDS:
-            setattr(self, name, from_numpy(arrays[name], self.ctx))
-
 
 # Pickles refer to this function by name, so it must stay in this module.
 def _assemble(graph: Graph, *parent_ids: NumpyArray) -> Block:
     block = Block(graph)
-    block._read_metadata(dict(zip(_PARENT_IDS, parent_ids, strict=True)))
+    set_metadata(block, get_metadata(graph) | dict(zip(_PARENT_IDS, parent_ids, strict=True)))
     return block
 
 
@@ -79,7 +69,7 @@ def with_parent_degrees(
     """A copy that carries its nodes' entries of the parent's degrees."""
     nodes = {"dst_nodes": block.dst_nodes, "src_nodes": block.src_nodes}
     degrees = {"in_degrees": in_degrees, "out_degrees": out_degrees}
-    return block._with_storage(WITH_DEGREES({"graph": block} | nodes | degrees, {}))
+    return with_storage(block, WITH_DEGREES({"graph": block} | nodes | degrees, {}))
 
 
 def to_block(g: Graphs, dst_nodes: Any = None) -> Any:
@@ -116,9 +106,9 @@ def make_blocks(
         first = dst_nodes[name] if name in dst_nodes else g.ids([], "dst_nodes")
         inputs = {"dst_nodes": first} | {f"graph{i}": rows for i, rows in enumerate(all_rows)}
         src_nodes[name] = COLLECT_SOURCES(inputs, {"num_graphs": len(all_rows)}).indices
-        # MXNet's dense layers refuse arrays of no rows, and without the relation a node's result
-        # would depend on the rest of its batch. So one node stands in, with no edges.
-        if not g.is_plain and not len(src_nodes[name]) and shape_of(all_rows[0])[1]:
+        # Dropping a relation that drew no edges would make a node's result depend on the rest of
+        # its batch. So node 0 is added as a source without edges.
+        if not g.is_plain and dense_layers_refuse(src_nodes[name]) and shape_of(all_rows[0])[1]:
             src_nodes[name] = g.ids([0], "dst_nodes")
 
     blocks = {

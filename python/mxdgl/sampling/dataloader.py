@@ -10,7 +10,7 @@ from mxdgl._mxnet.throttle import Throttle
 from mxdgl.graph import as_ids
 from mxdgl.sampling import _random
 from mxdgl.sampling._prefetch import prefetch
-from mxdgl.sampling._tables import gather, own_handles, takeable
+from mxdgl.sampling._tables import for_gather, for_loader, gather
 from mxdgl.sampling._typed import Graphs, TypedGraph
 
 
@@ -66,8 +66,8 @@ class DataLoader:
                 "DataLoader: num_workers must be 0 for a graph on a GPU, "
                 f"which a forked process cannot use, got {num_workers}"
             )
-        self._graph = own_handles(typed.untyped(typed.graphs))
-        self._features, self._labels = (own_handles(takeable(x)) for x in (features, labels))
+        self._graph = for_loader(typed.untyped(typed.graphs))
+        self._features, self._labels = for_gather(features), for_gather(labels)
         self._ctx, self._is_plain = typed.ctx, typed.is_plain
 
         if not typed.is_plain and features is not None:

@@ -6,7 +6,7 @@ import numpy as np
 from mxdgl._mxnet.arrays import NumpyArray
 from mxdgl.graph import Graph
 from mxdgl.nn import APPNPConv, AvgPooling, MaxPooling, SumPooling
-from mxdgl.sampling._tables import gather, own_handles, takeable
+from mxdgl.sampling._tables import for_gather, for_loader, gather
 from mxdgl.sampling.block import Block
 from mxdgl.sampling.dataloader import DataLoader
 from mxdgl.sampling.neighbor import NeighborSampler
@@ -37,7 +37,7 @@ def infer_layerwise(
     for layer in layers:
         if isinstance(layer, mx.gluon.Block):
             layer.apply(_refuse_whole_graph_layer)
-    graph = own_handles(Graph(g))
+    graph = for_loader(Graph(g))
     nodes = np.arange(graph.num_dst)
     if layers and not len(nodes):
         raise ValueError("infer_layerwise: the graph must have nodes")
@@ -80,10 +80,7 @@ def _probe(
     """A layer may be any function. So this tries whether some nodes' results change when their
     neighbours, and those neighbours' edges, join their block.
     """
-    table, candidates = (
-        own_handles(takeable(features)),
-        np.flatnonzero(graph.in_degrees().asnumpy()),
-    )
+    table, candidates = for_gather(features), np.flatnonzero(graph.in_degrees().asnumpy())
     if not len(candidates):
         return
     few = nodes = candidates[:: -(-len(candidates) // min(_PROBED_NODES, limit))]

@@ -7,8 +7,9 @@ from typing import Any
 import mxnet as mx
 import numpy as np
 from mxdgl._mxnet.arrays import shape_of
+from mxdgl._mxnet.indexing import first_rows
 from mxdgl._native import SAMPLE_EDGES, SAMPLE_LAYERS
-from mxdgl.graph import Edges, Graph, Relation, graph_of
+from mxdgl.graph import Edges, Graph, Relation, batch_shapes_of, graph_of
 from mxdgl.sampling import _random
 from mxdgl.sampling._typed import Graphs, PerGraph, TypedGraph
 from mxdgl.sampling.block import Block, Nodes, make_block, make_blocks, with_parent_degrees
@@ -59,10 +60,8 @@ def sample_neighbors(
             src, dst = (src, dst) if edge_dir == "in" else (dst, src)
         else:
             src = dst = ids = typed.ids([], "nodes").asnumpy()
-        batch_shapes = Graph(graph)._shapes
-        results[relation] = graph_of(
-            Edges(src, dst, ids, num_src, num_dst, typed.ctx, batch_shapes)
-        )
+        edges = Edges(src, dst, ids, num_src, num_dst, typed.ctx, batch_shapes_of(graph))
+        results[relation] = graph_of(edges)
     return typed.untyped(results)
 
 
@@ -215,7 +214,8 @@ class _Source:
             {"graph": graph, "nodes": seeds, "key": key} | given,
             attributes | dict.fromkeys(given, True),
         )
-        ends = itertools.pairwise([seeds, *(nodes._slice(0, n) for n in counts.asnumpy().tolist())])
+        sizes = counts.asnumpy().tolist()
+        ends = itertools.pairwise([seeds, *(first_rows(nodes, n) for n in sizes)])
         pairs = zip(layers, ends, strict=True)
         return [make_block(rows, dst, src, graph, crop=True) for rows, (dst, src) in pairs][::-1]
 

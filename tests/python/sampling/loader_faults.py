@@ -122,7 +122,8 @@ def signals_interrupt():
 
 def an_interrupt_at_every_line():
     """The caller's thread gets one at the n-th line that it runs of the loader's machinery."""
-    machinery = ("_prefetch.py", "_workers.py", "popen_fork.py", "process.py", "threading.py")
+    machinery = ("_prefetch.py", "_workers.py", "threads.py")
+    machinery += ("popen_fork.py", "process.py", "threading.py")
 
     def trace(frame, event, _):
         nonlocal remaining

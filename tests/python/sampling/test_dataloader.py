@@ -11,7 +11,8 @@ import mxnet as mx
 import numpy as np
 import pytest
 from mxdgl import sampling
-from mxdgl.sampling import DataLoader, NeighborSampler, _prefetch
+from mxdgl._mxnet.threads import _idle_threads
+from mxdgl.sampling import DataLoader, NeighborSampler
 
 from support.arrays import array
 from support.checks import each_thread_count, raises, run_python
@@ -21,7 +22,7 @@ GRAPH = random_graph()[0]
 
 
 def busy_threads():
-    return threading.active_count() - len(_prefetch._idle_threads)
+    return threading.active_count() - len(_idle_threads)
 
 
 @pytest.fixture(autouse=True)

@@ -1,0 +1,50 @@
+"""The shapes and first values of Gluon parameters, where Gluon's own rules fail for a layer."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import mxnet as mx
+from mxdgl._mxnet.arrays import Tensor, shape_of
+
+
+def unknown_size() -> int:
+    """The length that stands for an axis to be inferred, which depends on the np_shape mode."""
+    return -1 if mx.is_np_shape() else 0
+
+
+def tie_width(stack: Tensor, feat: Tensor, num_matrices: int, out_feats: int) -> Tensor:
+    """A stack of matrices plus zeros as wide as `feat`. Only a built-in can infer its shape."""
+    row = mx.sym.expand_dims(mx.sym.zeros_like(mx.sym.slice_axis(feat, axis=0, begin=0, end=1)), 2)
+    return stack + mx.sym.broadcast_axis(row, axis=(0, 2), size=(num_matrices, out_feats))
+
+
+def infer_parameter_shapes(block: mx.gluon.HybridBlock, args: Sequence[Any]) -> None:
+    """Gluon's own asks each argument for its shape, which a large plain CSRNDArray refuses. It also
+    gives up if any shape stays unknown, as those of results for each edge do.
+    """
+    inputs, outputs = block._get_graph(*args)
+    arrays, used = zip(inputs, _leaves(args), strict=True), outputs.list_inputs()
+    shapes = {symbol.name: shape_of(x) for symbol, x in arrays if symbol.name in used}
+    argument_shapes, _, auxiliary_shapes = outputs.infer_shape_partial(**shapes)
+    shapes.update(zip(outputs.list_arguments(), argument_shapes, strict=True))
+    shapes.update(zip(outputs.list_auxiliary_states(), auxiliary_shapes, strict=True))
+    for name, parameter in block.collect_params().items():
+        if shapes.get(name):
+            parameter.shape = shapes[name]
+
+
+def _leaves(value: Any) -> list[Any]:
+    if isinstance(value, list | tuple):
+        return [leaf for item in value for leaf in _leaves(item)]
+    return [] if value is None else [value]
+
+
+class StackedXavier(mx.init.Initializer):
+    """Xavier's rule for each matrix of a stack. MXNet's takes three axes for a convolution's."""
+
+    def _init_weight(self, _: str, array: mx.nd.NDArray) -> None:
+        limit = (6 / sum(array.shape[1:])) ** 0.5
+        mx.nd.random.uniform(-limit, limit, out=array)
+
+
+mx.init.register(StackedXavier)
