@@ -10,6 +10,7 @@ import torch
 from graphs import FANOUTS, HEAD_WIDTH, HEADS, Case
 from libraries import Timed
 from libraries._dgl_models import gat_epoch, gcn_epoch, graph_of, sage_epoch  # noqa: F401
+from libraries._dgl_operators import operator_jobs
 from libraries._torch import forward, with_gradients
 
 
@@ -18,38 +19,7 @@ def to_numpy(result: Any) -> Any:
     return np.nan_to_num(array, neginf=0)  # DGL's maximum over no edges is -inf.
 
 
-def copy_u_sum(case: Case) -> Timed:
-    return forward(partial(dgl.ops.copy_u_sum, graph_of(case)), case.node_data())
-
-
-def u_mul_e_sum(case: Case) -> Timed:
-    return forward(
-        partial(dgl.ops.u_mul_e_sum, graph_of(case)), case.node_data(), case.edge_data(1)
-    )
-
-
-def copy_u_max(case: Case) -> Timed:
-    return forward(partial(dgl.ops.copy_u_max, graph_of(case)), case.node_data())
-
-
-def copy_u_sum_backward(case: Case) -> Timed:
-    function = partial(dgl.ops.copy_u_sum, graph_of(case))
-    return with_gradients(function, case.node_data(seed=2), case.node_data())
-
-
-def u_mul_e_sum_backward(case: Case) -> Timed:
-    function = partial(dgl.ops.u_mul_e_sum, graph_of(case))
-    return with_gradients(function, case.node_data(seed=2), case.node_data(), case.edge_data(1))
-
-
-def u_dot_v(case: Case) -> Timed:
-    return forward(
-        partial(dgl.ops.u_dot_v, graph_of(case)), case.node_data(), case.node_data(seed=1)
-    )
-
-
-def edge_softmax(case: Case) -> Timed:
-    return forward(partial(dgl.ops.edge_softmax, graph_of(case)), case.edge_data(HEADS, 1))
+globals().update(operator_jobs(dgl.ops, graph_of, forward, with_gradients))
 
 
 def attention_backward(case: Case) -> Timed:

@@ -8,6 +8,7 @@ from mxdgl import ops
 
 from graphs import FANOUTS, HEAD_WIDTH, HEADS, Case
 from libraries import Timed
+from libraries._dgl_operators import operator_jobs
 from libraries._mxdgl_kge import complex_step, rotate_step, transe_l1_step  # noqa: F401
 from libraries._mxdgl_models import gat_epoch, gcn_epoch, sage_epoch  # noqa: F401
 from libraries._mxnet import forward, with_gradients
@@ -21,35 +22,7 @@ def _graph(case: Case) -> mxdgl.Graph:
     return mxdgl.from_edges(case.src, case.dst, case.num_nodes)
 
 
-def copy_u_sum(case: Case) -> Timed:
-    return forward(partial(ops.copy_u_sum, _graph(case)), case.node_data())
-
-
-def u_mul_e_sum(case: Case) -> Timed:
-    return forward(partial(ops.u_mul_e_sum, _graph(case)), case.node_data(), case.edge_data(1))
-
-
-def copy_u_max(case: Case) -> Timed:
-    return forward(partial(ops.copy_u_max, _graph(case)), case.node_data())
-
-
-def copy_u_sum_backward(case: Case) -> Timed:
-    return with_gradients(
-        partial(ops.copy_u_sum, _graph(case)), case.node_data(seed=2), case.node_data()
-    )
-
-
-def u_mul_e_sum_backward(case: Case) -> Timed:
-    inputs = (case.node_data(), case.edge_data(1))
-    return with_gradients(partial(ops.u_mul_e_sum, _graph(case)), case.node_data(seed=2), *inputs)
-
-
-def u_dot_v(case: Case) -> Timed:
-    return forward(partial(ops.u_dot_v, _graph(case)), case.node_data(), case.node_data(seed=1))
-
-
-def edge_softmax(case: Case) -> Timed:
-    return forward(partial(ops.edge_softmax, _graph(case)), case.edge_data(HEADS, 1))
+globals().update(operator_jobs(ops, _graph, forward, with_gradients))
 
 
 def attention_backward(case: Case) -> Timed:
@@ -75,11 +48,8 @@ def gather_mm(case: Case) -> Timed:
 
 def sample_blocks(case: Case) -> Timed:
     """Draws differ between libraries, so what is compared is the seeds' numbers of edges."""
-    graph, sampler, batches = (
-        _graph(case),
-        mxdgl.sampling.NeighborSampler(FANOUTS),
-        case.seed_batches(),
-    )
+    graph, batches = _graph(case), case.seed_batches()
+    sampler = mxdgl.sampling.NeighborSampler(FANOUTS)
 
     def run() -> list[Any]:
         blocks = sampler.sample_blocks(graph, next(batches))[2]

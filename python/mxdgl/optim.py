@@ -25,14 +25,10 @@ class SparseOptimizer:
         for table in self.params:
             if not isinstance(table, NodeEmbedding):
                 raise TypeError(f"{caller}: params must be embeddings, got {type(table).__name__}")
+        betas = rule.beta1, rule.beta2
         for name, value, is_valid, rule_text in (
             ("eps", rule.epsilon, 1e-37 < rule.epsilon < math.inf, "above 1e-37"),
-            (
-                "betas",
-                (rule.beta1, rule.beta2),
-                0 <= rule.beta1 < 1 and 0 <= rule.beta2 < 1,
-                "in [0, 1)",
-            ),
+            ("betas", betas, all(0 <= beta < 1 for beta in betas), "in [0, 1)"),
             ("regularization_coef", rule.penalty, 0 <= rule.penalty < math.inf, "from 0"),
             ("regularization_norm", rule.power, rule.power in (1, 2, 3), "1, 2 or 3"),
         ):
@@ -91,10 +87,8 @@ class SparseSGD(SparseOptimizer):
         regularization_coef: float = 0.0,
         regularization_norm: int = 2,
     ) -> None:
-        super().__init__(
-            params,
-            UpdateRule(OptimizerKind.SGD, lr, 1, 0, 0, regularization_coef, regularization_norm),
-        )
+        rule = UpdateRule(OptimizerKind.SGD, lr, 1, 0, 0, regularization_coef, regularization_norm)
+        super().__init__(params, rule)
 
 
 class SparseAdagrad(SparseOptimizer):
@@ -111,9 +105,8 @@ class SparseAdagrad(SparseOptimizer):
         regularization_norm: int = 2,
     ) -> None:
         kind = OptimizerKind.ROW_ADAGRAD if row_wise else OptimizerKind.ADAGRAD
-        super().__init__(
-            params, UpdateRule(kind, lr, eps, 0, 0, regularization_coef, regularization_norm)
-        )
+        rule = UpdateRule(kind, lr, eps, 0, 0, regularization_coef, regularization_norm)
+        super().__init__(params, rule)
 
 
 class SparseAdam(SparseOptimizer):

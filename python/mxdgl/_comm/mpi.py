@@ -92,10 +92,8 @@ class MpiWorld(World):
         # MPI's own all-to-all counts a whole buffer in an int, and so cannot be cut at the limit.
         requests = []
         for own, result in zip(arrays, results, strict=True):
-            for post, array, sizes in (
-                (self._all.Irecv, result, incoming),
-                (self._all.Isend, own, counts),
-            ):
+            directions = (self._all.Irecv, result, incoming), (self._all.Isend, own, counts)
+            for post, array, sizes in directions:
                 for rank, rows in enumerate(np.split(array, sizes.cumsum()[:-1])):
                     requests += [post(part.view(np.uint8), rank) for part in _messages(rows)]
         self.wait(*requests, moving_bytes=sum(x.nbytes for x in (*arrays, *results)))

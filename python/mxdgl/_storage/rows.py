@@ -21,11 +21,8 @@ def read_rows(table: NumpyArray, ids: NumpyArray, out: NumpyArray) -> None:
         return
     ids, row_bytes = np.ascontiguousarray(ids, np.int64), table.nbytes // len(table)
     assert out.flags.c_contiguous and out.nbytes == len(ids) * row_bytes
-    plugin.check(
-        _gather(
-            table.ctypes.data, len(table), row_bytes, ids.ctypes.data, len(ids), out.ctypes.data
-        )
-    )
+    source = table.ctypes.data, len(table), row_bytes
+    plugin.check(_gather(*source, ids.ctypes.data, len(ids), out.ctypes.data))
 
 
 class OptimizerKind(IntEnum):
@@ -80,9 +77,5 @@ def update_rows(
     if len(rows) != len(ids):
         raise ValueError(f"{len(ids)} ids need as many rows of gradients, got {len(rows)}")
     target = _Table(table.ctypes.data, states.ctypes.data, num_rows, width)
-    arrays = np.ascontiguousarray(ids, np.int64).ctypes, rows.ctypes
-    plugin.check(
-        plugin.LIBRARY.mxdgl_update_rows(
-            byref(_Rule(*rule)), byref(target), *arrays, c_int64(len(ids))
-        )
-    )
+    arrays = np.ascontiguousarray(ids, np.int64).ctypes, rows.ctypes, c_int64(len(ids))
+    plugin.check(plugin.LIBRARY.mxdgl_update_rows(byref(_Rule(*rule)), byref(target), *arrays))

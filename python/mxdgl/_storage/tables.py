@@ -50,11 +50,8 @@ def cast_exactly(values: NumpyArray, dtype: Any, what: str) -> NumpyArray:
         raise TypeError(f"{what} must be numbers, got {values.dtype}")
     with np.errstate(invalid="ignore"):
         result = values.astype(dtype, copy=False)
-    if (
-        result is not values
-        and result.dtype.kind != "f"
-        and not (is_exact := result == values).all()
-    ):
+    may_differ = result is not values and result.dtype.kind != "f"
+    if may_differ and not (is_exact := result == values).all():
         raise ValueError(f"{what} must be exact as {result.dtype}, got {values[~is_exact].flat[0]}")
     return result
 

@@ -28,18 +28,15 @@ class DistEmbedding(NodeEmbedding):
         part_policy: PartitionPolicy | Ids | None = None,
     ) -> None:
         self._describe(num_embeddings, embedding_dim, name)
-        self.weight = DistTensor(
-            (num_embeddings, embedding_dim), np.float32, name, init_func, part_policy
-        )
+        self.weight = DistTensor(self._shape, np.float32, name, init_func, part_policy)
 
     @staticmethod
     def ranks() -> World:
         return world()
 
     def allocate_states(self, width: int) -> DistTensor:
-        return DistTensor(
-            (self.num_embeddings, width), np.float32, part_policy=self.weight.part_policy
-        )
+        policy = self.weight.part_policy
+        return DistTensor((self.num_embeddings, width), np.float32, part_policy=policy)
 
     def _read(self, ids: NumpyArray, out: NumpyArray) -> None:
         self.weight._exchange(Request(Action.PULL, self.weight._layout.number), ids, out)

@@ -70,10 +70,9 @@ class RangePolicy(PartitionPolicy):
     description = "ranges"
 
     def __init__(self, num_rows: int) -> None:
-        self.num_rows, self._num_ranks = num_rows, world().size
-        self._starts = np.array(
-            [num_rows * i // self._num_ranks for i in range(self._num_ranks + 1)]
-        )
+        self.num_rows = num_rows
+        self._num_ranks = size = world().size
+        self._starts = np.array([num_rows * i // size for i in range(size + 1)])
         self._sizes = np.diff(self._starts)
 
     def owned_ids(self, rank: int | None = None) -> NumpyArray:

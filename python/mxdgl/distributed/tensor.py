@@ -4,6 +4,7 @@ import operator
 import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import mxnet as mx
@@ -81,9 +82,8 @@ class DistTensor(ShardedTable):
                 f"{self._label}: part_policy must cover {shape[0]} rows, got {part_policy.num_rows}"
             )
         if name is None or name not in _by_name:
-            self._layout = self._create(
-                shape, dtype, init_func, part_policy or RangePolicy(shape[0])
-            )
+            policy = part_policy or RangePolicy(shape[0])
+            self._layout = self._create(shape, dtype, init_func, policy)
             return
         self._layout = old = _by_name[name]
         has, wanted = (
@@ -129,10 +129,8 @@ class DistTensor(ShardedTable):
             raise ValueError(
                 f"{self._label}: a read must have at most {MAX_LENGTH} elements, got shape {shape}"
             )
-        request = Request(Action.PULL, self._layout.number)
-        return filled(
-            shape or (1,), lambda out: self._exchange(request, ids, out), dtype=self.dtype
-        )
+        pull = partial(self._exchange, Request(Action.PULL, self._layout.number), ids)
+        return filled(shape or (1,), pull, dtype=self.dtype)
 
     def __setitem__(self, index: Any, values: Any) -> None:
         ids, shape = self._resolve(index)
@@ -170,17 +168,15 @@ class DistTensor(ShardedTable):
         policy: PartitionPolicy,
     ) -> _Layout:
         ranks = world()
-        with ranks.together(
-            f"the creation of {dtype} {shape} in {policy.description} as {self._label}"
-        ):
+        step = f"the creation of {dtype} {shape} in {policy.description} as {self._label}"
+        with ranks.together(step):
             for number in set.intersection(*map(set, ranks.share(list(_dropped)))):
                 shards.pop(number, None)
                 _dropped.remove(number)
             layout = _Layout(next(_numbers), shape, dtype, policy)
             weakref.finalize(layout, _dropped.add, layout.number)
-            rows = initial_rows(
-                (policy.shard_size(ranks.rank), *shape[1:]), dtype, init_func, self._label
-            )
+            shard_shape = (policy.shard_size(ranks.rank), *shape[1:])
+            rows = initial_rows(shard_shape, dtype, init_func, self._label)
             shards[layout.number] = Shard(self._label, rows)
             if isinstance(ranks, MpiWorld):
                 start_serving(ranks)

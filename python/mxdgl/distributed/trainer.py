@@ -54,18 +54,14 @@ class Trainer(mx.gluon.Trainer):
         # A parameter that a rank's batch did not use has no gradient there, but a stale one.
         is_fresh = [has_fresh_gradient(parameter.data()) for parameter in trained]
         parts = [
-            view_of(parameter.grad()).ravel()
-            if fresh
-            else np.zeros(parameter.grad().size, np.float32)
-            for parameter, fresh in zip(trained, is_fresh, strict=True)
+            view_of(x.grad()).ravel() if fresh else np.zeros(x.grad().size, np.float32)
+            for x, fresh in zip(trained, is_fresh, strict=True)
         ]
         dtype = np.result_type(np.float32, *(parameter.dtype for parameter in trained))
         sums = np.concatenate([*parts, is_fresh], dtype=dtype)
         ranks.meet(f"a step of {len(sums)} {dtype} gradients")
         ranks.add_up(sums)
-        *means, uses = np.split(
-            sums / ranks.size, np.cumsum([len(part) for part in parts], dtype=int)
-        )
+        *means, uses = np.split(sums / ranks.size, np.cumsum(list(map(len, parts)), dtype=int))
         for parameter, mean, use in zip(trained, means, uses, strict=True):
             parameter.grad()[:] = mean.reshape(parameter.shape)
             set_fresh_gradient(parameter.data(), bool(use))

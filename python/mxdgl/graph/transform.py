@@ -20,13 +20,8 @@ def add_self_loops(graph: CSRNDArray) -> Graph:
     edges.require_square("add_self_loops")
     nodes = np.arange(edges.num_dst)
     values = np.ones(len(nodes), edges.values.dtype) if edges.has_weights else nodes + edges.num_ids
-    with_loops = replace(
-        edges,
-        src=np.concatenate([edges.src, nodes]),
-        dst=np.concatenate([edges.dst, nodes]),
-        values=np.concatenate([edges.values, values]),
-    )
-    return graph_of(with_loops)
+    src, dst = np.concatenate([edges.src, nodes]), np.concatenate([edges.dst, nodes])
+    return graph_of(replace(edges, src=src, dst=dst, values=np.concatenate([edges.values, values])))
 
 
 def to_bidirected(graph: CSRNDArray) -> Graph:

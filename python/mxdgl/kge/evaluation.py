@@ -75,9 +75,8 @@ def _count_rivals(
     given, relations, true = triples.T[::-1] if corrupt == "head" else triples.T
     # Scored like its rivals, as one of several, a triple has the same bits as they do in a tie.
     with mx.autograd.pause():
-        own = model.predict_neg_score(triples, Negatives(np.c_[true, true], corrupt)).asnumpy()[
-            :, 0, :1
-        ]
+        twice = Negatives(np.c_[true, true], corrupt)
+        own = model.predict_neg_score(triples, twice).asnumpy()[:, 0, :1]
     queries, entities = answers.of(given, relations)
     raw, excused = np.zeros((2, len(triples)))
     for ids, scores in model.score_all(given, relations, corrupt == "head"):

@@ -17,9 +17,8 @@ from mxdgl.ops import gather_rows
 from mxdgl.sampling import generator
 
 CHECKPOINT_FORMAT, CHECKPOINT_VERSION = "knowledge-graph checkpoint", 1
-
-# The most entities that are scored at once against all of them.
-_BLOCK_ENTITIES = 4096
+_COLUMNS = ("heads", "relations", "tails")
+_BLOCK_ENTITIES = 4096  # The most candidates that `score_all` scores at once.
 
 
 class KEModel:
@@ -59,11 +58,8 @@ class KEModel:
                 f"KEModel: hidden_dim must be positive, and gamma finite and not negative, "
                 f"got {hidden_dim} and {gamma}"
             )
-        self.model_name, self.hidden_dim, self.gamma = (
-            spellings[model_name.lower()],
-            hidden_dim,
-            gamma,
-        )
+        self.model_name = spellings[model_name.lower()]
+        self.hidden_dim, self.gamma = hidden_dim, gamma
         self.num_entities, self.entity_names = _count_and_names(entities, "entities")
         self.num_relations, self.relation_names = _count_and_names(relations, "relations")
         self.ctx = ctx or mx.current_context()
@@ -85,12 +81,8 @@ class KEModel:
         heads, relations, tails = self.check_triples(pos, "pos").T[:, :, None]
         if not len(heads):
             return from_numpy(np.empty(0, np.float32), self.ctx)
-        return self._score(
-            self.entity_emb(heads[:, 0], self.ctx),
-            relations,
-            self.entity_emb(tails, self.ctx),
-            False,
-        ).reshape(-1)
+        known, true = (self.entity_emb(ids, self.ctx) for ids in (heads[:, 0], tails))
+        return self._score(known, relations, true, False).reshape(-1)
 
     def predict_neg_score(
         self, pos: Ids, neg: Negatives, neg_deg_sample: bool = False, *, return_mask: bool = False
@@ -103,12 +95,9 @@ class KEModel:
         """
         chunks = self._cut(pos, neg, neg_deg_sample)
         true = self._read_padded(chunks.true.ravel(), chunks.count) if neg_deg_sample else None
-        scores = self._score(
-            self._read_padded(chunks.known.ravel(), chunks.count),
-            chunks.relations,
-            self._candidates(chunks, true),
-            chunks.for_heads,
-        )
+        known = self._read_padded(chunks.known.ravel(), chunks.count)
+        candidates = self._candidates(chunks, true)
+        scores = self._score(known, chunks.relations, candidates, chunks.for_heads)
         scores = scores.reshape(*chunks.known.shape, -1)
         if not (chunks.needs_mask or return_mask):
             return scores
@@ -184,9 +173,8 @@ class KEModel:
         for block in range(count):
             ids = np.arange(*(i * self.num_entities // count for i in (block, block + 1)))
             with mx.autograd.pause():
-                scores = self._score(
-                    rows, relations, self.entity_emb(ids[None], self.ctx), for_heads
-                )
+                candidates = self.entity_emb(ids[None], self.ctx)
+                scores = self._score(rows, relations, candidates, for_heads)
             yield ids, view_of(scores)
 
     def check_triples(self, triples: Ids, argument: str) -> NumpyArray:
@@ -195,12 +183,8 @@ class KEModel:
         array = array.reshape(0, 3) if array.shape == (0,) else array
         if array.ndim != 2 or array.shape[1] != 3:
             raise ValueError(f"{argument} must have shape (triples, 3), got {array.shape}")
-        limits = {
-            "heads": self.num_entities,
-            "relations": self.num_relations,
-            "tails": self.num_entities,
-        }
-        for column, (what, limit) in zip(array.T, limits.items(), strict=True):
+        limits = self.num_entities, self.num_relations, self.num_entities
+        for column, what, limit in zip(array.T, _COLUMNS, limits, strict=True):
             as_ids(column, f"the {what} of {argument}", limit)
         return array.astype(np.int64, copy=False)
 
@@ -228,14 +212,9 @@ class KEModel:
             "hidden_dim": self.hidden_dim,
             "gamma": self.gamma,
         }
-        write_archive(
-            path,
-            CHECKPOINT_FORMAT,
-            CHECKPOINT_VERSION,
-            {"model": arguments, **header},
-            {name: table.stored_rows() for name, table in self._tables.items()} | dict(arrays),
-            self._ranks,
-        )
+        rows = {name: table.stored_rows() for name, table in self._tables.items()}
+        header, arrays = {"model": arguments, **header}, {**rows, **arrays}
+        write_archive(path, CHECKPOINT_FORMAT, CHECKPOINT_VERSION, header, arrays, self._ranks)
 
     @classmethod
     def _load(
@@ -260,9 +239,8 @@ class KEModel:
     def _make_table(self, name: str, count: int, width: int, bound: float) -> NodeEmbedding:
         def uniform(shape: tuple[int, ...], dtype: Any) -> NumpyArray:
             # Ranks that share a seed must not share their rows.
-            rows = np.random.default_rng([generator().integers(2**63), self._ranks.rank]).random(
-                shape, dtype
-            )
+            rng = np.random.default_rng([generator().integers(2**63), self._ranks.rank])
+            rows = rng.random(shape, dtype)
             rows -= 0.5
             rows *= 2 * bound
             return rows

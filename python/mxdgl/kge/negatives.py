@@ -34,19 +34,15 @@ class Chunks:
     """A batch as (C, S) ids, padded with its last triple, and each chunk's (C, N) candidates."""
 
     def __init__(self, triples: NumpyArray, negatives: Negatives, with_own_ends: bool) -> None:
-        given = negatives.entities
-        sampled = to_numpy(given)
+        sampled = to_numpy(negatives.entities)
         if sampled.ndim != 2 or not len(sampled) or not (with_own_ends or sampled.size):
             raise ValueError(
                 f"neg.entities must have shape (chunks, negatives), both from 1, "
                 f"got {sampled.shape}"
             )
         self.count, num_chunks = len(triples), len(sampled)
-        size = (
-            -(-self.count // num_chunks)
-            if negatives.chunk_size is None
-            else operator.index(negatives.chunk_size)
-        )
+        size = negatives.chunk_size
+        size = -(-self.count // num_chunks) if size is None else operator.index(size)
         # With the default size, the last rows of negatives may have no positives left.
         has_spare_rows = negatives.chunk_size is not None and (num_chunks - 1) * size >= self.count
         if has_spare_rows or not 0 < self.count <= num_chunks * size:

@@ -4,7 +4,7 @@ metric then compares with candidates for the other end. So all share the chunked
 
 import math
 from abc import ABC, abstractmethod
-from typing import Any
+from typing import Any, NamedTuple
 
 from mxdgl._mxnet.arrays import Tensor
 from mxdgl._mxnet.gradients import unshielded
@@ -12,9 +12,14 @@ from mxdgl._mxnet.reentrant import ReentrantBlock
 from mxdgl.ops import complex_product, gather_mm, gather_rows, pairwise
 
 
-class Score(ABC):
-    """`relations` holds a row for each distinct relation of a batch, and `ids` index it."""
+class Relations(NamedTuple):
+    """A row for each distinct relation of a batch, and for each triple the index of its row."""
 
+    rows: Tensor
+    ids: Tensor
+
+
+class Score(ABC):
     metric = "dot"
     has_complex_entities = False
 
@@ -29,14 +34,10 @@ class Score(ABC):
         return self.entity_width
 
     @abstractmethod
-    def query(
-        self, F: Any, known: Tensor, relations: Tensor, ids: Tensor, for_heads: bool
-    ) -> Tensor:
+    def query(self, F: Any, known: Tensor, relations: Relations, for_heads: bool) -> Tensor:
         """A row for each row of `known`, which are tails if `for_heads`."""
 
-    def compare(
-        self, F: Any, queries: Tensor, candidates: Tensor, relations: Tensor, ids: Tensor
-    ) -> Tensor:
+    def compare(self, F: Any, queries: Tensor, candidates: Tensor, relations: Relations) -> Tensor:
         """(C * S, N) scores of (C * S, width) queries and (C, N, width) candidates."""
         values = pairwise(queries, candidates, self.metric)
         return values if self.metric == "dot" else self.gamma - values
@@ -45,10 +46,8 @@ class Score(ABC):
 class TransEL2(Score):
     metric = "l2"
 
-    def query(
-        self, F: Any, known: Tensor, relations: Tensor, ids: Tensor, for_heads: bool
-    ) -> Tensor:
-        return known + gather_rows(-relations if for_heads else relations, ids)
+    def query(self, F: Any, known: Tensor, relations: Relations, for_heads: bool) -> Tensor:
+        return known + gather_rows(-relations.rows if for_heads else relations.rows, relations.ids)
 
 
 class TransEL1(TransEL2):
@@ -56,19 +55,15 @@ class TransEL1(TransEL2):
 
 
 class DistMult(Score):
-    def query(
-        self, F: Any, known: Tensor, relations: Tensor, ids: Tensor, for_heads: bool
-    ) -> Tensor:
-        return known * gather_rows(relations, ids)
+    def query(self, F: Any, known: Tensor, relations: Relations, for_heads: bool) -> Tensor:
+        return known * gather_rows(*relations)
 
 
 class ComplEx(Score):
     has_complex_entities = True
 
-    def query(
-        self, F: Any, known: Tensor, relations: Tensor, ids: Tensor, for_heads: bool
-    ) -> Tensor:
-        return complex_product(known, gather_rows(relations, ids), for_heads)
+    def query(self, F: Any, known: Tensor, relations: Relations, for_heads: bool) -> Tensor:
+        return complex_product(known, gather_rows(*relations), for_heads)
 
 
 class RotatE(Score):
@@ -83,11 +78,9 @@ class RotatE(Score):
     def relation_width(self) -> int:
         return self.dim
 
-    def query(
-        self, F: Any, known: Tensor, relations: Tensor, ids: Tensor, for_heads: bool
-    ) -> Tensor:
-        turns = F.concat(F.cos(relations), F.sin(relations))
-        return complex_product(known, gather_rows(turns, ids), for_heads)
+    def query(self, F: Any, known: Tensor, relations: Relations, for_heads: bool) -> Tensor:
+        rotations = F.concat(F.cos(relations.rows), F.sin(relations.rows))
+        return complex_product(known, gather_rows(rotations, relations.ids), for_heads)
 
 
 class RESCAL(Score):
@@ -95,11 +88,11 @@ class RESCAL(Score):
     def relation_width(self) -> int:
         return self.dim**2
 
-    def query(
-        self, F: Any, known: Tensor, relations: Tensor, ids: Tensor, for_heads: bool
-    ) -> Tensor:
-        matrices = relations.reshape((0, self.dim, self.dim))
-        return gather_mm(known, F.swapaxes(matrices, 1, 2) if for_heads else matrices, idx_b=ids)
+    def query(self, F: Any, known: Tensor, relations: Relations, for_heads: bool) -> Tensor:
+        matrices = relations.rows.reshape((0, self.dim, self.dim))
+        return gather_mm(
+            known, F.swapaxes(matrices, 1, 2) if for_heads else matrices, relations.ids
+        )
 
 
 class TransR(Score):
@@ -111,22 +104,17 @@ class TransR(Score):
     def relation_width(self) -> int:
         return self.dim + self.dim**2
 
-    def query(
-        self, F: Any, known: Tensor, relations: Tensor, ids: Tensor, for_heads: bool
-    ) -> Tensor:
-        steps = F.slice_axis(relations, 1, 0, self.dim)
-        projected = gather_mm(known, self._matrices(F, relations), idx_b=ids)
-        return projected + gather_rows(-steps if for_heads else steps, ids)
+    def query(self, F: Any, known: Tensor, relations: Relations, for_heads: bool) -> Tensor:
+        steps = F.slice_axis(relations.rows, 1, 0, self.dim)
+        projected = gather_mm(known, self._matrices(F, relations), relations.ids)
+        return projected + gather_rows(-steps if for_heads else steps, relations.ids)
 
-    def compare(
-        self, F: Any, queries: Tensor, candidates: Tensor, relations: Tensor, ids: Tensor
-    ) -> Tensor:
-        return self.gamma - pairwise(
-            queries, candidates, self.metric, self._matrices(F, relations), ids
-        )
+    def compare(self, F: Any, queries: Tensor, candidates: Tensor, relations: Relations) -> Tensor:
+        matrices = self._matrices(F, relations)
+        return self.gamma - pairwise(queries, candidates, self.metric, matrices, relations.ids)
 
-    def _matrices(self, F: Any, relations: Tensor) -> Tensor:
-        return F.slice_axis(relations, 1, self.dim, None).reshape((0, self.dim, self.dim))
+    def _matrices(self, F: Any, relations: Relations) -> Tensor:
+        return F.slice_axis(relations.rows, 1, self.dim, None).reshape((0, self.dim, self.dim))
 
 
 SCORES: dict[str, type[Score]] = {
@@ -162,8 +150,9 @@ class ChunkScores(ReentrantBlock):
         candidates: Tensor,
         true: Tensor | None = None,
     ) -> Any:
-        queries = self._score.query(F, known, relations, ids, self._for_heads)
-        scores = self._score.compare(F, queries, candidates, relations, ids)
+        batch = Relations(relations, ids)
+        queries = self._score.query(F, known, batch, self._for_heads)
+        scores = self._score.compare(F, queries, candidates, batch)
         if true is None:
             return scores
-        return self._score.compare(F, queries, true, relations, ids).reshape(-1), scores
+        return self._score.compare(F, queries, true, batch).reshape(-1), scores

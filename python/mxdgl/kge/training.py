@@ -51,11 +51,7 @@ class Settings:
     """Whether ranks divide the chunks of each batch, instead of taking batches in turn."""
 
     def __post_init__(self) -> None:
-        least = {
-            "batch_size": 1,
-            "chunk_size": 1,
-            "neg_sample_size": 0 if self.neg_deg_sample else 1,
-        }
+        least = {"batch_size": 1, "chunk_size": 1, "neg_sample_size": int(not self.neg_deg_sample)}
         for name, bound in least.items():
             if not bound <= operator.index(getattr(self, name)) <= MAX_LENGTH:
                 raise ValueError(
@@ -100,19 +96,14 @@ class KETrainer:
         """How many batches have been trained on, by all ranks together."""
         self._epoch, self._order = -1, np.empty(0, np.int64)
 
-        make = partial(
-            _OPTIMIZERS[self.settings.optimizer],
-            lr=self.lr,
-            regularization_norm=self.settings.regularization_norm,
-        )
-        coef = self.settings.regularization_coef
-        # RotatE's angles have a range of their own, and none is simpler than another.
+        optimizer, coef = _OPTIMIZERS[self.settings.optimizer], self.settings.regularization_coef
+        make = partial(optimizer, lr=self.lr, regularization_norm=self.settings.regularization_norm)
+        # RotatE's relations are angles: they need a rate of their own, and no pull towards 0.
         self._relation_scale = model.score.relation_bound / model.score.entity_bound
+        relation_coef = coef * (model.model_name != "RotatE")
         self._optimizers = {
             "entity_states": make(model.entity_emb, regularization_coef=coef),
-            "relation_states": make(
-                model.relation_emb, regularization_coef=coef * (model.model_name != "RotatE")
-            ),
+            "relation_states": make(model.relation_emb, regularization_coef=relation_coef),
         }
         self.lr = self.settings.lr  # Scales that of the relations.
 
@@ -139,21 +130,17 @@ class KETrainer:
         """The positives and the negatives of a step."""
         epoch, index = divmod(step, self.steps_per_epoch)
         if epoch != self._epoch:
-            self._order = np.random.default_rng([self.seed, 0, epoch]).permutation(
-                len(self._triples)
-            )
-            self._epoch = epoch
-        positives = self._triples[
-            self._order[index * self.settings.batch_size :][: self.settings.batch_size]
-        ]
+            rng = np.random.default_rng([self.seed, 0, epoch])
+            self._epoch, self._order = epoch, rng.permutation(len(self._triples))
+        size = self.settings.batch_size
+        positives = self._triples[self._order[index * size :][:size]]
         chunk_size = self._chunk_size(positives)
         shape = -(-len(positives) // chunk_size), self.settings.neg_sample_size
-        entities = np.random.default_rng([self.seed, 1, step]).integers(
-            self.model.num_entities, size=shape
-        )
-        # Each rank alternates too, or one that lags would end the run on a single end.
-        turn = sum(divmod(step, self._stride))
-        return positives, Negatives(entities, "head" if turn % 2 else "tail", chunk_size)
+        rng = np.random.default_rng([self.seed, 1, step])
+        entities = rng.integers(self.model.num_entities, size=shape)
+        # Each rank alternates heads and tails, or a rank that lags would finish on one of them.
+        corrupts_heads = sum(divmod(step, self._stride)) % 2
+        return positives, Negatives(entities, "head" if corrupts_heads else "tail", chunk_size)
 
     def step(self) -> float:
         """Trains on one batch, and returns its mean loss without the regularisation."""
@@ -183,14 +170,8 @@ class KETrainer:
         settings = self.settings
         with mx.autograd.record(), single_pass():
             positive, negative, mask = self.model(positives, negatives, settings.neg_deg_sample)
-            losses = ranking_loss(
-                positive,
-                negative,
-                settings.loss,
-                settings.margin,
-                settings.adversarial_temperature,
-                mask,
-            )
+            options = settings.loss, settings.margin, settings.adversarial_temperature
+            losses = ranking_loss(positive, negative, *options, mask)
         losses.backward(filled(losses.shape, lambda out: out.fill(1 / batch_size), losses.ctx))
         return float(losses.asnumpy().sum()) / batch_size
 
@@ -211,11 +192,8 @@ class KETrainer:
     def save(self, path: FilePath) -> None:
         """Writes the model and all that `load` needs to go on, as one file, atomically."""
         progress = {"seed": self.seed, "num_steps": self.num_steps, "triples": self._digest()}
-        self.model._save(
-            path,
-            {"trainer": progress | {"settings": dataclasses.asdict(self.settings)}},
-            self._states,
-        )
+        progress["settings"] = dataclasses.asdict(self.settings)
+        self.model._save(path, {"trainer": progress}, self._states)
 
     @classmethod
     def load(
@@ -231,12 +209,8 @@ class KETrainer:
             if "trainer" not in archive.header:
                 raise ValueError(f"{path} holds only a model: read it with KEModel.load")
             saved = archive.header["trainer"]
-            trainer = cls(
-                KEModel._load(archive, ctx, embedding),
-                triples,
-                Settings(**saved["settings"]),
-                saved["seed"],
-            )
+            model = KEModel._load(archive, ctx, embedding)
+            trainer = cls(model, triples, Settings(**saved["settings"]), saved["seed"])
             if trainer._digest() != saved["triples"]:
                 raise ValueError(
                     f"{path} was trained on other triples, or on these in another order"

@@ -1,16 +1,14 @@
-"""What the layers share."""
+"""The layers' base classes, which check their arguments."""
 
 import operator
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, ClassVar, TypeAlias
 
 import mxnet as mx
-from mxdgl import ops
-from mxdgl._mxnet.arrays import Tensor, shape_of
+from mxdgl._mxnet.arrays import Tensor
 from mxdgl._mxnet.parameters import unknown_size
 from mxdgl._mxnet.reentrant import ReentrantBlock
 from mxdgl.graph import check_edge_data
-from mxdgl.ops._for_layers import in_degrees
 
 Features: TypeAlias = Tensor | tuple[Tensor, Tensor]
 Activation: TypeAlias = str | Callable[[Tensor], Tensor] | None
@@ -48,10 +46,8 @@ class GraphLayer(ReentrantBlock):
     def _check_sizes(self, argument: str, value: int | tuple[int, int] | None) -> tuple[int, int]:
         """The sources' and the destinations' widths, given as one or as a pair."""
         src, dst = value if isinstance(value, list | tuple) else (value, value)
-        return (
-            self._check_size(argument, src, may_defer=True),
-            self._check_size(argument, dst, may_defer=True),
-        )
+        src, dst = (self._check_size(argument, size, may_defer=True) for size in (src, dst))
+        return src, dst
 
     def _check_rate(self, argument: str, value: float) -> float:
         if not 0 <= value < 1:
@@ -70,32 +66,11 @@ class GraphLayer(ReentrantBlock):
             )
 
 
-def source_features(feat: Features) -> Tensor:
-    return feat[0] if isinstance(feat, list | tuple) else feat
+class WeightedLayer(GraphLayer):
+    """A layer that may be given a weight for each edge."""
 
+    _EDGE_DATA = ("edge_weight",)
 
-def destination_features(F: Any, graph: Tensor, feat: Features) -> Tensor:
-    if isinstance(feat, list | tuple):
-        return feat[1]
-    if F is mx.nd and len(feat) == shape_of(graph)[0]:
-        return feat
-    # slice_like would make the graph itself dense; its degrees have the same length.
-    return F.slice_like(feat, in_degrees(graph), axes=(0,))
-
-
-def activate(F: Any, activation: Activation, data: Tensor, bias: Tensor | None = None) -> Tensor:
-    """`activation(data + bias)`, in one pass where it can be."""
-    if activation in ("elu", "relu"):
-        return ops.bias_activation(data, bias, str(activation))
-    if bias is not None:
-        data = ops.bias_activation(data, bias)
-    if isinstance(activation, str):
-        return F.Activation(data, act_type=activation)
-    return data if activation is None else activation(data)
-
-
-def dropout(feat: Features, rate: float) -> Features:
-    if isinstance(feat, list | tuple):
-        return dropout(feat[0], rate), dropout(feat[1], rate)
-    is_idle = not rate or (isinstance(feat, mx.nd.NDArray) and not mx.autograd.is_training())
-    return feat if is_idle else ops.dropout(feat, rate)
+    def __call__(self, graph: Tensor, feat: Features, edge_weight: Tensor | None = None) -> Tensor:
+        """`edge_weight` has a value for each edge id, and replaces the graph's own weights."""
+        return super().__call__(graph, feat, edge_weight)

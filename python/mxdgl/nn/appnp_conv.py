@@ -3,11 +3,12 @@ from typing import Any
 
 import mxnet as mx
 from mxdgl._mxnet.arrays import Tensor, shape_of
-from mxdgl.nn._base import GraphLayer, destination_features
+from mxdgl.nn._base import WeightedLayer
+from mxdgl.nn._features import destination_features
 from mxdgl.ops._for_layers import aggregate, in_degrees, mean_weights
 
 
-class APPNPConv(GraphLayer):
+class APPNPConv(WeightedLayer):
     """Personalised PageRank propagation, of Gasteiger, Bojchevski and Gunnemann. It learns nothing.
 
     It repeats `h = (1 - alpha) * normalised(A) @ h + alpha * feat`. Each weight is divided by the
@@ -22,8 +23,6 @@ class APPNPConv(GraphLayer):
         edge_drop: The dropout rate of the edges, drawn anew for each step.
     """
 
-    _EDGE_DATA = ("edge_weight",)
-
     def __init__(self, k: int, alpha: float, edge_drop: float = 0.0, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self._steps = self._check_size("k", k)
@@ -31,10 +30,6 @@ class APPNPConv(GraphLayer):
             raise ValueError(f"APPNPConv: alpha must be in [0, 1], got {alpha}")
         self._alpha = alpha
         self._edge_drop = self._check_rate("edge_drop", edge_drop)
-
-    def __call__(self, graph: Tensor, feat: Tensor, edge_weight: Tensor | None = None) -> Tensor:
-        """`edge_weight` has a value for each edge id, and replaces the graph's own weights."""
-        return super().__call__(graph, feat, edge_weight)
 
     def hybrid_forward(
         self, F: Any, graph: Tensor, feat: Tensor, edge_weight: Tensor | None = None

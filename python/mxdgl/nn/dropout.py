@@ -1,7 +1,8 @@
 from typing import Any
 
 from mxdgl._mxnet.arrays import Tensor
-from mxdgl.nn._base import GraphLayer, dropout
+from mxdgl.nn._base import GraphLayer
+from mxdgl.nn._features import dropout
 
 
 class Dropout(GraphLayer):

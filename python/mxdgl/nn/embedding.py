@@ -50,9 +50,7 @@ class NodeEmbedding:
         init_func: InitFunction | None = None,
     ) -> None:
         self._describe(num_embeddings, embedding_dim, name)
-        self.weight = initial_rows(
-            (num_embeddings, embedding_dim), np.float32, init_func, self.name
-        )
+        self.weight = initial_rows(self._shape, np.float32, init_func, self.name)
 
     def _describe(self, num_embeddings: int, embedding_dim: int, name: str | None) -> None:
         self.name = name or type(self).__name__
@@ -65,18 +63,19 @@ class NodeEmbedding:
         self._lookups = Lookups()
         _warn_when_gluon_saves()
 
+    @property
+    def _shape(self) -> tuple[int, int]:
+        return self.num_embeddings, self.embedding_dim
+
     def __call__(self, ids: Ids, ctx: mx.Context | None = None) -> mx.nd.NDArray:
         """The rows of `ids`, which may have any shape, on `ctx`."""
         given = to_numpy(ids)
         warn_if_mask(given, f"{self.name}: ids", [self.num_embeddings])
         flat = as_ids(given.flatten(), f"{self.name}: ids", self.num_embeddings)
-        width = self.embedding_dim
-        rows = filled(
-            (*given.shape, width), lambda out: self._read(flat, out.reshape(-1, width)), ctx
-        )
-        return (
-            self._lookups.record(flat, rows) if mx.autograd.is_recording() and len(flat) else rows
-        )
+        shape = (*given.shape, self.embedding_dim)
+        rows = filled(shape, lambda out: self._read(flat, out.reshape(-1, shape[-1])), ctx)
+        is_learning = mx.autograd.is_recording() and len(flat)
+        return self._lookups.record(flat, rows) if is_learning else rows
 
     def zero_grad(self) -> None:
         """Forgets the gradients so far. A call that still awaits its backward pass is kept."""
@@ -103,11 +102,8 @@ class NodeEmbedding:
 
     def stored_rows(self) -> Table:
         """The rows to save: `weight` as float32, checked in case the user has replaced it."""
-        shape = (self.num_embeddings, self.embedding_dim)
-        if tuple(self.weight.shape) != shape:
-            raise ValueError(
-                f"{self.name}: weight must have shape {shape}, got {self.weight.shape}"
-            )
+        if (shape := self.weight.shape) != self._shape:
+            raise ValueError(f"{self.name}: weight must have shape {self._shape}, got {shape}")
         is_array = isinstance(self.weight, np.ndarray | mx.nd.NDArray)
         return to_numpy(self.weight).astype(np.float32, copy=False) if is_array else self.weight
 

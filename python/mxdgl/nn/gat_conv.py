@@ -3,15 +3,8 @@ from typing import Any
 import mxnet as mx
 from mxdgl import ops
 from mxdgl._mxnet.arrays import Tensor
-from mxdgl.nn._base import (
-    Activation,
-    Features,
-    GraphLayer,
-    activate,
-    destination_features,
-    dropout,
-    source_features,
-)
+from mxdgl.nn._base import Activation, Features, GraphLayer
+from mxdgl.nn._features import activate, destination_features, dropout, source_features
 
 
 class GATConv(GraphLayer):

@@ -3,18 +3,12 @@ from typing import Any
 
 import mxnet as mx
 from mxdgl._mxnet.arrays import Tensor
-from mxdgl.nn._base import (
-    Activation,
-    Features,
-    GraphLayer,
-    activate,
-    destination_features,
-    source_features,
-)
+from mxdgl.nn._base import Activation, Features, WeightedLayer
+from mxdgl.nn._features import activate, destination_features, source_features
 from mxdgl.ops._for_layers import aggregate
 
 
-class GINConv(GraphLayer):
+class GINConv(WeightedLayer):
     """The layer of Xu et al.'s isomorphism network: `apply_func((1 + eps) * h + sum(neighbours))`.
 
     Args:
@@ -24,8 +18,6 @@ class GINConv(GraphLayer):
         learn_eps: Whether to learn eps.
         activation: A function, a HybridBlock or a name such as 'relu'.
     """
-
-    _EDGE_DATA = ("edge_weight",)
 
     def __init__(
         self,
@@ -44,10 +36,6 @@ class GINConv(GraphLayer):
         self.activation = activation
         if learn_eps:
             self.eps = self.params.get("eps", shape=(1,), init=mx.init.Constant(init_eps))
-
-    def __call__(self, graph: Tensor, feat: Features, edge_weight: Tensor | None = None) -> Tensor:
-        """`edge_weight` has a value for each edge id, and replaces the graph's own weights."""
-        return super().__call__(graph, feat, edge_weight)
 
     def hybrid_forward(
         self,

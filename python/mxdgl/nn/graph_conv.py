@@ -3,11 +3,12 @@ from typing import Any
 import mxnet as mx
 from mxdgl._mxnet.arrays import Tensor
 from mxdgl._mxnet.parameters import unknown_size
-from mxdgl.nn._base import Activation, Features, GraphLayer, activate, source_features
+from mxdgl.nn._base import Activation, Features, WeightedLayer
+from mxdgl.nn._features import activate, source_features
 from mxdgl.ops._for_layers import aggregate
 
 
-class GraphConv(GraphLayer):
+class GraphConv(WeightedLayer):
     """Kipf and Welling's convolution: `activation(normalised(A) @ feat @ weight + bias)`.
 
     It adds no loops (see `mxdgl.add_self_loops`), so a node without incoming edges gets the bias.
@@ -23,8 +24,6 @@ class GraphConv(GraphLayer):
         bias: Whether to learn the bias.
         activation: A function, a HybridBlock or a name such as 'relu'.
     """
-
-    _EDGE_DATA = ("edge_weight",)
 
     def __init__(
         self,
@@ -53,10 +52,6 @@ class GraphConv(GraphLayer):
             )
         if bias:
             self.bias = self.params.get("bias", shape=(out_feats,), init="zeros")
-
-    def __call__(self, graph: Tensor, feat: Features, edge_weight: Tensor | None = None) -> Tensor:
-        """`edge_weight` has a value for each edge id, and replaces the graph's own weights."""
-        return super().__call__(graph, feat, edge_weight)
 
     def hybrid_forward(
         self,

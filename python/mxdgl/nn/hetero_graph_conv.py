@@ -5,7 +5,8 @@ from typing import Any
 import mxnet as mx
 from mxdgl._mxnet.arrays import Tensor
 from mxdgl.graph import Relation, check_relation, lookup
-from mxdgl.nn._base import GraphLayer, destination_features
+from mxdgl.nn._base import GraphLayer
+from mxdgl.nn._features import destination_features
 
 NodeData = Mapping[str, Tensor]
 

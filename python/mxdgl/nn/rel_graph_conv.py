@@ -4,15 +4,8 @@ import mxnet as mx
 from mxdgl import ops
 from mxdgl._mxnet.arrays import Tensor, constant_ones_like
 from mxdgl._mxnet.parameters import StackedXavier, tie_width, unknown_size
-from mxdgl.nn._base import (
-    Activation,
-    Features,
-    GraphLayer,
-    activate,
-    destination_features,
-    dropout,
-    source_features,
-)
+from mxdgl.nn._base import Activation, Features, GraphLayer
+from mxdgl.nn._features import activate, destination_features, dropout, source_features
 from mxdgl.ops._for_layers import sum_messages
 
 

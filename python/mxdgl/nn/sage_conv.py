@@ -2,19 +2,12 @@ from collections.abc import Callable
 from typing import Any
 
 from mxdgl._mxnet.arrays import Tensor
-from mxdgl.nn._base import (
-    Activation,
-    Features,
-    GraphLayer,
-    activate,
-    destination_features,
-    dropout,
-    source_features,
-)
+from mxdgl.nn._base import Activation, Features, WeightedLayer
+from mxdgl.nn._features import activate, destination_features, dropout, source_features
 from mxdgl.ops._for_layers import aggregate, in_degrees
 
 
-class SAGEConv(GraphLayer):
+class SAGEConv(WeightedLayer):
     """The GraphSAGE layer of Hamilton, Ying and Leskovec.
 
     Args:
@@ -30,8 +23,6 @@ class SAGEConv(GraphLayer):
         norm: A function or HybridBlock that is applied last.
         activation: A function, a HybridBlock or a name such as 'relu'.
     """
-
-    _EDGE_DATA = ("edge_weight",)
 
     def __init__(
         self,
@@ -61,10 +52,6 @@ class SAGEConv(GraphLayer):
         self.fc_neigh = self._linear("fc_neigh", src_feats, out_feats, bias=bias and is_gcn)
         if not is_gcn:
             self.fc_self = self._linear("fc_self", dst_feats, out_feats, bias=bias)
-
-    def __call__(self, graph: Tensor, feat: Features, edge_weight: Tensor | None = None) -> Tensor:
-        """`edge_weight` has a value for each edge id, and replaces the graph's own weights."""
-        return super().__call__(graph, feat, edge_weight)
 
     def hybrid_forward(
         self, F: Any, graph: Tensor, feat: Features, edge_weight: Tensor | None = None

@@ -63,9 +63,8 @@ class TypedGraph:
             return {}
         if self.is_plain:
             return {_ONLY: value}
-        self._check_keys(
-            value, {*self.graphs, *(key[1] for key in self.graphs)}, argument, "relation"
-        )
+        known = {*self.graphs, *(key[1] for key in self.graphs)}
+        self._check_keys(value, known, argument, "relation")
         entries = {relation: lookup(value, relation) for relation in self.graphs}
         return {relation: entry for relation, entry in entries.items() if entry is not None}
 

@@ -104,9 +104,8 @@ class DataLoader:
         epoch_key = ranks.on_first_rank(
             self._step, lambda: int(_random.generator().integers(2**63))
         )
-        order = (
-            np.random.default_rng(epoch_key).permutation(size) if self._shuffle else np.arange(size)
-        )
+        rng = np.random.default_rng(epoch_key)
+        order = rng.permutation(size) if self._shuffle else np.arange(size)
 
         def indices(batch: int) -> Any:
             # The ranks deal out one large batch. Only if it is too short do two get the same index.

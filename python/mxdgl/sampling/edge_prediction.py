@@ -59,9 +59,7 @@ class EdgePredictionSampler:
         for relation, ids in typed.by_relation(seed_edges, "seed_edges").items():
             typed.warn_if_mask(ids, "seed_edges")
             batch[relation] = _edge_ids(ids, "seed_edges", tables.ends[relation])
-        positive = {
-            relation: tuple(tables.ends[relation][ids].T) for relation, ids in batch.items()
-        }
+        positive = {key: tuple(tables.ends[key][ids].T) for key, ids in batch.items()}
         kinds: list[_PairsByRelation] = [positive]
         if self._negative_sampler is not None:
             kinds.append(
@@ -84,10 +82,8 @@ class EdgePredictionSampler:
             if g.is_plain and edges.num_src != edges.num_dst:
                 g.refuse_two_kinds()
             ids = np.arange(len(edges.src)) if edges.has_weights else edges.values
-            tables.ends[relation] = np.full((edges.num_ids, 2), -1, np.int32)
-            tables.ends[relation][as_ids(ids, f"{_CALLER}: g", edges.num_ids)] = np.c_[
-                edges.src, edges.dst
-            ]
+            ends = tables.ends[relation] = np.full((edges.num_ids, 2), -1, np.int32)
+            ends[as_ids(ids, f"{_CALLER}: g", edges.num_ids)] = np.c_[edges.src, edges.dst]
         for relation, ids in g.by_relation(self._reverse_eids, "reverse_eids").items():
             reverses = tables.reverse_ids[relation] = as_ids(ids, f"{_CALLER}: reverse_eids")
             as_ids(reverses[reverses != -1], f"{_CALLER}: reverse_eids", len(tables.ends[relation]))

@@ -44,10 +44,8 @@ def sample_neighbors(
     typed = TypedGraph(g, "sample_neighbors")
     source = _Source.of(typed, _check_direction(edge_dir), prob)
     seeds = {name: typed.ids(ids, "nodes") for name, ids in typed.nodes(nodes, "nodes").items()}
-    key, filters = (
-        _random.native_key(typed.ctx),
-        _filters(typed, exclude_edges, "exclude_edges", {}),
-    )
+    key = _random.native_key(typed.ctx)
+    filters = _filters(typed, exclude_edges, "exclude_edges", {})
     sampled = source.draw(seeds, _fanouts(typed, fanout), replace, filters, key, 0)
 
     results = {}
@@ -114,9 +112,8 @@ class NeighborSampler:
         source = self._source(typed)
         given = typed.nodes(seed_nodes, "seed_nodes")
         nodes = seeds = typed.destinations(given, "seed_nodes")
-        filters = _filters(
-            typed, exclude_eids, "exclude_eids", typed.by_relation(allowed, "allowed")
-        )
+        allowed = typed.by_relation(allowed, "allowed")
+        filters = _filters(typed, exclude_eids, "exclude_eids", allowed)
         key, layers = _random.native_key(typed.ctx), []
         if source.can_fuse(seeds, self.fanouts):
             blocks = source.draw_layers(

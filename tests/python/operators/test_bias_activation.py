@@ -3,14 +3,9 @@ import itertools
 import mxnet as mx
 import numpy as np
 
+from support import contract
 from support.arrays import FEATURE_TYPES, array
 from support.checks import each_isa, raises
-from support.contract import (
-    check_against,
-    check_finite_differences,
-    check_gradient_requests,
-    check_thread_independence,
-)
 
 FORMULAS = {
     None: (lambda x: x, np.ones_like),
@@ -49,7 +44,7 @@ def test_matches_numpy():
     ]
     for activation, dtype, case in itertools.product(FORMULAS, FEATURE_TYPES, shapes):
         inputs = [rng.normal(size=shape).astype(dtype) for shape in case]
-        check_against(reference(activation, *inputs), function(activation), inputs, case)
+        contract.check_against(reference(activation, *inputs), function(activation), inputs, case)
 
 
 def test_elu_is_accurate_near_zero_and_nan_survives():
@@ -63,9 +58,9 @@ def test_elu_is_accurate_near_zero_and_nan_survives():
 def test_contract():
     rng = np.random.default_rng(0)
     inputs = [rng.normal(size=(5, 3)), rng.normal(size=3)]
-    check_finite_differences(function("elu"), inputs)
-    check_gradient_requests(function("elu"), inputs)
-    check_thread_independence(
+    contract.check_finite_differences(function("elu"), inputs)
+    contract.check_gradient_requests(function("elu"), inputs)
+    contract.check_thread_independence(
         function("elu"), [np.float32(rng.normal(size=(n, 13))) for n in (9001, 1)]
     )
 

@@ -5,7 +5,7 @@ import mxnet as mx
 import numpy as np
 from mxdgl import ops
 
-from support import reference
+from support import contract, reference
 from support.arrays import (
     FEATURE_TYPES,
     array,
@@ -16,12 +16,6 @@ from support.arrays import (
     random_edges,
 )
 from support.checks import assert_close, each_isa, raises
-from support.contract import (
-    check_against,
-    check_finite_differences,
-    check_gradient_requests,
-    check_thread_independence,
-)
 
 
 def case(edges, shape, row_shape, norm_by="dst", dtype="float32"):
@@ -37,23 +31,23 @@ def test_every_side_type_and_width():
     edges = random_edges(np.random.default_rng(0), 5, 7, 40)
     shapes = [(), (8, 1), (2, 3), *((width,) for width in range(1, 36))]
     for arguments in itertools.product(shapes, ("dst", "src"), FEATURE_TYPES):
-        check_against(*case(edges, (5, 7), *arguments), arguments)
+        contract.check_against(*case(edges, (5, 7), *arguments), arguments)
 
 
 def test_hubs_and_threads():
     src, dst = hub_edges(np.random.default_rng(1), 2000, 50_000)
     for edges, norm_by in itertools.product([(src, dst), (src, np.sort(dst))], ("dst", "src")):
         expected, *call = case(edges, (2000, 2000), (9,), norm_by)
-        check_against(expected, *call)
-        check_thread_independence(*call)
+        contract.check_against(expected, *call)
+        contract.check_thread_independence(*call)
 
 
 def test_gradients():
     edges = random_edges(np.random.default_rng(2), 3, 4, 9)
     for norm_by in ("dst", "src"):
         call = case(edges, (3, 4), (2,), norm_by, "float64")[1:]
-        check_finite_differences(*call)
-        check_gradient_requests(*call)
+        contract.check_finite_differences(*call)
+        contract.check_gradient_requests(*call)
 
 
 def test_extreme_logits():

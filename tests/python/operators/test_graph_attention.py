@@ -5,7 +5,7 @@ import mxnet as mx
 import numpy as np
 from mxdgl import ops
 
-from support import reference
+from support import contract, reference
 from support.arrays import (
     FEATURE_TYPES,
     array,
@@ -15,12 +15,6 @@ from support.arrays import (
     random_edges,
 )
 from support.checks import assert_close, assert_frequencies, each_isa, raises
-from support.contract import (
-    check_against,
-    check_finite_differences,
-    check_gradient_requests,
-    check_thread_independence,
-)
 from support.modes import MODES, backward, forward
 
 
@@ -49,7 +43,7 @@ def check(edges, shape, heads, width, dtype="float32", slope=0.2):
             return result
         return result, backward(composed, [graph, *(x.astype(float) for x in arrays)], upstream)[1]
 
-    check_against(expected, fused(negative_slope=slope), [graph, *arrays], (heads, width))
+    contract.check_against(expected, fused(negative_slope=slope), [graph, *arrays], (heads, width))
 
 
 def test_matches_the_plain_composition():
@@ -64,15 +58,15 @@ def test_matches_the_plain_composition():
 def test_hubs_and_threads():
     edges = hub_edges(np.random.default_rng(1), 2000, 40_000)
     check(edges, (2000, 2000), 4, 8)
-    check_thread_independence(fused(dropout=0.3), make_inputs(edges, (2000, 2000), 4, 8))
+    contract.check_thread_independence(fused(dropout=0.3), make_inputs(edges, (2000, 2000), 4, 8))
 
 
 def test_gradients():
     edges = random_edges(np.random.default_rng(2), 3, 4, 10)
     inputs = make_inputs(edges, (3, 4), 5, 2, "float64")
-    check_finite_differences(fused(), inputs)
-    check_finite_differences(fused(dropout=0.4), inputs)
-    check_gradient_requests(fused(), inputs)
+    contract.check_finite_differences(fused(), inputs)
+    contract.check_finite_differences(fused(dropout=0.4), inputs)
+    contract.check_gradient_requests(fused(), inputs)
 
 
 def test_constant_inputs_leave_the_other_gradients_right():

@@ -4,15 +4,9 @@ import mxnet as mx
 import numpy as np
 from mxdgl import ops
 
-from support import reference
+from support import contract, reference
 from support.arrays import FEATURE_TYPES, floats, ids
 from support.checks import assert_close, raises
-from support.contract import (
-    check_against,
-    check_finite_differences,
-    check_gradient_requests,
-    check_thread_independence,
-)
 from support.modes import backward
 
 
@@ -39,20 +33,20 @@ def cases(lengths, depth, width, dtype="float32"):
 def test_every_size_and_type():
     for arguments in itertools.product((1, 5, 6, 33), (1, 7, 16, 33, 70), FEATURE_TYPES):
         for case in cases([10, 5, 0, 1, 200, 0], *arguments):
-            check_against(*case, arguments)
+            contract.check_against(*case, arguments)
 
 
 def test_long_groups_and_threads():
     for expected, *call in cases([7000, 0, 3, 3073, *[2] * 40], 20, 24):
-        check_against(expected, *call)
+        contract.check_against(expected, *call)
     for _, *call in cases([20_000, 0, 3, 9000], 64, 48):
-        check_thread_independence(*call)
+        contract.check_thread_independence(*call)
 
 
 def test_gradients():
     for _, *call in cases([2, 0, 3], 3, 2, "float64"):
-        check_finite_differences(*call)
-        check_gradient_requests(*call)
+        contract.check_finite_differences(*call)
+        contract.check_gradient_requests(*call)
         assert not backward(*call)[1][1][1].any()
 
 
@@ -60,7 +54,7 @@ def test_a_nan_stays_in_its_own_rows_and_matrix():
     for expected, function, (a, b, groups) in cases([9, 4, 8], 5, 3):
         a[3, 1], b[1, 2, 0] = np.nan, np.inf
         with np.errstate(invalid="ignore"):
-            check_against(expected, function, [a, b, groups])
+            contract.check_against(expected, function, [a, b, groups])
 
 
 def test_empty_arrays():

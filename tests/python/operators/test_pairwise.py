@@ -4,15 +4,9 @@ import mxnet as mx
 import numpy as np
 from mxdgl import ops
 
-from support import reference
+from support import contract, reference
 from support.arrays import FEATURE_TYPES, array, floats, ids
 from support.checks import assert_close, each_isa, raises
-from support.contract import (
-    check_against,
-    check_finite_differences,
-    check_gradient_requests,
-    check_thread_independence,
-)
 from support.modes import backward
 
 METRICS = ("dot", "l1", "l2", "modulus")
@@ -54,7 +48,7 @@ def test_every_metric_type_and_size():
             normal(chunks, rows, width, dtype=dtype),
             normal(chunks, columns + 1, width, dtype=dtype)[:, 1:],
         )
-        check_against(
+        contract.check_against(
             lambda g, a=a, b=b, m=metric: reference.pairwise(a, b, m, upstream=g),
             call(metric),
             [a, b],
@@ -66,7 +60,7 @@ def test_projections():
     for metric, dtype in itertools.product(METRICS, ("float32", "float64")):
         a, b, matrices, index = inputs = projected(dtype)
         arguments = a, b, metric, matrices, index.asnumpy()
-        check_against(
+        contract.check_against(
             lambda g, x=arguments: reference.pairwise(*x, g),
             call(metric),
             inputs,
@@ -83,13 +77,13 @@ def test_chunks_may_lie_end_to_end():
 
 def test_contract():
     for metric in METRICS:
-        check_finite_differences(call(metric), [normal(2, 3, 4), normal(2, 2, 4)])
-        check_thread_independence(
+        contract.check_finite_differences(call(metric), [normal(2, 3, 4), normal(2, 2, 4)])
+        contract.check_thread_independence(
             call(metric), [normal(2, 300, 96, dtype="float32"), normal(2, 200, 96, dtype="float32")]
         )
-    check_finite_differences(call("l2"), projected())
-    check_gradient_requests(call("l1"), [normal(2, 3, 4), normal(2, 2, 4)])
-    check_gradient_requests(call("l2"), projected())
+    contract.check_finite_differences(call("l2"), projected())
+    contract.check_gradient_requests(call("l1"), [normal(2, 3, 4), normal(2, 2, 4)])
+    contract.check_gradient_requests(call("l2"), projected())
 
 
 def test_a_distance_of_zero_has_a_zero_gradient():

@@ -26,16 +26,8 @@ def graphs(draw):
         st.lists(st.tuples(*(st.integers(0, n - 1) for n in shape)), min_size=1, max_size=20)
     )
     dst, src = np.array(sorted(pairs, key=lambda pair: pair[0])).T
-    return (
-        plain_graph(
-            src,
-            dst,
-            shape,
-            np.arange(len(src), dtype=draw(st.sampled_from(["int64", "int32", "int8"]))),
-        ),
-        src,
-        dst,
-    )
+    edge_ids = np.arange(len(src), dtype=draw(st.sampled_from(["int64", "int32", "int8"])))
+    return plain_graph(src, dst, shape, edge_ids), src, dst
 
 
 def values(dtype, *shape):
@@ -43,7 +35,10 @@ def values(dtype, *shape):
     return np.random.default_rng(shape).choice([-2, -0.5, 1, 2, 4], shape).astype(dtype)
 
 
-def check(name, function, inputs, expected, is_valid=True):
+def check(name, options, inputs, expected, is_valid=True):
+    def function(F, *arrays):
+        return getattr(ops, name)(*arrays, *options)
+
     try:
         shape = expected(None).shape if is_valid else None
     except (ValueError, IndexError):
@@ -53,10 +48,8 @@ def check(name, function, inputs, expected, is_valid=True):
             backward(function, inputs)
         return
     upstream = values(next(x.dtype for x in inputs if isinstance(x, np.ndarray)), *shape)
-    (result, gradients), (wanted, wanted_gradients) = (
-        backward(function, inputs, upstream),
-        expected(upstream),
-    )
+    result, gradients = backward(function, inputs, upstream)
+    wanted, wanted_gradients = expected(upstream)
     for actual, right in zip([result, *gradients], [wanted, *wanted_gradients], strict=False):
         assert_close(actual, right, scale=16)
 
@@ -76,7 +69,7 @@ def test_spmm(graph, op, reducer, lhs_row, rhs_row, dtype, slip):
     lhs, rhs = values(dtype, g.shape[1] + slip, *lhs_row), values(dtype, len(src), *rhs_row)
     check(
         "spmm",
-        lambda F, *x: ops.spmm(*x, op, reducer),
+        [op, reducer],
         [g, lhs, rhs],
         lambda up: reference.spmm(src, dst, g.shape[0], op, reducer, lhs, rhs, up),
         not slip,
@@ -98,7 +91,7 @@ def test_sddmm(graph, op, targets, lhs_row, rhs_row, dtype):
     lhs, rhs = values(dtype, rows[targets[0]], *lhs_row), values(dtype, rows[targets[1]], *rhs_row)
     check(
         "sddmm",
-        lambda F, *x: ops.sddmm(*x, op, *targets),
+        [op, *targets],
         [g, lhs, rhs],
         lambda up: reference.sddmm(src, dst, op, lhs, rhs, targets, up),
     )
@@ -111,7 +104,7 @@ def test_edge_softmax(graph, norm_by, row, dtype):
     logits, groups = values(dtype, len(src), *row), src if norm_by == "src" else dst
     check(
         "edge_softmax",
-        lambda F, *x: ops.edge_softmax(*x, norm_by),
+        [norm_by],
         [g, logits],
         lambda up: reference.softmax(logits, groups, up),
         norm_by != "both",
@@ -132,13 +125,7 @@ def test_graph_attention(graph, heads, width, slope, dtype, slip):
         result = reference.attention(src, dst, g.shape[0], *arrays, slope)[0]
         return result if upstream is None else (result, [])
 
-    check(
-        "graph_attention",
-        lambda F, *x: ops.graph_attention(*x, slope),
-        [g, *arrays],
-        expected,
-        not slip,
-    )
+    check("graph_attention", [slope], [g, *arrays], expected, not slip)
 
 
 @quick
@@ -158,16 +145,10 @@ def test_segments(sizes, reducer, row, dtype, id_type, slip):
         result, shares = reference.reduce_rows(reducer, x.astype(float), groups, len(sizes))
         return result if upstream is None else (result, [shares * upstream[groups]])
 
-    check(
-        "segment_reduce",
-        lambda F, *x: ops.segment_reduce(*x, reducer),
-        [seglen, x],
-        reduced,
-        not slip,
-    )
+    check("segment_reduce", [reducer], [seglen, x], reduced, not slip)
     check(
         "segment_softmax",
-        lambda F, *x: ops.segment_softmax(*x),
+        [],
         [seglen, x],
         lambda up: reference.softmax(x, np.repeat(range(len(sizes)), sizes), up),
         not slip,
@@ -186,15 +167,9 @@ def test_gathers_and_products(index, count, depth, width, dtype, slip):
     def product(upstream):
         return reference.gather_mm(a, b, index, upstream)
 
-    check("gather_rows", lambda F, *x: ops.gather_rows(*x), [b, ids(index)], gathered)
-    check("gather_mm", lambda F, *x: ops.gather_mm(*x), [a, b, ids(index)], product, not slip)
-    check(
-        "segment_mm",
-        lambda F, *x: ops.segment_mm(*x),
-        [a, b, ids(np.bincount(index, minlength=count))],
-        product,
-        not slip,
-    )
+    check("gather_rows", [], [b, ids(index)], gathered)
+    check("gather_mm", [], [a, b, ids(index)], product, not slip)
+    check("segment_mm", [], [a, b, ids(np.bincount(index, minlength=count))], product, not slip)
 
 
 @quick
@@ -208,22 +183,12 @@ def test_gathers_and_products(index, count, depth, width, dtype, slip):
 )
 def test_scoring(chunks, rows, columns, width, metric, dtype):
     a, b = values(dtype, chunks, rows, width), values(dtype, chunks, columns + 1, width)
-    check(
-        "pairwise",
-        lambda F, *x: ops.pairwise(*x, metric),
-        [a, b],
-        lambda up: reference.pairwise(a, b, metric, upstream=up),
-    )
-    check(
-        "complex_product",
-        lambda F, *x: ops.complex_product(*x),
-        [a, -a],
-        lambda up: reference.complex_product(a, -a, False, up),
-    )
+    check("pairwise", [metric], [a, b], lambda up: reference.pairwise(a, b, metric, upstream=up))
+    check("complex_product", [], [a, -a], lambda up: reference.complex_product(a, -a, False, up))
     pos, neg, loss = values(dtype, rows), b[0], ("logistic", "margin", "softmax")[width % 3]
     check(
         "ranking_loss",
-        lambda F, *x: ops.ranking_loss(*x, loss),
+        [loss],
         [pos, neg],
         lambda up: reference.ranking_loss(pos, neg, loss, upstream=up),
         rows == len(neg),

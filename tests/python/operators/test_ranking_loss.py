@@ -3,15 +3,9 @@ import itertools
 import numpy as np
 from mxdgl import ops
 
-from support import reference
+from support import contract, reference
 from support.arrays import FEATURE_TYPES, floats
 from support.checks import assert_close, raises
-from support.contract import (
-    check_against,
-    check_finite_differences,
-    check_gradient_requests,
-    check_thread_independence,
-)
 from support.modes import backward
 
 LOSSES = [
@@ -36,7 +30,7 @@ def test_every_loss_type_and_width():
     for options, dtype, width in itertools.product(LOSSES, FEATURE_TYPES, (1, 8, 37)):
         pos, neg = scores(6, width, dtype)
         neg[0, 1:4] = -np.inf
-        check_against(
+        contract.check_against(
             lambda g, x=(pos, neg, *options): reference.ranking_loss(*x, g),
             call(*options),
             [pos, neg],
@@ -46,9 +40,9 @@ def test_every_loss_type_and_width():
 
 def test_contract():
     for options in LOSSES[::2]:
-        check_finite_differences(call(*options), scores(3, 5))
-    check_gradient_requests(call(*LOSSES[1]), scores(3, 5))
-    check_thread_independence(call(*LOSSES[1]), scores(999, 99, "float32"))
+        contract.check_finite_differences(call(*options), scores(3, 5))
+    contract.check_gradient_requests(call(*LOSSES[1]), scores(3, 5))
+    contract.check_thread_independence(call(*LOSSES[1]), scores(999, 99, "float32"))
 
 
 def test_masked_entries_take_no_part():

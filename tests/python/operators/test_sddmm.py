@@ -5,7 +5,7 @@ import mxnet as mx
 import numpy as np
 from mxdgl import ops
 
-from support import reference
+from support import contract, reference
 from support.arrays import (
     FEATURE_TYPES,
     array,
@@ -16,12 +16,6 @@ from support.arrays import (
     random_edges,
 )
 from support.checks import assert_close, raises
-from support.contract import (
-    check_against,
-    check_finite_differences,
-    check_gradient_requests,
-    check_thread_independence,
-)
 from support.modes import FLAGS, Lambda, backward
 
 OPS = (*reference.OPS, "dot")
@@ -53,35 +47,41 @@ def test_every_op_target_type_and_broadcast():
         OPS, itertools.product("uve", repeat=2), shapes, FEATURE_TYPES
     ):
         if op != "dot" or shape[0][-1:] == shape[1][-1:]:
-            check_against(*case(edges, (5, 7), op, targets, shape, dtype), (op, targets, shape))
+            contract.check_against(
+                *case(edges, (5, 7), op, targets, shape, dtype), (op, targets, shape)
+            )
 
 
 def test_dot_products_of_every_width():
     edges = random_edges(np.random.default_rng(1), 5, 7, 23)
     for width, dtype in itertools.product([*range(1, 80), 602], FEATURE_TYPES):
-        check_against(*case(edges, (5, 7), "dot", "uv", ((2, width),) * 2, dtype), width)
+        contract.check_against(*case(edges, (5, 7), "dot", "uv", ((2, width),) * 2, dtype), width)
     for shape in itertools.product((1, 4, 8, 16), (1, 4, 8, 16, 32, 128, 256)):
-        check_against(*case(edges, (5, 7), "dot", "vu", (shape,) * 2), shape)
+        contract.check_against(*case(edges, (5, 7), "dot", "vu", (shape,) * 2), shape)
 
 
 def test_hubs_and_threads():
     src, dst = hub_edges(np.random.default_rng(2), 3000, 60_000)
     for edges, op in itertools.product([(src, dst), (src, np.sort(dst))], ("dot", "sub")):
         expected, *call = case(edges, (3000, 3000), op, "uv", ((40,), (40,)))
-        check_against(expected, *call)
-        check_thread_independence(*call)
+        contract.check_against(expected, *call)
+        contract.check_thread_independence(*call)
 
 
 def test_gradients_match_finite_differences():
     edges = random_edges(np.random.default_rng(3), 3, 4, 6)
     for op, targets in itertools.product(("div", "dot"), ("uv", "eu", "ve")):
-        check_finite_differences(*case(edges, (3, 4), op, targets, ((2, 2), (2,)), "float64")[1:])
+        contract.check_finite_differences(
+            *case(edges, (3, 4), op, targets, ((2, 2), (2,)), "float64")[1:]
+        )
 
 
 def test_gradient_requests():
     edges = random_edges(np.random.default_rng(4), 5, 7, 23)
     for targets, options in (("ue", {}), ("uv", {"num_edges": 23}), ("uv", {})):
-        check_gradient_requests(*case(edges, (5, 7), "dot", targets, ((3,), (3,)), **options)[1:])
+        contract.check_gradient_requests(
+            *case(edges, (5, 7), "dot", targets, ((3,), (3,)), **options)[1:]
+        )
 
 
 def test_one_hybridized_block_takes_any_number_of_edges():

@@ -4,15 +4,9 @@ import mxnet as mx
 import numpy as np
 from mxdgl import ops
 
-from support import reference
+from support import contract, reference
 from support.arrays import FEATURE_TYPES, ID_TYPES, floats, ids
 from support.checks import assert_close, raises
-from support.contract import (
-    check_against,
-    check_finite_differences,
-    check_gradient_requests,
-    check_thread_independence,
-)
 from support.modes import backward
 
 KINDS = (*reference.REDUCERS, "softmax")
@@ -37,21 +31,21 @@ def case(lengths, row_shape, kind, dtype="float32"):
 
 def test_every_kind_type_and_shape():
     for arguments in itertools.product([(), (1,), (19,), (2, 16)], KINDS, FEATURE_TYPES):
-        check_against(*case([0, 3, 1, 0, 0, 7, 0], *arguments), arguments)
+        contract.check_against(*case([0, 3, 1, 0, 0, 7, 0], *arguments), arguments)
 
 
 def test_long_and_many_segments():
     for kind in KINDS:
         expected, *call = case([5, 40_000, 0, *[2] * 3000, 1025], (9,), kind)
-        check_against(expected, *call)
-        check_thread_independence(*call)
+        contract.check_against(expected, *call)
+        contract.check_thread_independence(*call)
 
 
 def test_gradients():
     for kind in KINDS:
         call = case([2, 0, 3], (2,), kind, "float64")[1:]
-        check_finite_differences(*call)
-        check_gradient_requests(*call)
+        contract.check_finite_differences(*call)
+        contract.check_gradient_requests(*call)
 
 
 def test_known_values():

@@ -82,10 +82,14 @@ def each_thread_count():
     return _each((1, 2, 5), runtime.get_num_threads, runtime.set_num_threads)
 
 
+def child_environment():
+    path = os.pathsep.join(filter(None, [str(ROOT / "tests/python"), os.getenv("PYTHONPATH")]))
+    return os.environ | {"PYTHONPATH": path}
+
+
 def run_python(*arguments, code=None, succeeds=True, timeout=600, **environment):
     command = [sys.executable, *(["-c", textwrap.dedent(code)] if code else []), *arguments]
-    path = os.pathsep.join(filter(None, [str(ROOT / "tests/python"), os.getenv("PYTHONPATH")]))
-    environment = os.environ | {"PYTHONPATH": path} | environment
+    environment = child_environment() | environment
     done = subprocess.run(command, capture_output=True, text=True, timeout=timeout, env=environment)
     assert (done.returncode == 0) == succeeds and done.returncode >= 0, done.stderr[-3000:]
     return done

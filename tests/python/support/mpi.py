@@ -8,27 +8,13 @@ import subprocess
 import sys
 from pathlib import Path
 
-from support.checks import ROOT
+from support.checks import child_environment
 
 # mpiexec listens on every interface, whatever it is told. In this namespace there is only one.
-NAMESPACE = [
-    "unshare",
-    "--map-root-user",
-    "--net",
-    "sh",
-    "-c",
-    'ip link set lo up && exec "$@"',
-    "sh",
-]
-LAUNCHER = [
-    Path(sys.executable).with_name("mpiexec"),
-    "-launcher",
-    "fork",
-    "-hosts",
-    "127.0.0.1",
-    "-iface",
-    "lo",
-]
+_RAISE_LOOPBACK = 'ip link set lo up && exec "$@"'
+NAMESPACE = ["unshare", "--map-root-user", "--net", "sh", "-c", _RAISE_LOOPBACK, "sh"]
+MPIEXEC = Path(sys.executable).with_name("mpiexec")
+LAUNCHER = [MPIEXEC, "-launcher", "fork", "-hosts", "127.0.0.1", "-iface", "lo"]
 LOOPBACK = {"MPIR_CVAR_CH4_NETMOD": "ofi", "FI_PROVIDER": "tcp", "FI_TCP_IFACE": "lo"}
 TRANSPORTS = {"shared memory": {}, "tcp": {"MPIR_CVAR_NOLOCAL": "1"}}
 
@@ -46,14 +32,9 @@ def run_job(ranks, *arguments, transport="shared memory", succeeds=True, timeout
 
     With `succeeds=None` any status will do, and the output ends with it.
     """
-    command = [
-        *isolation(),
-        *([*LAUNCHER, "-n", ranks] if ranks else []),
-        sys.executable,
-        *arguments,
-    ]
-    path = os.pathsep.join(filter(None, [str(ROOT / "tests/python"), os.getenv("PYTHONPATH")]))
-    environment = os.environ | LOOPBACK | TRANSPORTS[transport] | {"PYTHONPATH": path}
+    launcher = [*LAUNCHER, "-n", ranks] if ranks else []
+    command = [*isolation(), *launcher, sys.executable, *arguments]
+    environment = child_environment() | LOOPBACK | TRANSPORTS[transport]
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     with subprocess.Popen(
         list(map(str, command)), env=environment, text=True, start_new_session=True, **pipes

@@ -1,0 +1,40 @@
+"""The steps on node features that several layers take."""
+
+from typing import Any
+
+import mxnet as mx
+from mxdgl import ops
+from mxdgl._mxnet.arrays import Tensor, shape_of
+from mxdgl.nn._base import Activation, Features
+from mxdgl.ops._for_layers import in_degrees
+
+
+def source_features(feat: Features) -> Tensor:
+    return feat[0] if isinstance(feat, list | tuple) else feat
+
+
+def destination_features(F: Any, graph: Tensor, feat: Features) -> Tensor:
+    if isinstance(feat, list | tuple):
+        return feat[1]
+    if F is mx.nd and len(feat) == shape_of(graph)[0]:
+        return feat
+    # slice_like would make the graph itself dense; its degrees have the same length.
+    return F.slice_like(feat, in_degrees(graph), axes=(0,))
+
+
+def activate(F: Any, activation: Activation, data: Tensor, bias: Tensor | None = None) -> Tensor:
+    """`activation(data + bias)`, in one pass where it can be."""
+    if activation in ("elu", "relu"):
+        return ops.bias_activation(data, bias, str(activation))
+    if bias is not None:
+        data = ops.bias_activation(data, bias)
+    if isinstance(activation, str):
+        return F.Activation(data, act_type=activation)
+    return data if activation is None else activation(data)
+
+
+def dropout(feat: Features, rate: float) -> Features:
+    if isinstance(feat, list | tuple):
+        return dropout(feat[0], rate), dropout(feat[1], rate)
+    is_idle = not rate or (isinstance(feat, mx.nd.NDArray) and not mx.autograd.is_training())
+    return feat if is_idle else ops.dropout(feat, rate)
