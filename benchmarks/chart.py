@@ -5,22 +5,22 @@ from pathlib import Path
 from matplotlib import rc_context, ticker
 from matplotlib.figure import Figure
 
-from contests import Contest
+from comparisons import Comparison
 
-LEAST_MEGABYTES = 1  # Below this, the resident size tells nothing.
-
-
-def _label(contest: Contest) -> str:
-    return contest.job + (", dropout" if contest.setting.dropout else "")
+LEAST_MEGABYTES = 1  # Smaller changes of the resident size are noise.
 
 
-def draw(contests: list[Contest], path: Path) -> None:
-    jobs = list(dict.fromkeys(map(_label, contests)))
-    graphs = list(dict.fromkeys(contest.setting.graph for contest in contests))
+def _label(comparison: Comparison) -> str:
+    return comparison.job + (", dropout" if comparison.setting.dropout else "")
+
+
+def draw(comparisons: list[Comparison], path: Path) -> None:
+    jobs = list(dict.fromkeys(map(_label, comparisons)))
+    graphs = list(dict.fromkeys(comparison.setting.graph for comparison in comparisons))
     figure = Figure(figsize=(9, 1.2 + 0.36 * len(jobs)), layout="constrained")
     speed, memory = figure.subplots(1, 2, sharey=True, width_ratios=(3, 2))
     for i, graph in enumerate(graphs):
-        rows = [contest for contest in contests if contest.setting.graph == graph]
+        rows = [comparison for comparison in comparisons if comparison.setting.graph == graph]
         heights = [jobs.index(_label(row)) + 0.7 * ((i + 0.5) / len(graphs) - 0.5) for row in rows]
         style = {"color": f"C{i}", "marker": "osD^v"[i % 5], "s": 18}
         speed.hlines(heights, *zip(*(row.spread for row in rows), strict=True), color=f"C{i}")

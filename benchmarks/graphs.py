@@ -73,7 +73,7 @@ class Case:
         return np.random.RandomState(2).permutation(self.num_nodes)[: self.num_nodes // 10]
 
     def seed_batches(self) -> Iterator[NDArray[Any]]:
-        """Without end, so that no batch finds its neighbours left in the cache."""
+        """Endless new batches, so that none finds its neighbours left in the cache."""
         nodes = np.random.RandomState(6).permutation(self.num_nodes)
         return itertools.cycle(
             nodes[: len(nodes) // BATCH_SIZE * BATCH_SIZE].reshape(-1, BATCH_SIZE)
@@ -91,10 +91,9 @@ class Case:
 
 
 def initial_value(name: str, shape: tuple[int, ...]) -> NDArray[np.float32]:
-    """For a parameter. Only the part of its name that all libraries agree on counts."""
-    return _uniform(
-        shape, 9 + ("attn_r" in name or "fc_self_weight" in name.replace(".", "_"))
-    ) / np.float32(8)
+    """A parameter's first value, seeded by the part of its name that all libraries share."""
+    seed = 9 + ("attn_r" in name or "fc_self_weight" in name.replace(".", "_"))
+    return _uniform(shape, seed) / np.float32(8)
 
 
 def _uniform(shape: tuple[int, ...], seed: int) -> NDArray[np.float32]:

@@ -1,4 +1,4 @@
-"""Runs each library in a process of its own, checks their results, and times them in turns."""
+"""Runs each library in a process of its own, checks their results, and times them alternately."""
 
 import contextlib
 import json
@@ -16,9 +16,9 @@ import numpy as np
 import graphs
 
 HERE = Path(__file__).parent
-TURN_SECONDS = 0.15
+REPETITION_SECONDS = 0.15
 SETTLE_SECONDS = 0.03  # Idle OpenMP threads spin for a while before they sleep.
-CONTENDER_RATIO = 2.5  # A peer this much slower than another in the warm-up takes no more turns.
+SLOW_PEER_RATIO = 2.5  # A peer this much slower than the best in the warm-up is not timed.
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class Library:
 
 
 class Harness(contextlib.ExitStack):
-    """Ends its workers on exit."""
+    """Starts the worker processes, and ends them on exit."""
 
     def __init__(self, cache: Path, threads: int, rounds: int) -> None:
         super().__init__()
@@ -88,7 +88,7 @@ class Harness(contextlib.ExitStack):
         return library
 
     def prepare(self, libraries: list[Library], job: str, setting: Setting) -> list[Library]:
-        """Those that can do the job. Their results are checked against the first's."""
+        """Returns the libraries that can do the job, after checking that their results agree."""
         case = [str(graphs.prepare(setting.graph, self.cache)), setting.width, setting.dropout]
         samples = {
             lib: self.cache / f"{lib.name}-{i}.sample.npz" for i, lib in enumerate(libraries)
@@ -99,10 +99,11 @@ class Harness(contextlib.ExitStack):
         return able
 
     def time(self, libraries: list[Library]) -> list[Measurement]:
-        """Taking turns lets drift in the machine's speed fall on all alike."""
-        turns = [[lib.ask("time", TURN_SECONDS) for lib in libraries] for _ in range(self.rounds)]
+        """Alternates the libraries, so that drift in the machine's speed affects all alike."""
+        request = "time", REPETITION_SECONDS
+        repetitions = [[lib.ask(*request) for lib in libraries] for _ in range(self.rounds)]
         return [
-            Measurement(library.name, [turn[i] for turn in turns], library.ask("memory"))
+            Measurement(library.name, [times[i] for times in repetitions], library.ask("memory"))
             for i, library in enumerate(libraries)
         ]
 
@@ -112,15 +113,15 @@ class Harness(contextlib.ExitStack):
             library.ask("time", 0)
         return self.time(able)
 
-    def contest(
+    def compare(
         self, ours: Library, peers: list[Library], job: str, setting: Setting
     ) -> tuple[Measurement, Measurement]:
-        """Ours, and the fastest peer."""
+        """The measurements of mxdgl and of its fastest peer."""
         _, *able = self.prepare([ours, *peers], job, setting)
-        _, *warm_up = (library.ask("time", TURN_SECONDS) for library in [ours, *able])
-        limit = CONTENDER_RATIO * min(warm_up)
-        contenders = [peer for peer, seconds in zip(able, warm_up, strict=True) if seconds < limit]
-        own, *others = self.time([ours, *contenders])
+        _, *warm_up = (library.ask("time", REPETITION_SECONDS) for library in [ours, *able])
+        limit = SLOW_PEER_RATIO * min(warm_up)
+        fast_peers = [peer for peer, seconds in zip(able, warm_up, strict=True) if seconds < limit]
+        own, *others = self.time([ours, *fast_peers])
         return own, min(others, key=lambda other: other.median)
 
 

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import chart
-import contests
+import comparisons
 import graphs
 import scaling
-from contests import Contest
+from comparisons import Comparison
 from harness import Harness, Library
 
 # These jobs are short, and waking a thread takes very different times.
@@ -19,8 +19,13 @@ CHARTED = ("kernels", "training", "training-no-dropout")
 
 
 def parse_arguments() -> argparse.Namespace:
-    suites = [*contests.plans(["small"], []), *scaling.SUITES]
-    jobs = (*contests.KERNELS, *contests.SEGMENTS, *contests.EPOCHS, *contests.KGE_STEPS)
+    suites = [*comparisons.plans(["small"], []), *scaling.SUITES]
+    jobs = (
+        *comparisons.KERNELS,
+        *comparisons.SEGMENTS,
+        *comparisons.EPOCHS,
+        *comparisons.KGE_STEPS,
+    )
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peers", required=True, help="the Python that has DGL and PyTorch")
     parser.add_argument("--mxnet-peers", help="the Python that has DGL on MXNet")
@@ -62,21 +67,21 @@ def start_peers(harness: Harness, args: argparse.Namespace, suite: str) -> list[
     return peers
 
 
-def run_suite(args: argparse.Namespace, suite: str, charted: list[Contest]) -> Iterator[str]:
-    """The lines of its table."""
+def run_suite(args: argparse.Namespace, suite: str, charted: list[Comparison]) -> Iterator[str]:
+    """Runs a suite, and yields the lines of its table."""
     rounds = max(args.rounds, LEAST_ROUNDS.get(suite, 0))
     with Harness(args.cache, args.threads, rounds) as harness:
         if suite in scaling.SUITES:
             yield from [] if args.jobs else scaling.SUITES[suite](harness, args.graphs)
             return
-        jobs, settings = contests.plans(args.graphs, args.files)[suite]
+        jobs, settings = comparisons.plans(args.graphs, args.files)[suite]
         rows = [(job, s) for job in jobs if job in (args.jobs or jobs) for s in settings]
         if not rows:
             return
         ours, peers = harness.start("mxdgl"), start_peers(harness, args, suite)
-        done = [Contest(*row, *harness.contest(ours, peers, *row)) for row in rows]
+        done = [Comparison(*row, *harness.compare(ours, peers, *row)) for row in rows]
         charted += done if suite in CHARTED else []
-        yield from (contests.rate_table if suite == "kge" else contests.table)(done)
+        yield from (comparisons.rate_table if suite == "kge" else comparisons.table)(done)
 
 
 def replace_table(page: Path, suite: str, table: str) -> None:
@@ -86,7 +91,7 @@ def replace_table(page: Path, suite: str, table: str) -> None:
 
 def main() -> None:
     args = parse_arguments()
-    charted: list[Contest] = []
+    charted: list[Comparison] = []
     report = ""
     for suite in args.suites:
         table = "".join(f"{line}\n" for line in run_suite(args, suite, charted))

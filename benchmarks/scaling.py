@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from contests import GATHERS, GRADIENTS, STRUCTURE, milliseconds
+from comparisons import GATHERS, GRADIENTS, STRUCTURE, milliseconds
 from harness import Harness, Setting
 
 MANY_THREADS = 64

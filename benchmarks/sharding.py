@@ -12,7 +12,7 @@ from mpi4py import MPI
 from mxdgl import distributed
 
 ROWS, WIDTH = 2_000_000, 128
-ROUNDS, TURN_BYTES = 15, 64 << 20
+ROUNDS, REPETITION_BYTES = 15, 64 << 20
 
 
 def resident_megabytes() -> float:
@@ -20,7 +20,7 @@ def resident_megabytes() -> float:
 
 
 def bare_send(count: int) -> Callable[[], object]:
-    """Rank 1 answers an empty message with that many rows, from a buffer that is ready."""
+    """Rank 1 answers an empty message with `count` rows, from a buffer that is ready."""
     world, rows, ask = MPI.COMM_WORLD, np.ones((count, WIDTH), np.float32), np.empty(0, np.uint8)
 
     def run() -> None:
@@ -41,7 +41,7 @@ def pull(table: distributed.DistTensor, count: int, owner: int) -> Callable[[], 
 
 
 def repeats(count: int) -> int:
-    return min(max(TURN_BYTES // (4 * WIDTH * count), 2), 500)
+    return min(max(REPETITION_BYTES // (4 * WIDTH * count), 2), 500)
 
 
 def compare(table: distributed.DistTensor, count: int) -> str:

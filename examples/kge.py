@@ -20,7 +20,7 @@ from mxdgl.io import KnowledgeGraph
 from tqdm import trange
 
 CHECKS = 5
-SMALL_GRAPH = 1000  # Entities.
+SMALL_GRAPH = 1000  # The number of entities that separates small graphs from large ones.
 
 # Chosen on the validation splits of UMLS, and of WN18RR for graphs that are not small.
 DISTANCE = {"loss": "logistic", "adversarial_temperature": 1.0, "gamma": 6.0, "lr": 0.05}
@@ -38,7 +38,7 @@ def defaults(model: str, data: KnowledgeGraph) -> dict[str, Any]:
 
 
 def evaluate(model: kge.KEModel, triples: Any, data: KnowledgeGraph) -> dict[str, float]:
-    """Each rank takes some of the triples."""
+    """The metrics over all the triples, of which each rank evaluates a share."""
     distributed.client_barrier()
     rank, size = distributed.get_rank(), distributed.get_world_size()
     own = triples[rank::size]

@@ -84,7 +84,7 @@ def make_loader(
 
 
 def score(model: Model, batch: tuple[Any, ...]) -> list[Any]:
-    """Of the positive pairs and of the negative ones."""
+    """The scores of the positive pairs, and those of the negative pairs."""
     nodes, *pairs, blocks = batch
     sources, destinations = model(nodes, blocks)
     return [mxdgl.ops.u_dot_v(graph, sources, destinations) for graph in pairs]

@@ -35,7 +35,7 @@ class SAGE(mx.gluon.HybridBlock):
 
 
 def sharded(features: Any) -> distributed.DistTensor:
-    """A table that is too large for one process would be read from disk here, a shard each."""
+    """Shards the features. For a table too large for one process, read each shard from disk."""
     table = distributed.DistTensor(features.shape, features.dtype)
     table.local_shard[:] = features[table.part_policy.owned_ids()]
     distributed.client_barrier()

@@ -19,7 +19,7 @@ class Stack(mx.gluon.HybridBlock):
 
     def hybrid_forward(self, F: Any, graphs: list[Any], hidden: Any) -> Any:
         if isinstance(self.layers[0], nn.GATConv):
-            hidden = F.BlockGrad(hidden)  # Or the input's dropout keeps a copy for its gradient.
+            hidden = F.BlockGrad(hidden)  # The input's dropout then needs no gradient.
         for i, (layer, graph) in enumerate(zip(self.layers, graphs, strict=True)):
             hidden = mxdgl.ops.dropout(hidden, self.dropout) if i and self.dropout else hidden
             hidden = layer(graph, hidden)
@@ -34,7 +34,7 @@ def _training(case: Case, model: Stack, matrix: Any, *, is_sampled: bool = False
     model.initialize(mx.init.Zero())
     for name, parameter in model.collect_params().items():
         parameter.set_data(mx.nd.array(initial_value(name, parameter.shape)))
-    model.hybridize(static_alloc=is_sampled)  # Or each batch maps its arrays afresh.
+    model.hybridize(static_alloc=is_sampled)  # Batches then reuse their memory.
     trainer = mx.gluon.Trainer(model.collect_params(), "adam", {"learning_rate": 0.001})
     cross_entropy = mx.gluon.loss.SoftmaxCrossEntropyLoss()
     loader = sampling.DataLoader(

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 
 @dataclass(frozen=True)
-class Contestant:
+class Implementation:
     run: Callable[[], object]
     """Does the job once, and waits for the device."""
     results: Callable[[], list[NDArray[Any]]]

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 import graphs
 from gpu.host import Cpu, Gpu, Plugin
-from on_gpu import Contestant, with_mxdgl
+from on_gpu import Implementation, with_mxdgl
 
 WARM_UPS = 3
 
@@ -32,7 +32,7 @@ def jobs_on(case: graphs.Case) -> Iterator[tuple[str, list[NDArray[Any]], NDArra
 
 def peers(
     device: str, job: str, case: graphs.Case, inputs: Any, upstream: Any
-) -> dict[str, Contestant]:
+) -> dict[str, Implementation]:
     if not find_spec("torch_geometric"):
         return {}
     from on_gpu import with_cusparse, with_torch
@@ -43,7 +43,7 @@ def peers(
     )
 
 
-def runs(name: str, peer: Contestant) -> bool:
+def runs(name: str, peer: Implementation) -> bool:
     try:
         peer.run()
     except RuntimeError as error:
@@ -52,13 +52,15 @@ def runs(name: str, peer: Contestant) -> bool:
     return True
 
 
-def median_milliseconds(contestants: dict[str, Contestant], turns: int) -> dict[str, float]:
-    """They take turns, so that a drifting clock favours none."""
-    times: dict[str, list[float]] = {name: [] for name in contestants}
-    for _ in range(WARM_UPS + turns):
-        for name, contestant in contestants.items():
+def median_milliseconds(
+    implementations: dict[str, Implementation], repetitions: int
+) -> dict[str, float]:
+    """Alternates the implementations, so that a drifting clock favours none."""
+    times: dict[str, list[float]] = {name: [] for name in implementations}
+    for _ in range(WARM_UPS + repetitions):
+        for name, implementation in implementations.items():
             start = time.perf_counter()
-            contestant.run()
+            implementation.run()
             times[name].append(1000 * (time.perf_counter() - start))
     return {name: statistics.median(values[WARM_UPS:]) for name, values in times.items()}
 
@@ -78,7 +80,7 @@ def main() -> None:
     parser.add_argument("plugin")
     parser.add_argument("--graphs", nargs="+", default=["small", "arxiv", "dense"])
     parser.add_argument("--device", choices=["cuda", "cpu"], default="cuda")
-    parser.add_argument("--turns", type=int, default=20)
+    parser.add_argument("--repetitions", "--turns", type=int, default=20)
     options = parser.parse_args()
     plugin = Plugin(options.plugin)
     device = Gpu(has_workspace=True) if options.device == "cuda" else Cpu()
@@ -93,7 +95,7 @@ def main() -> None:
             ours = with_mxdgl.prepare(plugin, device, job, case, inputs, upstream)
             others = peers(options.device, job, case, inputs, upstream)
             others = {name: peer for name, peer in others.items() if runs(name, peer)}
-            times = median_milliseconds({"mxdgl": ours} | others, options.turns)
+            times = median_milliseconds({"mxdgl": ours} | others, options.repetitions)
             for name, other in others.items():
                 check_agreement(name, ours.results(), other.results())
             ratio = f"{min(times[name] for name in others) / times['mxdgl']:.2f}" if others else ""

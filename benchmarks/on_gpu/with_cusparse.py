@@ -11,7 +11,7 @@ import torch
 from numpy.typing import NDArray
 
 from graphs import Case
-from on_gpu import Contestant
+from on_gpu import Implementation
 
 # From cusparse.h.
 ALGORITHMS = {"cuSPARSE 1": 4, "cuSPARSE 2": 6, "cuSPARSE 3": 12}
@@ -74,13 +74,13 @@ class _Product:
             raise RuntimeError(f"cusparse{name} failed with status {status}")
 
 
-def prepare(case: Case, features: NDArray[Any]) -> dict[str, Contestant]:
-    contestants = {}
+def prepare(case: Case, features: NDArray[Any]) -> dict[str, Implementation]:
+    implementations = {}
     for name, algorithm in ALGORITHMS.items():
         try:
             product = _Product(case, features, algorithm)
         except RuntimeError as error:
             print(f"{name} is left out: {error}", file=sys.stderr)
             continue
-        contestants[name] = Contestant(product.run, product.results)
-    return contestants
+        implementations[name] = Implementation(product.run, product.results)
+    return implementations

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from gpu.host import Device, Operator, Plugin, Sparse
 from graphs import Case
-from on_gpu import Contestant
+from on_gpu import Implementation
 
 OPERATORS: dict[str, tuple[str, dict[str, str]]] = {
     "sum": ("spmm", {"op": "copy_lhs"}),
@@ -22,7 +22,7 @@ def prepare(
     case: Case,
     inputs: list[NDArray[Any]],
     upstream: NDArray[Any] | None,
-) -> Contestant:
+) -> Implementation:
     name, attributes = OPERATORS[job]
     graph = Sparse((case.num_nodes,) * 2, np.arange(len(case.src)), case.src, case.indptr)
     operator = Operator(plugin, device, name, **attributes)
@@ -36,4 +36,4 @@ def prepare(
         device.wait()
 
     results = [calls[0].outputs[0], *(x for call in calls[1:] for x in call.outputs[1:])]
-    return Contestant(run, lambda: [tensor.get() for tensor in results])
+    return Implementation(run, lambda: [tensor.get() for tensor in results])

@@ -10,12 +10,12 @@ from torch_geometric.nn import SimpleConv
 from torch_geometric.utils import scatter, softmax
 
 from graphs import Case
-from on_gpu import Contestant
+from on_gpu import Implementation
 
 
 def prepare(
     device: str, job: str, case: Case, inputs: list[NDArray[Any]], upstream: NDArray[Any] | None
-) -> dict[str, Contestant]:
+) -> dict[str, Implementation]:
     size = case.num_nodes
     src, dst, indptr = (torch.tensor(x, device=device) for x in (case.src, case.dst, case.indptr))
     edge_index, structure = torch.stack([src, dst]), (indptr.int(), src.int())
@@ -53,7 +53,7 @@ def prepare(
         x_grad = torch.sparse_csr_tensor(*turned, weights[order], ones.shape) @ flow
         return [out, x_grad, torch.sparse.sampled_addmm(ones, flow, x.T, beta=0).values()[:, None]]
 
-    def enter(function: Callable[[], list[Any]]) -> Contestant:
+    def enter(function: Callable[[], list[Any]]) -> Implementation:
         results: list[Any] = []
 
         def run() -> None:
@@ -61,9 +61,9 @@ def prepare(
             if device == "cuda":
                 torch.cuda.synchronize()
 
-        return Contestant(run, lambda: [x.cpu().numpy() for x in results])
+        return Implementation(run, lambda: [x.cpu().numpy() for x in results])
 
-    contestants = {name: enter(partial(differentiate, way)) for name, way in ways[job].items()}
+    implementations = {name: enter(partial(differentiate, way)) for name, way in ways[job].items()}
     if job == "weighted sum with gradients":
-        contestants["torch.sparse"] = enter(three_products)
-    return contestants
+        implementations["torch.sparse"] = enter(three_products)
+    return implementations

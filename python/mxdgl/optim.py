@@ -12,7 +12,7 @@ Embeddings = NodeEmbedding | Iterable[NodeEmbedding]
 
 
 class SparseOptimizer:
-    """What the optimisers share.
+    """The base class of the sparse optimisers.
 
     The gradients of a row that was read several times add up, and it takes one step. With
     `regularization_coef`, each of those reads adds the gradient of
@@ -40,7 +40,7 @@ class SparseOptimizer:
             table.allocate_states(state_width(rule.kind, table.embedding_dim))
             for table in self.params
         ]
-        """For each table, what is kept for each of its rows."""
+        """For each table, the optimiser's state, with a row for each of the table's rows."""
 
     @property
     def lr(self) -> float:
@@ -62,7 +62,7 @@ class SparseOptimizer:
         process that had made all their calls.
         """
         try:
-            # All are read first, so that a failed backward pass changes no table.
+            # All gradients are read first, so that a failed backward pass changes no table.
             taken = {table: table.pending_gradients() for table in self.params}
             for table, (ids, gradients) in taken.items():
                 update = table.update_together if synchronous else table.update

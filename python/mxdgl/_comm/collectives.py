@@ -21,55 +21,55 @@ def deserialize_error(text: str) -> Exception:
     name, _, message = text.partition("\n")
     kind = getattr(builtins, name, None)
     if isinstance(kind, type) and issubclass(kind, Exception) and kind is not Exception:
-        with contextlib.suppress(TypeError):  # UnicodeError's kin take other arguments.
+        with contextlib.suppress(TypeError):  # The Unicode errors take other arguments.
             return kind(message)
     return RuntimeError(message)
 
 
 class World:
-    """A world of one. All ranks must call its methods together, and from one thread at a time."""
+    """The collectives for a single rank. All ranks call each together, one thread at a time."""
 
     rank, size = 0, 1
 
     def check_process(self) -> None:
-        """Fails where the other ranks are out of reach."""
+        """Fails if this process cannot reach the other ranks, as after a fork."""
 
-    def meet(self, step: str) -> None:
-        """A barrier, and an error unless all ranks have come to the same `step`."""
+    def barrier(self, step: str) -> None:
+        """Waits for all ranks, and fails unless they have all come to the same `step`."""
 
-    def share(self, value: Any) -> list[Any]:
-        """Each rank's value, by way of JSON."""
+    def allgather(self, value: Any) -> list[Any]:
+        """Every rank's `value`, which JSON must be able to hold."""
         return [value]
 
-    def add_up(self, array: NumpyArray) -> None:
+    def allreduce(self, array: NumpyArray) -> None:
         """Replaces a contiguous array by its sum over the ranks."""
 
     def broadcast(self, array: NumpyArray) -> None:
         """Replaces a contiguous array by rank 0's."""
 
-    def deal(self, counts: NumpyArray, *arrays: NumpyArray) -> list[NumpyArray]:
-        """Deals out the rows of contiguous arrays, `counts[r]` at a time to each rank r. Gives the
-        rows that came from each rank in turn.
+    def alltoallv(self, counts: NumpyArray, *arrays: NumpyArray) -> list[NumpyArray]:
+        """Sends the next `counts[r]` rows of each contiguous array to rank r. Returns the rows
+        that this rank received, in the order of the senders.
         """
         return list(arrays)
 
     @contextlib.contextmanager
-    def together(self, step: str) -> Iterator[None]:
-        """All ranks meet before and after the block. If it raises on any, it does on all."""
-        self.meet(step)
+    def collective(self, step: str) -> Iterator[None]:
+        """A block between two barriers. If it raises on any rank, it raises on all."""
+        self.barrier(step)
         try:
             yield
         except BaseException as error:
-            self.share(serialize_error(error, self.rank))
+            self.allgather(serialize_error(error, self.rank))
             raise
-        for failure in filter(None, self.share(None)):
+        for failure in filter(None, self.allgather(None)):
             raise deserialize_error(failure)
 
     def on_first_rank(self, step: str, function: Callable[[], T]) -> T:
-        """Gives all ranks the result, which must suit JSON, or the exception."""
-        with self.together(step):
+        """Calls `function` on rank 0. All ranks get its result, as JSON, or its exception."""
+        with self.collective(step):
             result = function() if self.rank == 0 else None
-        return self.share(result)[0]
+        return self.allgather(result)[0]
 
 
-ALONE = World()
+SINGLE_RANK = World()

@@ -7,7 +7,7 @@ import sys
 import threading
 
 from mxdgl._comm import abort
-from mxdgl._comm.collectives import ALONE, World
+from mxdgl._comm.collectives import SINGLE_RANK, World
 from mxdgl._comm.mpi import MpiWorld
 
 # Set by MPICH's launcher, by Open MPI, by MVAPICH and by Slurm. PMIx tells only the rank.
@@ -33,7 +33,7 @@ def world() -> World:
 @functools.cache
 def _connect() -> World:
     if not (_IS_RANK or "mpi4py.MPI" in sys.modules):
-        return ALONE
+        return SINGLE_RANK
     try:
         from mpi4py import MPI
     except (ImportError, RuntimeError) as error:
@@ -48,11 +48,11 @@ def _connect() -> World:
             f"the launcher started several ranks, but {MPI.get_vendor()[0]} sees one. "
             "Use the mpiexec of the MPI that mpi4py loads, or srun --mpi=pmi2."
         )
-    return ALONE
+    return SINGLE_RANK
 
 
 def _claim_rank() -> bool:
-    """A program that a rank starts inherits the launcher's variables, but is no rank."""
+    """A program that a rank starts inherits the launcher's variables, but is not a rank."""
     if not (_has_others() or "PMIX_RANK" in os.environ):
         return False
     return os.environ.setdefault("MXDGL_RANK_PID", str(os.getpid())) == str(os.getpid())
@@ -60,5 +60,5 @@ def _claim_rank() -> bool:
 
 _IS_RANK = _claim_rank()
 if _IS_RANK:
-    # The others may be waiting to connect. A launcher heeds a signal, but not an exit status.
-    abort.watch(lambda: os.kill(os.getpid(), signal.SIGKILL))
+    # Before MPI is connected, only death by a signal makes the launcher stop the other ranks.
+    abort.install_hooks(lambda: os.kill(os.getpid(), signal.SIGKILL))

@@ -15,34 +15,33 @@ from mxdgl._mxnet.arrays import NumpyArray
 
 _STEP_BYTES = 256
 _EXIT = "the end of the program"
-_SPIN_SECONDS, _EAGER_SECONDS, _LONGEST_NAP = 0.00002, 0.002, 0.004
+_SPIN_SECONDS, _EAGER_SECONDS, _LONGEST_SLEEP = 0.00002, 0.002, 0.004
 _SLOWEST_BYTES_PER_SECOND = 50e6
-# MPI counts in an int.
-MAX_MESSAGE_BYTES = 1 << 28
+MAX_MESSAGE_BYTES = 1 << 28  # MPI holds a message's length in a C int.
 
 
 def wait_until(is_done: Callable[[], object], moving_bytes: int = 0) -> None:
-    """MPI's own waits spin. This polls while an answer is likely, and then naps between polls."""
+    """Polls `is_done` rapidly while an answer is likely, and after that sleeps between polls."""
     start = time.perf_counter()
     eager = _EAGER_SECONDS + moving_bytes / _SLOWEST_BYTES_PER_SECOND
     while not is_done():
         waited = time.perf_counter() - start
-        # Even a nap of 0 takes 50 microseconds, but without any, TCP waits for whole time slices.
+        # Even sleep(0) takes 50 microseconds, but without it TCP waits for whole time slices.
         if waited > _SPIN_SECONDS:
-            time.sleep(0 if waited < eager else min(waited / 16, _LONGEST_NAP))
+            time.sleep(0 if waited < eager else min(waited / 16, _LONGEST_SLEEP))
 
 
 class MpiWorld(World):
     def __init__(self, mpi: Any) -> None:
         self.mpi, self._pid, self._has_left = mpi, os.getpid(), False
         self.rank, self.size = mpi.COMM_WORLD.rank, mpi.COMM_WORLD.size
-        abort.watch(lambda: mpi.COMM_WORLD.Abort(1), self.rank)
+        abort.install_hooks(lambda: mpi.COMM_WORLD.Abort(1), self.rank)
         if mpi.Query_thread() < mpi.THREAD_MULTIPLE:
             raise RuntimeError("mxdgl.distributed needs an MPI that supports MPI_THREAD_MULTIPLE")
         self._all, self.requests, self.replies = (mpi.COMM_WORLD.Dup() for _ in range(3))
-        self._share_the_cores()
+        self._divide_cores()
         self.at_exit: list[Callable[[], None]] = []
-        # MPI deletes this attribute as Finalize starts, which a program may call itself.
+        # A program may call MPI.Finalize itself, and that starts by deleting this attribute.
         self._key = mpi.Comm.Create_keyval(delete_fn=lambda *_: self._leave())
         mpi.COMM_SELF.Set_attr(self._key, True)
         abort.at_exit.append(lambda: self._has_left or mpi.COMM_SELF.Delete_attr(self._key))
@@ -57,7 +56,7 @@ class MpiWorld(World):
     def wait(self, *requests: Any, moving_bytes: int = 0) -> None:
         wait_until(functools.partial(self.mpi.Request.Testall, requests), moving_bytes)
 
-    def meet(self, step: str) -> None:
+    def barrier(self, step: str) -> None:
         self.check_process()
         own = np.array(step.encode(errors="replace"), f"S{_STEP_BYTES}")
         steps = np.empty(self.size, own.dtype)
@@ -69,7 +68,7 @@ class MpiWorld(World):
                 f"but rank 0 is at {first}, and rank {rank} at {other}"
             )
 
-    def share(self, value: Any) -> list[Any]:
+    def allgather(self, value: Any) -> list[Any]:
         own = np.frombuffer(json.dumps(value).encode(), np.uint8)
         length, lengths = np.array([len(own)]), np.empty(self.size, np.int64)
         self.wait(self._all.Iallgather(length, lengths))
@@ -77,7 +76,7 @@ class MpiWorld(World):
         self.wait(self._all.Iallgatherv(own, [texts, lengths.tolist()]), moving_bytes=texts.nbytes)
         return [json.loads(text.tobytes()) for text in np.split(texts, lengths.cumsum()[:-1])]
 
-    def add_up(self, array: NumpyArray) -> None:
+    def allreduce(self, array: NumpyArray) -> None:
         for part in _messages(array):
             self.wait(self._all.Iallreduce(self.mpi.IN_PLACE, part), moving_bytes=part.nbytes)
 
@@ -85,7 +84,7 @@ class MpiWorld(World):
         for part in _messages(array):
             self.wait(self._all.Ibcast(part.view(np.uint8)), moving_bytes=part.nbytes)
 
-    def deal(self, counts: NumpyArray, *arrays: NumpyArray) -> list[NumpyArray]:
+    def alltoallv(self, counts: NumpyArray, *arrays: NumpyArray) -> list[NumpyArray]:
         incoming = np.empty_like(counts)
         self.wait(self._all.Ialltoall(counts, incoming))
         results = [np.empty((incoming.sum(), *x.shape[1:]), x.dtype) for x in arrays]
@@ -99,7 +98,7 @@ class MpiWorld(World):
         self.wait(*requests, moving_bytes=sum(x.nbytes for x in (*arrays, *results)))
         return results
 
-    def _share_the_cores(self) -> None:
+    def _divide_cores(self) -> None:
         neighbours = self._all.Split_type(self.mpi.COMM_TYPE_SHARED)
         if not (os.getenv("MXDGL_NUM_THREADS") or os.getenv("OMP_NUM_THREADS")):
             share = (os.cpu_count() or 1) // neighbours.size
@@ -107,11 +106,11 @@ class MpiWorld(World):
         neighbours.Free()
 
     def _leave(self) -> None:
-        """A rank serves its rows until all have ended."""
+        """Waits for all ranks to finish, since they may still read this rank's rows."""
         try:
-            self.meet(_EXIT)
+            self.barrier(_EXIT)
         except Exception as error:
-            abort.end_job(str(error))
+            abort.abort_job(str(error))
         self._has_left = True
         for stop in self.at_exit:
             stop()

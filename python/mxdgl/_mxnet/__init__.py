@@ -1,4 +1,4 @@
-"""Every work-around for MXNet on the Python side. Importing this imports MXNet itself."""
+"""Every work-around for MXNet on the Python side. Importing it imports MXNet."""
 
 import importlib
 import os

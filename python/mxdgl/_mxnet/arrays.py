@@ -23,7 +23,7 @@ def shape_of(array: mx.nd.NDArray) -> tuple[int, ...]:
     return tuple(lengths[: ndim.value])
 
 
-def share(array: mx.nd.NDArray) -> NDArrayHandle:
+def shallow_copy(array: mx.nd.NDArray) -> NDArrayHandle:
     """A new handle to the same storage."""
     handle = NDArrayHandle()
     check_call(_LIB.MXShallowCopyNDArray(array.handle, ctypes.byref(handle)))
@@ -37,8 +37,8 @@ def _mxnet_type(array: NumpyArray) -> type:
 
 
 def from_numpy(array: NumpyArray, ctx: mx.Context | None = None) -> mx.nd.NDArray:
-    """Keeps the type, where mx.nd.array would round ids to float32, and keeps empty axes."""
-    if array.size and array.ndim:  # MXNet's own copy would wait for a turn in the engine.
+    """`mx.nd.array`, except that it keeps empty axes, and does not round ids to float32."""
+    if array.size and array.ndim:  # MXNet's own copy would queue in the engine.
         return filled(array.shape, lambda out: np.copyto(out, array), ctx, _mxnet_type(array))
     with mx.np_shape(True):
         return mx.nd.array(array, ctx=ctx, dtype=_mxnet_type(array))
@@ -54,7 +54,7 @@ def to_numpy(values: Any) -> NumpyArray:
 
 
 def assign(array: mx.nd.NDArray, values: NumpyArray) -> None:
-    """`array[:] = values`, which would round those of a sparse array and refuse a scalar's."""
+    """Like `array[:] = values`, which rounds a sparse array's values and refuses a scalar."""
     if array.stype != "default":
         from_numpy(values, array.ctx).tostype(array.stype).copyto(array)
     elif values.size:
@@ -70,7 +70,7 @@ class _Exposed:
 
 
 def view_of(array: mx.nd.NDArray) -> NumpyArray:
-    """`asnumpy`, without the copy if `array` is in host memory. Nothing may write to it again."""
+    """`asnumpy` without a copy in host memory. `array` must not be written to afterwards."""
     if array.ctx.device_type == "gpu" or array.stype != "default" or not array.size:
         return array.asnumpy()
     array.wait_to_read()
@@ -102,7 +102,7 @@ def make_csr(
     ctx: mx.Context | None = None,
     parent_degrees: NumpyArray | None = None,
 ) -> CSRNDArray:
-    """Keeps parallel edges and stored zeros, which only the three-array constructor does."""
+    """A CSRNDArray that keeps parallel edges and stored zeros, as only this constructor does."""
     if parent_degrees is not None:
         indptr = np.concatenate([indptr, parent_degrees])
     with mx.np_shape(True):

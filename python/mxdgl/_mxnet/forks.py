@@ -37,5 +37,5 @@ def _drain_engine() -> None:
         )
 
 
-# Hooks run last to first, so this one runs once all the locks are held.
+# Fork hooks run in reverse order, so this one runs once every `fork_lock` is held.
 os.register_at_fork(before=_drain_engine)

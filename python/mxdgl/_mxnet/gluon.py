@@ -1,4 +1,4 @@
-"""What Gluon keeps to itself."""
+"""Access to Gluon's private APIs."""
 
 import functools
 from collections.abc import Callable
@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 
 def has_fresh_gradient(array: mx.nd.NDArray) -> bool:
-    """Whether a backward pass has reached it since the last step."""
+    """Whether a backward pass has reached `array` since the last step."""
     return bool(array._fresh_grad)
 
 
@@ -27,12 +27,12 @@ def is_initialized(parameter: mx.gluon.Parameter) -> bool:
 
 
 def parameters_by_path(block: mx.gluon.Block) -> dict[str, mx.gluon.Parameter]:
-    """By the attributes that lead to them, since generated names differ from run to run."""
+    """Parameters by their attribute paths, since generated names differ from run to run."""
     return block._collect_params_with_prefix()
 
 
 def attributes_of_type(block: mx.gluon.Block, kind: type[T]) -> list[T]:
-    """What a block and the blocks in it hold of that kind, directly or in lists and dicts."""
+    """The objects of `kind` that a block or its children hold, directly or in lists and dicts."""
     found: list[T] = []
 
     def search(owner: mx.gluon.Block) -> None:

@@ -1,7 +1,7 @@
 """MXNet does not tell an extension whether to write, add to or skip a gradient.
 
-So each differentiable input passes through a built-in, whose backward pass does the adding, and
-the operator is told by an attribute which inputs are constants.
+So each differentiable input passes through a built-in, its identity guard, whose backward pass does
+the adding. The operator is told by an attribute which inputs are constants.
 """
 
 import contextlib
@@ -15,26 +15,26 @@ from mxdgl._mxnet.arrays import Tensor
 from mxnet.base import _LIB, SymbolHandle
 
 _uses = itertools.count()
-_is_shielding = contextvars.ContextVar("is_shielding", default=True)
+_is_guarding = contextvars.ContextVar("is_guarding", default=True)
 _is_single_pass = contextvars.ContextVar("is_single_pass", default=False)
 
 
 @contextlib.contextmanager
-def unshielded() -> Iterator[None]:
-    """Spares a symbol the shields, each of which may copy its array and the gradient.
+def without_identity_guards() -> Iterator[None]:
+    """Leaves the identity guards out of a symbol. Each may copy its array and the gradient.
 
-    Only for one that uses no array eight times, and whose inputs never have grad_req='add'.
+    The symbol must use no array eight times, and its inputs must never have grad_req='add'.
     """
-    token = _is_shielding.set(False)
+    token = _is_guarding.set(False)
     try:
         yield
     finally:
-        _is_shielding.reset(token)
+        _is_guarding.reset(token)
 
 
 @contextlib.contextmanager
 def single_pass() -> Iterator[None]:
-    """Promises that what is recorded inside meets one backward pass, so gradients need no sums."""
+    """Promises that what is recorded inside gets one backward pass, so no gradients add up."""
     token = _is_single_pass.set(True)
     try:
         yield
@@ -46,9 +46,9 @@ def is_single_pass() -> bool:
     return _is_single_pass.get()
 
 
-def shield(data: Tensor) -> Tensor:
+def identity_guard(data: Tensor) -> Tensor:
     """`data`, such that MXNet never asks its consumer to add to an existing gradient."""
-    if not _is_shielding.get():
+    if not _is_guarding.get():
         return data
     if isinstance(data, mx.sym.Symbol):
         # Identical nodes would be merged, and MXNet accumulates in place from 8 consumers on.

@@ -84,7 +84,7 @@ class Operator:
             texts["no_grad"] = ",".join(constants)
         for key, value in inputs.items():
             if key in features and key not in constants:
-                prepared[key] = gradients.shield(value)
+                prepared[key] = gradients.identity_guard(value)
             elif key not in features and gradients.needs_blocking(value, stems[key] in _GRAPHS):
                 prepared[key] = _block_gradient(value)
         return prepared

@@ -19,8 +19,8 @@ def tie_width(stack: Tensor, feat: Tensor, num_matrices: int, out_feats: int) ->
 
 
 def infer_parameter_shapes(block: mx.gluon.HybridBlock, args: Sequence[Any]) -> None:
-    """Gluon's own asks each argument for its shape, which a large plain CSRNDArray refuses. It also
-    gives up if any shape stays unknown, as those of results for each edge do.
+    """Replaces Gluon's `infer_shape`, which asks a large plain CSRNDArray for its shape and fails.
+    That also gives up if any shape stays unknown, as the shape of a result for each edge does.
     """
     inputs, outputs = block._get_graph(*args)
     arrays, used = zip(inputs, _leaves(args), strict=True), outputs.list_inputs()
@@ -40,7 +40,7 @@ def _leaves(value: Any) -> list[Any]:
 
 
 class StackedXavier(mx.init.Initializer):
-    """Xavier's rule for each matrix of a stack. MXNet's takes three axes for a convolution's."""
+    """Xavier's rule for each matrix of a stack, which `mx.init.Xavier` takes for a convolution."""
 
     def _init_weight(self, _: str, array: mx.nd.NDArray) -> None:
         limit = (6 / sum(array.shape[1:])) ** 0.5

@@ -26,7 +26,7 @@ os.register_at_fork(after_in_child=_tracing._at_fork_reinit)  # type: ignore[att
 
 
 class ReentrantBlock(mx.gluon.HybridBlock):
-    """Hybridized, it has a trace for each kind of call. `export` writes that of the latest."""
+    """Once hybridized, it keeps a trace for each kind of call. `export` writes the latest."""
 
     _is_building = False
     _trace_key: Hashable = None
@@ -37,7 +37,7 @@ class ReentrantBlock(mx.gluon.HybridBlock):
         self._other_traces = {}
 
     def _call_with(self, options: Hashable, *args: Any) -> Any:
-        """Calls the block so that `hybrid_forward` finds `options`, which are no arrays."""
+        """Calls the block so that `hybrid_forward` finds `options`, which are not arrays."""
         token = _current_call.set((self, options))
         try:
             return super().__call__(*args)

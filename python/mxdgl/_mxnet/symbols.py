@@ -27,10 +27,12 @@ def create(
     return _symbol_creator(handle.value, inputs, None, list(texts), texts.values(), name, False)
 
 
-def ruler(count: mx.sym.Symbol) -> mx.sym.Symbol:
+def shape_proxy(count: mx.sym.Symbol) -> mx.sym.Symbol:
     """A vector one longer than the value of `count`, which is known only at run time.
 
     An extension cannot give an output such a shape, but this built-in can. MXNet then runs the
     whole graph node by node, without static memory.
     """
-    return create("_npi_bincount", [count], {"has_weights": "False"}, scoped_name(None, "ruler"))
+    return create(
+        "_npi_bincount", [count], {"has_weights": "False"}, scoped_name(None, "shape_proxy")
+    )

@@ -11,7 +11,7 @@ from mxnet.base import _LIB, check_call
 
 
 class Throttle:
-    """Holds up the making of batches until the engine is done with the one `lead` places back."""
+    """Blocks the loader until the engine has finished with the batch `lead` batches ago."""
 
     def __init__(self, lead: int) -> None:
         self._lead = lead
@@ -19,7 +19,7 @@ class Throttle:
 
     def add(self, batch: Any) -> None:
         arrays = list(_arrays_in(batch))
-        # One array stands for a batch. A model reads its graphs, and those take little memory.
+        # One array of each batch is watched: preferably a graph, which is small and always read.
         graphs = [array for array in arrays if isinstance(array, mx.nd.sparse.CSRNDArray)]
         self._watched.extend(graphs[:1] or arrays[-1:])
         if len(self._watched) > self._lead:

@@ -1,7 +1,7 @@
 """All that training changes in a Gluon Trainer, as plain values and NDArrays.
 
-Gluon's own `save_states` pickles, and goes by the sorted order of names that it generates anew in
-each run.
+Gluon's own `save_states` uses pickle, and orders parameters by generated names, which can differ
+from run to run.
 """
 
 import copy
@@ -19,7 +19,7 @@ Paths: TypeAlias = Mapping[Parameter, Sequence[str]]
 """For the parameters of a checkpoint's blocks, the attributes that lead to each."""
 
 _PARAMETER_SETTINGS = ("lr_mult", "wd_mult", "grad_req")
-# Attributes of an optimiser that follow from its process or its parameters, or are kept apart.
+# Attributes of an optimiser that depend on the process or the parameters, or are saved separately.
 _NOT_SETTINGS = {
     *("aggregate_num", "allow_np_array", "idx2name", "lr_mult", "param_dict", "sym_info"),
     *("wd_mult", "lr_scheduler", "_all_index_update_counts", "_index_update_count"),
@@ -83,7 +83,7 @@ def match_state(trainer: Trainer, state: State, paths: Paths, what: str) -> Stat
 
 
 def write_state(trainer: Trainer, state: State) -> None:
-    """`state` is from `match_state`."""
+    """Restores a state that `match_state` has returned."""
     optimizer, records = trainer.optimizer, dict(enumerate(state["parameters"]))
     trainer._scale = state["scale"]
     for target, settings in (
@@ -105,7 +105,7 @@ def write_state(trainer: Trainer, state: State) -> None:
     states = {i: record["state"] for i, record in records.items() if "state" in record}
     for i, updater in enumerate(_updaters(trainer)):
         updater.states = copy.deepcopy(states) if i else states
-        updater.states_synced = dict.fromkeys(states, False)  # It then moves them to its context.
+        updater.states_synced = dict.fromkeys(states, False)  # Gluon then moves the states.
 
 
 def state_by_position(trainer: Trainer, counts: Any, what: str) -> State:
@@ -113,7 +113,7 @@ def state_by_position(trainer: Trainer, counts: Any, what: str) -> State:
 
     It has the trainer's settings, the file's counts of updates, and new arrays.
     """
-    if type(trainer) is Trainer and _sorts_unsteadily(trainer):
+    if type(trainer) is Trainer and _order_depends_on_counters(trainer):
         warnings.warn(
             f"{what} is in format 1, whose states reach the right parameters only if Gluon has "
             "named them as in the run that saved it. Load it in a new process, and save it again",
@@ -132,7 +132,7 @@ def state_by_position(trainer: Trainer, counts: Any, what: str) -> State:
 
 
 def _in_order_of_creation(trainer: Trainer) -> list[tuple[int, Parameter]]:
-    """By name, with `dense6` before `dense10`. That holds wherever Gluon's counters started."""
+    """The parameters with `dense6` before `dense10`, wherever Gluon's name counters started."""
 
     def key(item: tuple[int, Parameter]) -> list[str | int]:
         parts = re.split(r"([0-9]+)", item[1].name)
@@ -141,8 +141,8 @@ def _in_order_of_creation(trainer: Trainer) -> list[tuple[int, Parameter]]:
     return sorted(enumerate(trainer._params), key=key)
 
 
-def _sorts_unsteadily(trainer: Trainer) -> bool:
-    """Whether the names' order would be another if Gluon's counters had started elsewhere."""
+def _order_depends_on_counters(trainer: Trainer) -> bool:
+    """Whether the names would sort differently if Gluon's counters had started elsewhere."""
     names = [parameter.name for _, parameter in _in_order_of_creation(trainer)]
     return names != sorted(names)
 
@@ -174,7 +174,7 @@ def _tables_by_parameter(trainer: Trainer) -> dict[str, dict[int, Any]]:
 
 
 def _settings(owner: object, left_out: Any = ()) -> State:
-    """The attributes that are values. The others, such as functions, come from the program."""
+    """The attributes of `owner` that are plain data. The program itself recreates the others."""
 
     def is_value(x: object) -> bool:
         if isinstance(x, dict | list | tuple):

@@ -1,4 +1,4 @@
-"""Our own files: a zip of .npy arrays and a JSON header, which `numpy.load` can read too.
+"""mxdgl's file format: a zip of .npy arrays and a JSON header, which `numpy.load` can read too.
 
 Nothing is pickled. Arrays pass through in blocks of rows, so they may be sharded, or larger than
 the free memory. The zip's comment, which ends the file, is a CRC-32 of all that comes before it.
@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
-from mxdgl._comm import ALONE, World
+from mxdgl._comm import SINGLE_RANK, World
 from mxdgl._mxnet.arrays import NumpyArray
 from mxdgl._storage.paths import FilePath, replacing
 from mxdgl._storage.tables import Table, row_blocks
@@ -25,7 +25,7 @@ from mxdgl._storage.tables import Table, row_blocks
 _HEADER = "header.json"
 _BLOCK_BYTES = 16 << 20
 _CHECKSUM_BYTES = 8
-_SIGNS_OF_DAMAGE = (
+_CORRUPTION_ERRORS = (
     zipfile.BadZipFile,
     json.JSONDecodeError,
     UnicodeError,
@@ -45,7 +45,7 @@ def _row_blocks(table: Table) -> list[slice]:
 
 
 def _checksum(file: IO[bytes]) -> bytes:
-    """Of all but the stored checksum, at which it leaves the file."""
+    """The CRC-32 of all before the stored checksum, at which the file is left positioned."""
     length, crc = file.seek(0, os.SEEK_END) - _CHECKSUM_BYTES, 0
     file.seek(0)
     for first in range(0, length, 1 << 20):
@@ -59,7 +59,7 @@ def write_archive(
     version: int,
     header: Mapping[str, Any],
     tables: Mapping[str, Table],
-    ranks: World = ALONE,
+    ranks: World = SINGLE_RANK,
 ) -> None:
     """All the `ranks` call this together, and rank 0 writes the file."""
 
@@ -96,13 +96,13 @@ def _write_table(member: IO[bytes], table: Table) -> None:
 
 
 class Archive:
-    """A file from `write_archive`. Opening it reads all of it, and any damage is a ValueError.
+    """A file from `write_archive`. Opening verifies the whole file; damage is a ValueError.
 
-    All the `ranks` make each call, and the first reads.
+    All the `ranks` make each call together, and rank 0 reads the file.
     """
 
     def __init__(
-        self, path: FilePath, kind: str, latest_version: int, ranks: World = ALONE
+        self, path: FilePath, kind: str, latest_version: int, ranks: World = SINGLE_RANK
     ) -> None:
         self.path, self._kind, self._ranks = path, kind, ranks
         self._closing = contextlib.ExitStack()
@@ -119,7 +119,7 @@ class Archive:
             raise self._damaged(error) from error
 
     def read_into(self, tables: Mapping[str, Table]) -> None:
-        """Changes no table unless all fit. Each rank's own NumPy arrays are filled alike."""
+        """Fills all the tables, or none if one does not fit. Every rank gets the NumPy arrays."""
 
         def read() -> None:
             self._check_fit(tables)
@@ -161,7 +161,7 @@ class Archive:
         def guarded() -> Any:
             try:
                 return function()
-            except _SIGNS_OF_DAMAGE as error:
+            except _CORRUPTION_ERRORS as error:
                 raise self._damaged(error) from error
             except OSError as error:
                 if error.errno in (errno.EINVAL, None):  # From a damaged offset or method.

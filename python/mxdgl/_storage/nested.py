@@ -1,4 +1,4 @@
-"""Nests of plain values and NDArrays, as JSON and the arrays of an archive.
+"""Encodes nested lists, tuples and dicts of values and NDArrays as JSON and separate arrays.
 
 JSON alone would give back a tuple as a list and an integer key as text.
 """
@@ -12,7 +12,7 @@ from mxdgl._mxnet.arrays import NumpyArray, from_numpy
 
 
 def encode(value: Any, arrays: dict[str, NumpyArray] | None = None) -> Any:
-    """NDArrays are added to `arrays`. Without it they are a TypeError, as is any other object."""
+    """Adds NDArrays to `arrays`. If that is None, they raise a TypeError like other objects."""
     if isinstance(value, np.generic):
         value = value.item()
     if value is None or isinstance(value, str | int | float):

@@ -1,4 +1,4 @@
-"""Paths, and writing to one atomically."""
+"""The type of a path, and atomic writes to a file."""
 
 import contextlib
 import fcntl
@@ -18,21 +18,21 @@ FilePath: TypeAlias = str | os.PathLike[str]
 def replacing(path: FilePath) -> Iterator[IO[bytes]]:
     """Whatever happens, `path` holds either its old content or all of the new.
 
-    It keeps its permissions, and its owner and group as far as this process may give them.
+    The file keeps its permissions, and its owner and group as far as this process may give them.
     """
     path = Path(path).resolve()
     if not path.parent.is_dir():
         raise FileNotFoundError(f"cannot write {path}: its folder does not exist")
     stem = f".{path.name[:50]}."
     for leftover in path.parent.glob(f"{glob.escape(stem)}{'?' * 8}.partial"):
-        # Unless its writer was killed, it is locked.
+        # A partial file that is not locked was left by a writer that was killed.
         with contextlib.suppress(OSError), leftover.open("r+b") as file:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             leftover.unlink()
     old = path.stat() if path.exists() else None
     staged = path.with_name(f"{stem}{uuid.uuid4().hex[:8]}.partial")
     try:
-        # What replaces a file may be private, so nobody else can open it while it is written.
+        # The old file may be private, so only the owner can open its replacement until it is done.
         with open(staged, "x+b", opener=partial(os.open, mode=0o600 if old else 0o666)) as file:
             with contextlib.suppress(OSError):  # Some network file systems have no locks.
                 fcntl.flock(file, fcntl.LOCK_EX)
@@ -47,7 +47,7 @@ def replacing(path: FilePath) -> Iterator[IO[bytes]]:
 
 
 def _copy_access(old: os.stat_result, descriptor: int) -> None:
-    # Any of these may be refused, to this user or by the file system.
+    # The user may lack the right to make these changes, or the file system may not support them.
     for owner, group in (-1, old.st_gid), (old.st_uid, -1):
         with contextlib.suppress(OSError):
             os.fchown(descriptor, owner, group)

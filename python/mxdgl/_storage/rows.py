@@ -61,7 +61,7 @@ def update_rows(
     ids: NumpyArray,
     gradients: Sequence[NumpyArray],
 ) -> None:
-    """The rows of all the `gradients`, end to end, belong to `ids`."""
+    """Takes one optimiser step. The `gradients`, concatenated, have a row for each of `ids`."""
     if not len(ids):
         return
     num_rows, width = table.shape

@@ -17,7 +17,7 @@ from mxdgl.graph import Graph, get_metadata
 
 
 def read(archive: Archive, found: Parts) -> tuple[Any, ...]:
-    """Gives what `checkpoint._read` does."""
+    """Returns the same four values as `checkpoint._read`."""
     graphs = {name: _read_graph(archive, name, graph) for name, graph in found.graphs.items()}
     states = {name: _read_state(archive, name, x) for name, x in found.trainers.items()}
     rates = {name: optimizer.lr for name, optimizer in found.optimizers.items()}

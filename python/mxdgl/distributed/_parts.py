@@ -14,7 +14,7 @@ from mxnet.ndarray.sparse import CSRNDArray
 
 
 class Parts:
-    """Each kind of thing, by a name that joins the keys which lead to it."""
+    """The parts by kind. The name of each is its path of keys, joined by slashes."""
 
     def __init__(self, parts: Mapping[Any, Any]) -> None:
         self.tables: dict[str, Any] = {}
@@ -36,7 +36,7 @@ class Parts:
 
     @property
     def paths(self) -> dict[mx.gluon.Parameter, list[str]]:
-        """A parameter that layers share has several."""
+        """The names of each parameter. One that layers share has several."""
         paths = defaultdict(list)
         for name, parameter in self.parameters.items():
             paths[parameter].append(name)

@@ -1,10 +1,9 @@
 """Requests to other ranks' shards, and the thread that answers theirs.
 
 A request is a header of float64s, the local ids, and any values. The reply is the text of an error,
-which is empty on success, after any rows. Those go in pieces, so that one is gathered while
-another travels. All but the header carry a tag of the request's own, so
-that several threads may ask at once. One-sided windows would stall until the owner next called MPI,
-and could run no handler.
+which is empty on success, after any rows. Rows go in pieces, so that one is gathered while another
+is sent. All messages but the header carry the request's own tag, so several threads may ask at
+once. MPI's one-sided windows would stall until the owner next called MPI, and cannot run a handler.
 """
 
 import collections
@@ -19,7 +18,7 @@ from mxdgl._mxnet.arrays import NumpyArray
 from mxdgl._storage import OptimizerKind, UpdateRule, row_blocks
 from mxdgl.distributed._shard import Action, Request, perform, shards
 
-_HEADER_TAG, _NUM_TAGS = 0, 32767  # Every MPI has this many.
+_HEADER_TAG, _NUM_TAGS = 0, 32767  # The MPI standard guarantees this many tags.
 _HEADER_LENGTH = 5 + len(UpdateRule._fields)
 _ERROR_BYTES = 4096
 _PIECE_BYTES, _PIECES_IN_FLIGHT = 1 << 20, 4
@@ -28,7 +27,7 @@ _numbers = itertools.count()
 
 
 def _bytes_of(array: NumpyArray) -> NumpyArray:
-    """MPI has no float16, and both ends know the type."""
+    """Arrays travel as bytes, since MPI has no float16 and both ends know the type."""
     return array.reshape(-1).view(np.uint8)
 
 
@@ -129,7 +128,7 @@ class _Server:
     def _send_rows(self, request: Request, local_ids: NumpyArray, client: int, tag: int) -> bytes:
         shard, error = shards[request.shard], b""
         pieces = _pieces(len(local_ids), shard.rows)
-        # A handler sees the whole request. Otherwise a few buffers, which stay in the cache, do.
+        # A handler must see the whole request. Without one, a few cached buffers are reused.
         is_whole = request.action == Action.PULL and shard.pull_handler is not None
         room = len(local_ids) if is_whole else pieces[0].stop * min(len(pieces), _PIECES_IN_FLIGHT)
         buffer = np.empty((room, *shard.rows.shape[1:]), shard.rows.dtype)

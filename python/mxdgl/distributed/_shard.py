@@ -1,4 +1,4 @@
-"""A rank's own rows, and the things that any rank may ask of them."""
+"""A rank's own rows, and the requests that any rank may make of them."""
 
 import threading
 from collections.abc import Callable
@@ -17,7 +17,7 @@ PushHandler = Callable[[NumpyArray, NumpyArray, NumpyArray], object]
 class Action(IntEnum):
     PULL = 0
     PUSH = 1
-    READ = 2  # These two bypass the handlers.
+    READ = 2  # READ and WRITE bypass the handlers.
     WRITE = 3
     UPDATE = 4
 
@@ -30,7 +30,7 @@ class Action(IntEnum):
 class Request:
     action: Action
     shard: int
-    """Shards have the same number on all ranks."""
+    """The number of the tensor's shard, which is the same on all ranks."""
     states: int = -1
     """For an update, the shard of the optimiser's state."""
     rule: UpdateRule | None = None

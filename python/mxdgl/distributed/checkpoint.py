@@ -1,5 +1,5 @@
-"""One file for the whole job. Rank 0 reads and writes it, so only it needs the disk, and the file
-says nothing of ranks.
+"""Checkpoints: one file for the whole job, which does not depend on the number of ranks.
+Only rank 0 reads and writes it.
 """
 
 import warnings
@@ -64,7 +64,7 @@ def load_checkpoint(path: FilePath, parts: Mapping[str, Any]) -> Any:
     with Archive(path, _FORMAT, _VERSION, world()) as archive:
         read = _format_1.read if archive.header["version"] == 1 else _read
         info, graphs, states, rates = read(archive, found)
-        # All else has been read and checked, and this checks all that it fills before it starts.
+        # This comes last, and checks before it writes, so that a bad file changes nothing.
         archive.read_into(tables | copies)
 
     for name, array in found.arrays.items():

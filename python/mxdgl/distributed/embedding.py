@@ -54,10 +54,10 @@ class DistEmbedding(NodeEmbedding):
         owners, local_ids = self.weight.part_policy.locate(ids)
         order, counts = np.argsort(owners, kind="stable"), np.bincount(owners, minlength=ranks.size)
         outgoing = local_ids[order], self._joined(gradients)[order]
-        # No row changes before all have read for this step, and none is read before all changed.
-        ranks.meet(f"a synchronous step of table {request.shard}, {self.name}")
-        perform(request, *ranks.deal(counts, *outgoing))
-        ranks.meet("the end of a synchronous step")
+        # The barriers keep every rank's reads apart from every rank's updates.
+        ranks.barrier(f"a synchronous step of table {request.shard}, {self.name}")
+        perform(request, *ranks.alltoallv(counts, *outgoing))
+        ranks.barrier("the end of a synchronous step")
 
     def _request(self, rule: UpdateRule, states: DistTensor) -> Request:
         return Request(Action.UPDATE, self.weight._layout.number, states._layout.number, rule)

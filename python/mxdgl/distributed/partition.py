@@ -15,7 +15,7 @@ class Share(NamedTuple):
     rank: int
     local_ids: NumpyArray
     places: NumpyArray | slice
-    """Where they stand in the list."""
+    """The positions of those ids in the list."""
 
 
 class PartitionPolicy:
@@ -51,7 +51,7 @@ class PartitionPolicy:
         return self._owners[ids], self._local_ids[ids].astype(np.int64)
 
     def split(self, ids: NumpyArray) -> list[Share]:
-        """There must be some. Within a share, they keep their order."""
+        """Groups `ids`, which must not be empty, by owner. Each share keeps their order."""
         owners, local_ids = self.locate(ids)
         order = None if (owners[1:] >= owners[:-1]).all() else np.argsort(owners, kind="stable")
         ends = np.cumsum(np.bincount(owners)).tolist()

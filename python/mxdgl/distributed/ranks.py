@@ -17,13 +17,13 @@ def get_world_size() -> int:
 
 def client_barrier() -> None:
     """Waits for all ranks. What any of them wrote before it, all read after it."""
-    world().meet("client_barrier")
+    world().barrier("client_barrier")
 
 
 def all_reduce(values: Any) -> NumpyArray:
     """The sum over the ranks of a number or an array, as int64 or float64."""
     given = to_numpy(values)
     total = given.astype(np.int64 if given.dtype.kind in "biu" else np.float64, "C", "same_kind")
-    world().meet(f"all_reduce of {total.dtype} {total.shape}")
-    world().add_up(total)
+    world().barrier(f"all_reduce of {total.dtype} {total.shape}")
+    world().allreduce(total)
     return total[()]

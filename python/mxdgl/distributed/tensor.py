@@ -51,10 +51,10 @@ class DistTensor(ShardedTable):
     A write has reached its owners when it returns, so all ranks see it after a barrier.
 
     Args:
-        shape: Of the whole table.
+        shape: The shape of the whole table.
         dtype: One of MXNet's integer and float types.
-        name: If a tensor has it already, this attaches to that, which a rank may do alone. A named
-            tensor lasts until `delete`.
+        name: If a tensor of this name exists, the call attaches to it, which a rank may do alone. A
+            named tensor lasts until `delete`.
         init_func: `init_func(shape, dtype)` gives this rank's rows. The default is zeros.
         part_policy: A `PartitionPolicy`, or the rank of each row. The default is equal ranges.
     """
@@ -155,7 +155,7 @@ class DistTensor(ShardedTable):
 
     def delete(self) -> None:
         """Frees the rows and the name. All ranks call it together."""
-        with world().together(f"the deletion of {self._label}"):
+        with world().collective(f"the deletion of {self._label}"):
             shards.pop(self._layout.number, None)
             if _by_name.get(self.name or "") is self._layout:
                 del _by_name[self.name or ""]
@@ -169,8 +169,8 @@ class DistTensor(ShardedTable):
     ) -> _Layout:
         ranks = world()
         step = f"the creation of {dtype} {shape} in {policy.description} as {self._label}"
-        with ranks.together(step):
-            for number in set.intersection(*map(set, ranks.share(list(_dropped)))):
+        with ranks.collective(step):
+            for number in set.intersection(*map(set, ranks.allgather(list(_dropped)))):
                 shards.pop(number, None)
                 _dropped.remove(number)
             layout = _Layout(next(_numbers), shape, dtype, policy)
@@ -210,7 +210,7 @@ class DistTensor(ShardedTable):
         raise TypeError(f"{self._label} cannot be iterated: read it by slices")
 
     def _exchange(self, request: Request, ids: NumpyArray, values: NumpyArray) -> None:
-        """Has each owner do its share. `values` is contiguous, and a read fills it."""
+        """Sends `request` to the owners of `ids`. `values` is contiguous, and a read fills it."""
         check_outside_handlers()
         world().check_process()
         self._check_alive()
@@ -264,7 +264,7 @@ def register_push_handler(name: str, fn: PushHandler | None) -> None:
 
 
 def _register(name: str, kind: str, function: object) -> None:
-    with world().together(f"register_{kind} for {name!r}"):
+    with world().collective(f"register_{kind} for {name!r}"):
         if name not in _by_name:
             raise ValueError(f"register_{kind}: no DistTensor is named {name!r}")
         if not (function is None or callable(function)):

@@ -13,8 +13,8 @@ class Trainer(mx.gluon.Trainer):
 
     All ranks create it together, and take each `step` together, with the same `batch_size`: that of
     one rank, or 1 for a loss that is a mean. The parameters start as rank 0's, and those that are
-    trained stay equal. BatchNorm's statistics are each rank's own. All must be dense, and on one
-    context.
+    trained stay equal. BatchNorm's statistics are each rank's own. All parameters must be dense,
+    and on one context.
     """
 
     def __init__(
@@ -29,29 +29,29 @@ class Trainer(mx.gluon.Trainer):
                     f"Trainer: {parameter.name} must be dense and on one context. "
                     "For a table, use DistEmbedding"
                 )
-        self._unshared = list(self._params)
-        self._share_new_parameters()
+        self._not_broadcast = list(self._params)
+        self._broadcast_new_parameters()
 
-    def _share_new_parameters(self) -> None:
-        """Those whose shapes are deferred exist only after a first pass."""
-        if not self._unshared:
+    def _broadcast_new_parameters(self) -> None:
+        """A parameter whose shape is deferred can be broadcast only after a first pass."""
+        if not self._not_broadcast:
             return
-        ready = list(filter(is_initialized, self._unshared))
+        ready = list(filter(is_initialized, self._not_broadcast))
         shapes = zlib.crc32(str([(x.shape, np.dtype(x.dtype).name) for x in ready]).encode())
-        world().meet(f"sharing {len(ready)} parameters, whose shapes hash to {shapes}")
+        world().barrier(f"sharing {len(ready)} parameters, whose shapes hash to {shapes}")
         for parameter in ready:
             values = parameter.data().asnumpy()
             world().broadcast(values)
             parameter.data()[:] = values
-            self._unshared.remove(parameter)
+            self._not_broadcast.remove(parameter)
 
     def _allreduce_grads(self) -> None:
         ranks = world()
         if ranks.size == 1:
             return
-        self._share_new_parameters()
+        self._broadcast_new_parameters()
         trained = [parameter for parameter in self._params if parameter.grad_req != "null"]
-        # A parameter that a rank's batch did not use has no gradient there, but a stale one.
+        # A parameter that a rank's batch did not use has a stale gradient there, which counts as 0.
         is_fresh = [has_fresh_gradient(parameter.data()) for parameter in trained]
         parts = [
             view_of(x.grad()).ravel() if fresh else np.zeros(x.grad().size, np.float32)
@@ -59,8 +59,8 @@ class Trainer(mx.gluon.Trainer):
         ]
         dtype = np.result_type(np.float32, *(parameter.dtype for parameter in trained))
         sums = np.concatenate([*parts, is_fresh], dtype=dtype)
-        ranks.meet(f"a step of {len(sums)} {dtype} gradients")
-        ranks.add_up(sums)
+        ranks.barrier(f"a step of {len(sums)} {dtype} gradients")
+        ranks.allreduce(sums)
         *means, uses = np.split(sums / ranks.size, np.cumsum(list(map(len, parts)), dtype=int))
         for parameter, mean, use in zip(trained, means, uses, strict=True):
             parameter.grad()[:] = mean.reshape(parameter.shape)

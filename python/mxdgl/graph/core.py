@@ -14,8 +14,8 @@ from mxdgl._mxnet.arrays import (
     from_numpy,
     make_csr,
     read_indptr,
+    shallow_copy,
     shape_of,
-    share,
 )
 from mxdgl._mxnet.invoke import copy_into
 from mxdgl._native import DEGREES, EDGE_ID
@@ -32,7 +32,7 @@ _CSR_PARTS = ("indptr", "indices", "values")
 
 
 def _keeping_metadata(method: Callable[..., Any]) -> Callable[..., Any]:
-    """For a method of MXNet's whose result, if it is sparse, has the same nodes and edges."""
+    """Wraps a CSRNDArray method whose result, if it is sparse, has the same nodes and edges."""
 
     def wrapped(self: "Graph", *args: Any, **kwargs: Any) -> Any:
         result = method(self, *args, **kwargs)
@@ -63,7 +63,7 @@ class Graph(CSRNDArray):
         super().__init__(None, writable)
         if isinstance(handle, CSRNDArray):
             copy_metadata(self, handle)
-            handle = share(handle)
+            handle = shallow_copy(handle)
         elif handle is not None and not isinstance(handle, ctypes.c_void_p):
             raise TypeError(
                 f"Graph wraps a CSRNDArray, got {type(handle).__name__}; "
@@ -78,7 +78,7 @@ class Graph(CSRNDArray):
 
     @property
     def indptr(self) -> mx.nd.NDArray:
-        """Where each row starts, and last the number of edges."""
+        """The offset at which each row starts, followed by the number of edges."""
         indptr, parent_degrees = read_indptr(self)
         return super().indptr if parent_degrees is None else from_numpy(indptr, self.ctx)
 
@@ -162,7 +162,7 @@ class Graph(CSRNDArray):
         return super().copyto(other)
 
     def slice_axis(self, axis: int, begin: int, end: int | None, **kwargs: Any) -> Any:
-        """Rows stay sparse. MXNet's own, which NDArrayIter calls, loses edges by going dense."""
+        """Slices rows sparsely, for NDArrayIter. MXNet's method goes dense, and loses edges."""
         if axis not in (0, -2) or kwargs:
             return super().slice_axis(axis=axis, begin=begin, end=end, **kwargs)
         rows = range(self.num_dst)[begin:end]
@@ -193,7 +193,7 @@ class Graph(CSRNDArray):
         return f"\n<Graph {self.num_dst}x{self.num_src}, {self.num_edges} edges @{self.ctx}>"
 
     def _check_edge_data(self, data: mx.nd.NDArray, what: str) -> None:
-        """For what the operators cannot see. Ids may leave gaps, so spare rows are no error."""
+        """A hook for blocks. In other graphs ids may leave gaps, so spare rows are no error."""
 
     def _to_arrays(self) -> dict[str, NumpyArray]:
         """The graph's whole content except its shape, by the names that its files use."""
@@ -228,7 +228,7 @@ def overwrite(graph: Graph, arrays: Mapping[str, NumpyArray]) -> None:
 
 
 def check_edge_data(graph: object, caller: str, **arrays: object) -> None:
-    """Refuses a block with its parent's edge data. Symbols pass, as does None."""
+    """Refuses a parent's edge data for a block. Symbols and None are not checked."""
     for name, data in arrays.items():
         if isinstance(graph, Graph) and isinstance(data, mx.nd.NDArray):
             graph._check_edge_data(data, f"{caller}: {name}")

@@ -47,7 +47,7 @@ class Edges:
 
     @property
     def num_ids(self) -> int:
-        """The rows that edge data needs."""
+        """The number of rows that edge data must have."""
         if self.has_weights or len(self.values) == 0:
             return len(self.values)
         return int(self.values.max()) + 1
@@ -59,7 +59,7 @@ class Edges:
             )
 
     def to_csr(self) -> CSRNDArray:
-        """Within a row, edges keep their order."""
+        """Groups the edges by destination. Within a row, they keep their order."""
         count = len(self.src)
         if count > MAX_LENGTH:
             raise ValueError(f"a graph must have at most {MAX_LENGTH} edges, got {count}")

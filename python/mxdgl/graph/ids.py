@@ -1,4 +1,4 @@
-"""Ids given to Python functions, under the rules that the operators apply to theirs."""
+"""Checks the ids that Python functions are given, by the same rules as the operators."""
 
 import warnings
 from collections.abc import Container, Sequence
@@ -47,9 +47,9 @@ def as_edge_ends(src: Ids, dst: Ids, limits: Sequence[int], caller: str) -> list
 
 
 def warn_if_mask(ids: Ids, what: str, counts: Container[int], *, any_type: bool = False) -> None:
-    """Warns of 0s and 1s, as many as there are nodes or edges by one of `counts`.
+    """Warns if `ids` look like a mask: they are all 0 or 1, and their length is in `counts`.
 
-    int32 and int64 are the types of ids, and pass unless `any_type`.
+    Arrays of int32 or int64 are trusted to be ids, unless `any_type` is set.
     """
     given = ids if isinstance(ids, mx.nd.NDArray) else np.asarray(ids)
     dtype = np.dtype(given.dtype)

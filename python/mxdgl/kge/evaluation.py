@@ -1,4 +1,4 @@
-"""Ranks against all entities, a block of them at a time."""
+"""Ranks test triples against all entities, one block of entities at a time."""
 
 import operator
 
@@ -44,12 +44,12 @@ def ranks(
     result = np.ones((2, len(triples)))
     for first in range(0, len(triples), batch_size):
         batch = slice(first, first + batch_size)
-        result[:, batch] += _count_rivals(model, triples[batch], corrupt, answers)
+        result[:, batch] += _count_higher_scores(model, triples[batch], corrupt, answers)
     return result[0], result[1]
 
 
 class _Answers:
-    """For a first column and a relation, the last columns of the facts that have them."""
+    """An index from (entity, relation) to the entities that complete a known triple."""
 
     def __init__(self, facts: NumpyArray, num_relations: int) -> None:
         self._num_relations = num_relations
@@ -68,24 +68,24 @@ class _Answers:
         return queries, self._entities[places]
 
 
-def _count_rivals(
+def _count_higher_scores(
     model: KEModel, triples: NumpyArray, corrupt: str, answers: _Answers
 ) -> NumpyArray:
-    """Filtered and raw, the entities that beat each triple's own. A tie counts a half."""
+    """The filtered and raw counts of entities that outscore the true one. A tie counts a half."""
     given, relations, true = triples.T[::-1] if corrupt == "head" else triples.T
-    # Scored like its rivals, as one of several, a triple has the same bits as they do in a tie.
+    # The true entity goes through the same kernel as the candidates, so that ties are exact.
     with mx.autograd.pause():
         twice = Negatives(np.c_[true, true], corrupt)
         own = model.predict_neg_score(triples, twice).asnumpy()[:, 0, :1]
     queries, entities = answers.of(given, relations)
-    raw, excused = np.zeros((2, len(triples)))
+    raw, filtered_out = np.zeros((2, len(triples)))
     for ids, scores in model.score_all(given, relations, corrupt == "head"):
         halves = 2 - (scores <= own).view(np.uint8) - (scores < own).view(np.uint8)
         inside = np.flatnonzero((true >= ids[0]) & (true <= ids[-1]))
         halves[inside, true[inside] - ids[0]] = 0
         raw += halves.sum(axis=1, dtype=np.uint32)
         inside = np.flatnonzero((entities >= ids[0]) & (entities <= ids[-1]))
-        excused += np.bincount(
+        filtered_out += np.bincount(
             queries[inside], halves[queries[inside], entities[inside] - ids[0]], len(raw)
         )
-    return np.stack([raw - excused, raw]) / 2
+    return np.stack([raw - filtered_out, raw]) / 2

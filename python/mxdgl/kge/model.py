@@ -28,8 +28,8 @@ class KEModel:
 
     Args:
         model_name: One of `MODEL_NAMES`, in any case.
-        entities: Their number, or their names in id order.
-        relations: Likewise.
+        entities: The number of entities, or their names in id order.
+        relations: The number of relations, or their names in id order.
         hidden_dim: The numbers in an entity's row. They are complex for ComplEx and RotatE.
         gamma: A distance's score is `gamma - distance`. It also scales the first, random rows.
         ctx: Where batches are scored. The tables stay in host memory.
@@ -73,7 +73,7 @@ class KEModel:
         )
         self._blocks = {for_heads: ChunkScores(score, for_heads) for for_heads in (False, True)}
         for block in self._blocks.values():
-            # Fresh memory for each step would cost a fifth of it in page faults.
+            # With fresh memory for each step, page faults would take a fifth of the time.
             block.hybridize(static_alloc=True)
 
     def predict_score(self, pos: Ids) -> mx.nd.NDArray:
@@ -178,7 +178,7 @@ class KEModel:
             yield ids, view_of(scores)
 
     def check_triples(self, triples: Ids, argument: str) -> NumpyArray:
-        """As a (B, 3) int64 array whose ids are in range."""
+        """Returns `triples` as a (B, 3) int64 array, and fails unless their ids are in range."""
         array = to_numpy(triples)
         array = array.reshape(0, 3) if array.shape == (0,) else array
         if array.ndim != 2 or array.shape[1] != 3:
@@ -278,7 +278,7 @@ class KEModel:
         rows = [known, self.relation_emb(distinct, self.ctx), candidates, *true]
         if mx.autograd.is_recording() and not gradients.is_single_pass():
             # A lookup's gradient is added to, which the block's operators cannot do.
-            rows = list(map(gradients.shield, rows))
+            rows = list(map(gradients.identity_guard, rows))
         return self._blocks[for_heads](*rows[:2], from_numpy(ids, self.ctx), *rows[2:])
 
 

@@ -17,7 +17,7 @@ class Negatives:
     corrupt: str = "tail"
     """The end that they replace: 'head' or 'tail'."""
     chunk_size: int | None = None
-    """S, the number of positives in a chunk. By default, the least with which C chunks do."""
+    """S, the number of positives in a chunk. By default, the least for which C chunks suffice."""
 
     def __post_init__(self) -> None:
         check_end(self.corrupt, "Negatives: corrupt")

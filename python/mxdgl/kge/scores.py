@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from typing import Any, NamedTuple
 
 from mxdgl._mxnet.arrays import Tensor
-from mxdgl._mxnet.gradients import unshielded
+from mxdgl._mxnet.gradients import without_identity_guards
 from mxdgl._mxnet.reentrant import ReentrantBlock
 from mxdgl.ops import complex_product, gather_mm, gather_rows, pairwise
 
@@ -140,7 +140,7 @@ class ChunkScores(ReentrantBlock):
         super().__init__()
         self._score, self._for_heads = score, for_heads
 
-    @unshielded()
+    @without_identity_guards()
     def hybrid_forward(
         self,
         F: Any,

@@ -38,14 +38,14 @@ class Settings:
     neg_deg_sample: bool = False
     """Whether a chunk's own heads or tails are negatives too."""
     loss: str = "logistic"
-    """With the next two, as in `mxdgl.ops.ranking_loss`."""
+    """`loss`, `margin` and `adversarial_temperature` are passed to `mxdgl.ops.ranking_loss`."""
     margin: float = 1.0
     adversarial_temperature: float = 0.0
     optimizer: str = "row_adagrad"
-    """Or 'adagrad', 'adam' or 'sgd'."""
+    """One of 'row_adagrad', 'adagrad', 'adam' and 'sgd'."""
     lr: float = 0.1
     regularization_coef: float = 0.0
-    """Times the sum of `abs(x) ** regularization_norm` over the rows that a step reads."""
+    """Multiplies the sum of `abs(x) ** regularization_norm` over the rows that a step reads."""
     regularization_norm: int = 3
     synchronous: bool = False
     """Whether ranks divide the chunks of each batch, instead of taking batches in turn."""
@@ -105,7 +105,7 @@ class KETrainer:
             "entity_states": make(model.entity_emb, regularization_coef=coef),
             "relation_states": make(model.relation_emb, regularization_coef=relation_coef),
         }
-        self.lr = self.settings.lr  # Scales that of the relations.
+        self.lr = self.settings.lr  # The setter scales the relations' rate.
 
     @property
     def settings(self) -> Settings:
@@ -182,8 +182,8 @@ class KETrainer:
         if first < end:
             own = dataclasses.replace(negatives, entities=entities[first:end])
             loss += self._backward(positives[first * size : end * size], own, len(positives))
-        ranks.meet(f"step {self.num_steps} of a synchronous KETrainer")
-        ranks.add_up(loss)
+        ranks.barrier(f"step {self.num_steps} of a synchronous KETrainer")
+        ranks.allreduce(loss)
         return loss.item()
 
     def _chunk_size(self, positives: NumpyArray) -> int:

@@ -25,7 +25,7 @@ class GraphLayer(ReentrantBlock):
         return super().forward(x, *args)
 
     def _check_edge_data(self, graph: Tensor, arrays: Sequence[Tensor | None]) -> None:
-        """The operators check this too, but once hybridized they cannot tell a block."""
+        """The operators make this check too, but a symbol does not show that it is a block."""
         named = dict(zip(self._EDGE_DATA, arrays, strict=False))
         check_edge_data(graph, type(self).__name__, **named)
 

@@ -5,18 +5,18 @@ import weakref
 import mxnet as mx
 import numpy as np
 from mxdgl._mxnet import gradients
-from mxdgl._mxnet.arrays import NumpyArray, filled, share, view_of
+from mxdgl._mxnet.arrays import NumpyArray, filled, shallow_copy, view_of
 from mxdgl._mxnet.gluon import has_fresh_gradient, set_fresh_gradient
 
 
 class _Rows(mx.nd.NDArray):
-    """Unlike a plain NDArray, it can be referred to weakly."""
+    """The rows of one lookup. Unlike a plain NDArray, a subclass allows weak references."""
 
     ids: NumpyArray
 
 
 class Lookups:
-    """A lookup counts until the next step, and after it for as long as the user holds its rows."""
+    """Tracks each lookup until the next step, and after that while the user holds its rows."""
 
     def __init__(self) -> None:
         self._current: list[_Rows] = []
@@ -26,7 +26,7 @@ class Lookups:
         return Lookups, ()  # Autograd's record does not survive copying.
 
     def record(self, ids: NumpyArray, values: mx.nd.NDArray) -> mx.nd.NDArray:
-        rows = _Rows(share(values))
+        rows = _Rows(shallow_copy(values))
         rows.ids = ids
         if gradients.is_single_pass():
             mx.autograd.mark_variables([rows], [mx.nd.empty(rows.shape, rows.ctx)])

@@ -58,9 +58,9 @@ class APPNPConv(WeightedLayer):
 def _weight_scales(
     F: Any, graph: Tensor, feat: Tensor, edge_weight: Tensor | None
 ) -> tuple[Tensor, Tensor]:
-    """What turns a norm by counts of edges into one by sums of weights, at each end.
+    """The factors for sources and destinations that turn edge counts into sums of weights.
 
-    A symbol cannot tell whether its graph stores weights. If it has none, these are ones.
+    A symbol cannot tell whether its graph stores weights. Without weights, the factors are 1.
     """
     ones = F.BlockGrad(F.ones_like(F.max(feat, axis=0, exclude=True, keepdims=True)))
     src_means = mean_weights(graph, destination_features(F, graph, ones), edge_weight, "src")
@@ -72,7 +72,7 @@ def _weight_scales(
 
 
 def _completer(F: Any, graph: Tensor, feat: Tensor) -> Callable[[Tensor], Tensor]:
-    """A function that follows the destinations' rows with the other rows of `feat`."""
+    """A function that extends the destinations' rows with the remaining rows of `feat`."""
     if F is mx.nd and len(feat) == shape_of(graph)[0]:
         return lambda rows: rows
     zeros = F.zeros_like(feat)

@@ -5,7 +5,7 @@ from typing import Any
 
 import mxnet as mx
 import numpy as np
-from mxdgl._comm import ALONE, World
+from mxdgl._comm import SINGLE_RANK, World
 from mxdgl._mxnet import gluon
 from mxdgl._mxnet.arrays import NumpyArray, filled, to_numpy
 from mxdgl._storage import (
@@ -29,13 +29,13 @@ class NodeEmbedding:
     """A table of learnt rows in host memory, of which a step reads and updates only a few.
 
     Under `autograd.record`, the gradients of its calls add up until the next `step` of its
-    optimiser, which is one of `mxdgl.optim`. The table is no Gluon parameter, so it may be larger
-    than any NDArray, and has a `save` and a `load` of its own.
+    optimiser, which is one of `mxdgl.optim`. The table is not a Gluon parameter, so it may be
+    larger than any NDArray, and has a `save` and a `load` of its own.
 
     Args:
         num_embeddings: The number of rows.
-        embedding_dim: Their width.
-        name: For errors.
+        embedding_dim: The width of a row.
+        name: The name that error messages use.
         init_func: `init_func(shape, dtype)` gives the rows. The default is zeros.
     """
 
@@ -110,7 +110,7 @@ class NodeEmbedding:
     @staticmethod
     def ranks() -> World:
         """The ranks that share the table."""
-        return ALONE
+        return SINGLE_RANK
 
     def allocate_states(self, width: int) -> Any:
         """A table of zeros, stored like `weight`, for an optimiser's state."""

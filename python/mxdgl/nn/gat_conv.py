@@ -98,7 +98,7 @@ class GATConv(GraphLayer):
         hidden = activate(F, self.activation, hidden, bias)
         if not self._options:
             return hidden
-        # Kept off the main path, whose shapes then stay known in advance.
+        # The weights are computed separately, so that the main result keeps a static shape.
         logits = F.LeakyReLU(ops.u_add_v(graph, src_score, dst_score), slope=slope)
         return hidden, ops.edge_softmax(graph, logits)
 

@@ -18,8 +18,8 @@ class GraphConv(WeightedLayer):
         out_feats: The output width.
         norm: What divides each message. 'right' is the destination's in-degree, 'left' is the
             source's out-degree, 'both' is the square root of their product, and 'none' is nothing.
-            Degrees count edges and ignore weights. They are the parent's on a block that carries
-            those.
+            Degrees count edges and ignore weights. A block that carries its parent's degrees
+            uses those.
         weight: Whether to learn the (in_feats, out_feats) matrix. Without it, the widths are equal.
         bias: Whether to learn the bias.
         activation: A function, a HybridBlock or a name such as 'relu'.

@@ -80,7 +80,7 @@ class SAGEConv(WeightedLayer):
     def _finish(
         self, F: Any, hidden: Tensor, own: Tensor | None = None, is_pair: bool = False
     ) -> Tensor:
-        if is_pair:  # As a bias, a single row given by mistake would pass.
+        if is_pair:  # Used as a bias, a single row given by mistake would be broadcast.
             hidden, own = F.elemwise_add(hidden, own), None
         hidden = activate(F, self.activation, hidden, own)
         return hidden if self.norm is None else self.norm(hidden)

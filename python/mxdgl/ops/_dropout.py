@@ -2,7 +2,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from mxdgl._mxnet.arrays import Tensor
-from mxdgl._mxnet.coins import coins_for
+from mxdgl._mxnet.dropout_seed import dropout_seed_input
 from mxdgl._native import DROPOUT
 
 
@@ -18,4 +18,4 @@ def dropout(
 
     Unlike MXNet's `Dropout`, it stores no mask, and its draws do not depend on the thread count.
     """
-    return DROPOUT({"data": data} | coins_for(data, p), {"dropout": p}, name, attr, out)
+    return DROPOUT({"data": data} | dropout_seed_input(data, p), {"dropout": p}, name, attr, out)

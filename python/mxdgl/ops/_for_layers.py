@@ -1,7 +1,7 @@
 """Forms of the operators that only the layers need."""
 
 from mxdgl._mxnet.arrays import Tensor
-from mxdgl._mxnet.coins import coins_for
+from mxdgl._mxnet.dropout_seed import dropout_seed_input
 from mxdgl._native import DEGREES, SPMM
 from mxdgl.ops._spmm import choose_operands
 
@@ -20,7 +20,7 @@ def aggregate(
     With `own_rows`, the destinations' rows of `feat` are a second result.
     """
     inputs, op = choose_operands(graph, feat, edge_weight, None)
-    inputs |= coins_for(graph, edge_drop)
+    inputs |= dropout_seed_input(graph, edge_drop)
     options = {"norm": norm, "dropout": edge_drop or None, "own_rows": own_rows or None}
     return SPMM(inputs, {"op": op, "reduce": reduce} | options)
 

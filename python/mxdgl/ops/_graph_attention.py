@@ -2,7 +2,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from mxdgl._mxnet.arrays import Tensor
-from mxdgl._mxnet.coins import coins_for
+from mxdgl._mxnet.dropout_seed import dropout_seed_input
 from mxdgl._native import GRAPH_ATTENTION
 
 
@@ -26,7 +26,7 @@ def graph_attention(
     heads, width). In training mode, `dropout` applies to the weights.
     """
     inputs = {"graph": g, "feat": feat, "src_score": src_score, "dst_score": dst_score}
-    inputs |= coins_for(g, dropout)
+    inputs |= dropout_seed_input(g, dropout)
     attributes = {"negative_slope": negative_slope, "dropout": dropout}
     # The second output holds what the backward pass needs of each softmax.
     return GRAPH_ATTENTION(inputs, attributes, name, attr, out, first_only=True)

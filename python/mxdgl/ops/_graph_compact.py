@@ -11,7 +11,7 @@ from mxdgl.ops import _structure
 
 
 def _under_name(own_name: str) -> Callable[..., Any]:
-    """The name matters: symbols and their variables are named after it."""
+    """`graph_compact` as `own_name`, after which its symbols and their variables are named."""
     operator = replace(GRAPH_COMPACT, name=own_name)
 
     def graph_compact(

@@ -23,8 +23,8 @@ def pairwise(
         b: (C, N, D), or (C, N, K) with `matrices`.
         metric: 'dot', 'l1', 'l2' or 'modulus'. The last takes a row as complex numbers, real parts
             first, and sums the moduli of the differences.
-        matrices: (R, K, D). Row i of chunk c then meets `b[c, j] @ matrices[ids[c * S + i]]`.
-        ids: (C * S,)
+        matrices: (R, K, D). Row i of chunk c is compared with `b[c, j] @ matrices[ids[c * S + i]]`.
+        ids: (C * S,), the matrix for each row of `a`.
     """
     if (matrices is None) != (ids is None):
         raise ValueError("pairwise: matrices and ids must be given together")

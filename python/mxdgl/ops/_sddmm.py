@@ -36,7 +36,7 @@ def sddmm(
     edge_data = {name: array for name, array in inputs.items() if targets.get(name) == "e"}
     check_edge_data(graph, "sddmm", **edge_data)
     if num_edges is None and not edge_data:
-        inputs["ruler"] = _ruler(graph)
+        inputs["shape_proxy"] = _shape_proxy(graph)
     attributes = {"op": op, "lhs_target": lhs_target, "rhs_target": rhs_target}
     return SDDMM(inputs, attributes | {"num_edges": num_edges}, name, attr, out)
 
@@ -55,10 +55,10 @@ def gsddmm(
     return sddmm(g, lhs_data, rhs_data, op, lhs_target, rhs_target, num_edges=num_edges)
 
 
-def _ruler(graph: Tensor) -> Tensor:
+def _shape_proxy(graph: Tensor) -> Tensor:
     """A vector one longer than the number of edges. Only its shape is used."""
     if isinstance(graph, mx.sym.Symbol):
-        return symbols.ruler(mx.sym.sum(DEGREES({"graph": graph}, {})))
+        return symbols.shape_proxy(mx.sym.sum(DEGREES({"graph": graph}, {})))
     if isinstance(graph, mx.nd.sparse.CSRNDArray):
         return mx.nd.empty((count_entries(graph) + 1,), graph.ctx, "uint8")
     return mx.nd.empty((1,))  # The operator will say what is wrong with the graph.

@@ -69,7 +69,7 @@ def call(
     )
     if is_symbolic or out is not None:
         return result
-    # A bad id then raises here. Left pending, its error would also fail the calls that follow.
+    # Waiting makes a bad id raise here. Left pending, its error would also fail later calls.
     arrays = result if isinstance(result, list) else [result]
     arrays[0].wait_to_read()
     arrays = [Graph(x) if isinstance(x, mx.nd.sparse.CSRNDArray) else x for x in arrays]

@@ -1,11 +1,11 @@
 """Makes a sequence of results ahead of their use, in a thread and perhaps in forked workers.
 
-Three rules leave no way to hang:
+Three rules prevent hangs:
 
 - The caller may be interrupted, or collected on any thread, so it takes no lock. It uses only
   SimpleQueues, which are safe against both.
 - The thread, which Python never interrupts, does all the cleaning up.
-- Whatever waits for a worker also watches whether it is alive, and whether anybody still cares.
+- Whatever waits for a worker also checks that it is alive and that its result is still wanted.
 """
 
 import atexit
@@ -27,27 +27,27 @@ from mxdgl.sampling._workers import Worker, unpack
 _SECONDS_TO_FINISH_AT_EXIT = 10
 
 
-class _Claim:
-    """Only the caller's iterator refers to this, so its end tells that the iterator is gone."""
+class _Token:
+    """Only the caller's iterator holds a token, so the token's collection means that it is gone."""
 
 
 class _Epoch:
-    """What a caller and a thread share."""
+    """The state that the caller and the background thread share during one pass."""
 
-    def __init__(self, claim: _Claim) -> None:
+    def __init__(self, token: _Token) -> None:
         self.requests = SimpleQueue[Any]()
-        """Functions to call. Anything else wakes the thread, to find that the epoch is over."""
+        """Functions for the thread to call. Any other item wakes it when the epoch is over."""
         self.replies = SimpleQueue[tuple[Any, BaseException | None]]()
         self.workers: list[Worker] = []
         self.is_cleaned_up = False
-        self._claim: weakref.ref[_Claim] | None = weakref.ref(claim, self.requests.put)
+        self._token: weakref.ref[_Token] | None = weakref.ref(token, self.requests.put)
 
     def is_wanted(self) -> bool:
-        claim = self._claim
-        return claim is not None and claim() is not None
+        token = self._token
+        return token is not None and token() is not None
 
     def end(self) -> None:
-        self._claim = None
+        self._token = None
         self.requests.put(None)
 
 
@@ -88,8 +88,8 @@ def prefetch(
         receive = partial(epoch.workers[i % num_workers].receive, epoch.is_wanted)
         return finish(i, unpack(thread.wait_for(receive)))
 
-    claim, owner = _Claim(), os.getpid()
-    epoch = _Epoch(claim)
+    token, owner = _Token(), os.getpid()
+    epoch = _Epoch(token)
     try:
         if num_workers:
             raise_pending_errors()
@@ -107,11 +107,11 @@ def prefetch(
             if i >= depth:
                 yield _next_reply(epoch)
     except (Exception, KeyboardInterrupt):
-        epoch.end()  # The traceback keeps this frame, and so the claim, alive.
+        epoch.end()  # The traceback keeps this frame, and so the token, alive.
         raise
     epoch.end()
     if os.getpid() == owner:
-        epoch.replies.get()  # The workers are then gone, and the thread is free for the next epoch.
+        epoch.replies.get()  # Waits until the workers have stopped and the thread is free.
 
 
 def _next_reply(epoch: _Epoch) -> Any:
@@ -123,7 +123,7 @@ def _next_reply(epoch: _Epoch) -> Any:
 
 @contextlib.contextmanager
 def _deferred_interrupts() -> Iterator[None]:
-    """Python would swallow a Ctrl-C that came during a fork's hooks, and a child would get it."""
+    """Delays Ctrl-C, which Python would swallow during a fork's hooks, and pass to the child."""
     handler = signal.getsignal(signal.SIGINT)
     if threading.current_thread() is not threading.main_thread() or not callable(handler):
         yield
@@ -140,7 +140,7 @@ def _deferred_interrupts() -> Iterator[None]:
 
 @atexit.register
 def _end_all() -> None:
-    """A thread that is inside MXNet as that shuts down would crash the process."""
+    """Stops all epochs at exit: a thread inside MXNet during its shutdown would crash."""
     epochs, deadline = list(_epochs), time.monotonic() + _SECONDS_TO_FINISH_AT_EXIT
     for epoch in epochs:
         epoch.end()

@@ -30,5 +30,5 @@ def native_key(ctx: mx.Context) -> mx.nd.NDArray:
 
 
 def generator() -> np.random.Generator:
-    """What a sampler of your own should draw from, for batches that no worker count changes."""
+    """The generator for custom samplers. With it, batches do not depend on the worker count."""
     return _batch_generator.get() or np.random.default_rng(native_key(mx.cpu()).asscalar())

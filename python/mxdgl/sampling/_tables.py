@@ -46,7 +46,7 @@ def gather(table: Any, ids: Any, argument: str, ctx: mx.Context) -> Any:
         if not isinstance(table, Mapping):
             raise TypeError(f"DataLoader: with several relations, {argument} must be a dict")
         return {key: gather(table[key], ids[key], argument, ctx) for key in ids if key in table}
-    # Checked here, since mx.nd.take would clip.
+    # The ids are checked here, since mx.nd.take would clip them.
     rows = as_ids(ids, f"DataLoader: as rows of {argument}, a batch", len(table))
     if isinstance(table, mx.nd.NDArray):
         is_features = table.stype == "default" and np.dtype(table.dtype).kind == "f"

@@ -1,4 +1,4 @@
-"""A single graph is one relation between nodes of one type, so each sampler is written once."""
+"""Treats a single graph as one relation on one node type, so each sampler is written once."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, Generic, TypeAlias, TypeVar
@@ -76,7 +76,7 @@ class TypedGraph:
         return {relation: REVERSE({"graph": graph}, {}) for relation, graph in self.graphs.items()}
 
     def ids(self, ids: Any, argument: str) -> mx.nd.NDArray:
-        """A copy, as an int64 NDArray beside the graphs."""
+        """A copy of `ids`, as an int64 NDArray on the graphs' context."""
         return from_numpy(as_ids(ids, f"{self.caller}: {argument}"), self.ctx)
 
     def edge_ids(self, relation: Relation, ids: Any, argument: str) -> mx.nd.NDArray:
@@ -84,7 +84,7 @@ class TypedGraph:
         self.warn_if_mask(ids, argument)
         checked, limit = as_ids(ids, what), vars(graph).get("_id_limit") or count_entries(graph)
         # Ids exceed the edge count only where they leave gaps. The graph is then searched for its
-        # largest, and keeps it, so that later batches need not.
+        # largest id, which is cached on it for later batches.
         if checked.max(initial=-1) >= limit:
             limit = graph._id_limit = max(limit, Edges.of(graph, self.caller).num_ids)
         return from_numpy(as_ids(checked, what, limit), self.ctx)
@@ -141,7 +141,7 @@ class _Counts:
 
 
 class PerGraph(Generic[T]):
-    """Keeps what `prepare` made of the latest graphs, so that a batch need not scan them."""
+    """Caches the result of `prepare` for the latest graphs, so a batch need not scan them."""
 
     def __init__(self, prepare: Callable[[TypedGraph], T]) -> None:
         self._prepare = prepare

@@ -33,7 +33,7 @@ class Worker:
             self._process.start()
 
     def receive(self, is_wanted: Callable[[], bool]) -> bytearray:
-        """The next message, for `unpack`. It gives up once that is no longer wanted."""
+        """The next message, for `unpack`. Raises if the worker dies or `is_wanted()` is false."""
         return self._read(int.from_bytes(self._read(_LENGTH_BYTES, is_wanted), "big"), is_wanted)
 
     def stop(self) -> None:
@@ -45,7 +45,7 @@ class Worker:
         message = bytearray(length)
         rest = memoryview(message)
         while rest:
-            # Another process may have inherited the socket, which then stays open after a death.
+            # Another process may have inherited the socket, which then outlives the worker.
             may_send = self._process.exitcode is None and is_wanted()
             try:
                 count = self._socket.recv_into(rest)

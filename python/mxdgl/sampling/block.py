@@ -66,7 +66,7 @@ def _assemble(graph: Graph, *parent_ids: NumpyArray) -> Block:
 def with_parent_degrees(
     block: Block, in_degrees: mx.nd.NDArray, out_degrees: mx.nd.NDArray
 ) -> Block:
-    """A copy that carries its nodes' entries of the parent's degrees."""
+    """A copy of `block` that carries the degrees that its nodes have in the parent."""
     nodes = {"dst_nodes": block.dst_nodes, "src_nodes": block.src_nodes}
     degrees = {"in_degrees": in_degrees, "out_degrees": out_degrees}
     return with_storage(block, WITH_DEGREES({"graph": block} | nodes | degrees, {}))
@@ -126,14 +126,14 @@ def make_block(
     *,
     crop: bool = False,
 ) -> Block:
-    """`rows` holds the parent's columns and edge ids or, with `crop`, is from sample_layers."""
+    """`rows` has the parent's columns and edge ids. With `crop`, it is from SAMPLE_LAYERS."""
     inputs = {"graph0": rows, "dst_nodes": dst_nodes, "src_nodes": src_nodes}
 
     def with_parent_values() -> CSRNDArray:
         return MAKE_BLOCK(inputs | {"graph1": parent}, {"crop": crop, "parent_values": True})
 
     def read_parent_eids() -> mx.nd.NDArray:
-        # Few models ask, and each look-up is one more miss of the cache.
+        # These ids are read lazily: few models need them, and each costs a cache miss.
         ids = (with_parent_values() if crop and not has_weights else rows).data
         return from_numpy(ids.asnumpy().astype(np.int64), ids.ctx)
 

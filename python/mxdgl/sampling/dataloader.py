@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, Protocol
 
 import numpy as np
-from mxdgl._comm import ALONE, world
+from mxdgl._comm import SINGLE_RANK, world
 from mxdgl._mxnet.arrays import NumpyArray
 from mxdgl._mxnet.throttle import Throttle
 from mxdgl.graph import as_ids
@@ -34,7 +34,7 @@ class DataLoader:
         num_workers: How many processes sample. With 0, a thread does.
         features: An NDArray, a NumPy array, a memory map or a DistTensor with a row for each node,
             or a dict of them by type. The rows of the input nodes are appended to each batch.
-        labels: Likewise, with a row for each node or edge id. Those of the batch come next.
+        labels: Like `features`, by node or edge id. The rows of the batch's indices come last.
         use_ddp: Whether the ranks of a job split the indices between them. All pass the same
             indices, start each epoch together, and get the same number of batches.
     """
@@ -87,9 +87,9 @@ class DataLoader:
         self._kind_ends = np.cumsum(list(map(len, arrays)))
         self._sampler, self._batch_size, self._num_workers = sampler, batch_size, num_workers
         self._depth = max(2, 2 * num_workers)
-        self._throttle = Throttle(self._depth + 2)  # One batch before the caller's latest.
+        self._throttle = Throttle(self._depth + 2)  # Waits for the caller's previous batch.
         self._shuffle, self._drop_last = shuffle, drop_last
-        self._ranks = world() if use_ddp else ALONE
+        self._ranks = world() if use_ddp else SINGLE_RANK
         settings = f"batch_size={batch_size}, shuffle={bool(shuffle)}, drop_last={bool(drop_last)}"
         self._step = (
             f"an epoch of indices that hash to {zlib.crc32(self._indices.data)}, {settings}"
@@ -108,7 +108,7 @@ class DataLoader:
         order = rng.permutation(size) if self._shuffle else np.arange(size)
 
         def indices(batch: int) -> Any:
-            # The ranks deal out one large batch. Only if it is too short do two get the same index.
+            # The ranks split one large batch. Two get the same index only if it is too short.
             whole = order[batch * self._batch_size * ranks.size :][: self._batch_size * ranks.size]
             return self._select(whole[ranks.rank % len(whole) :: ranks.size])
 

@@ -16,10 +16,10 @@ _PairsByRelation = dict[Relation, tuple[NumpyArray, NumpyArray]]
 
 @dataclass(frozen=True)
 class _Tables:
-    """What is worked out once for a graph."""
+    """The look-up tables that are computed once for a graph."""
 
     ends: dict[Relation, NumpyArray]
-    """By edge id, the source and the destination, or -1."""
+    """For each edge id, its source and destination, or -1 if no edge has that id."""
     reverse_ids: dict[Relation, NumpyArray]
     allowed: dict[Relation, mx.nd.NDArray]
 
@@ -41,7 +41,7 @@ class EdgePredictionSampler:
                 f"{_CALLER}: exclude must be None, 'self', 'reverse_id', 'reverse_types' or a "
                 f"function, got {exclude!r}"
             )
-        # A map that was given but not used would let edges leak without a sign.
+        # A map that was given but not used would silently leak edges into the blocks.
         if (exclude == "reverse_id") != (reverse_eids is not None):
             raise ValueError(f"{_CALLER}: exclude='reverse_id' and reverse_eids go together")
         if (exclude == "reverse_types") != (reverse_etypes is not None):

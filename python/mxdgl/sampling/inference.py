@@ -77,8 +77,8 @@ def _apply(layer: Layer, number: int, block: Block, inputs: mx.nd.NDArray) -> Nu
 def _probe(
     layer: Layer, number: int, graph: Graph, sampler: NeighborSampler, features: Any, limit: int
 ) -> None:
-    """A layer may be any function. So this tries whether some nodes' results change when their
-    neighbours, and those neighbours' edges, join their block.
+    """Refuses a layer whose results for some nodes change when their neighbours, and those
+    neighbours' edges, join the block. A layer may be any function, so only a trial can tell.
     """
     table, candidates = for_gather(features), np.flatnonzero(graph.in_degrees().asnumpy())
     if not len(candidates):

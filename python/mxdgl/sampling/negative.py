@@ -47,7 +47,7 @@ class ByDegree(_NegativeSampler):
         return sources, np.searchsorted(totals[:-1], points, side="right")
 
     def _totals_of(self, g: CSRNDArray) -> NumpyArray:
-        """Kept for the graphs that are still alive, as one sampler may serve several relations."""
+        """Cumulative weights, cached for each live graph: one sampler may serve many relations."""
         kept = self._totals.get(id(g))
         if kept is None or kept[0]() is not g:
             degrees = Graph(g).in_degrees().asnumpy().astype(float)
@@ -91,7 +91,7 @@ def _non_edges(
     rng, size = _random.generator(), g.num_src * g.num_dst
     no_loops = no_loops and g.num_src == g.num_dst
     if size <= 4 * (g.num_edges + g.num_dst * no_loops + count):
-        # So dense that drawing at random would keep missing, and so small that it can be listed.
+        # The graph is too dense for rejection sampling, but its free pairs are few enough to list.
         edges, is_free = Edges.of(g, "negative sampling"), np.ones((g.num_src, g.num_dst), bool)
         is_free[edges.src, edges.dst] = False
         if no_loops:

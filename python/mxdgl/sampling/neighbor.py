@@ -34,7 +34,7 @@ def sample_neighbors(
 
     Args:
         g: The graph.
-        nodes: Each draws on its own.
+        nodes: The nodes that draw edges, each independently of the others.
         fanout: How many edges each node draws, or -1 for all of them.
         edge_dir: Whether a node draws among its 'in' or its 'out' edges.
         prob: A weight for each edge id. An edge of weight 0 is never drawn.
@@ -50,11 +50,11 @@ def sample_neighbors(
 
     results = {}
     for relation, graph in typed.graphs.items():
-        turned = source.turned(relation)
+        oriented = source.oriented(relation)
         num_dst, num_src = shape_of(graph)
-        if turned in sampled:
-            edges = Edges.of(sampled[turned], "sample_neighbors")
-            src, dst, ids = edges.src, seeds[turned[2]].asnumpy()[edges.dst], edges.values
+        if oriented in sampled:
+            edges = Edges.of(sampled[oriented], "sample_neighbors")
+            src, dst, ids = edges.src, seeds[oriented[2]].asnumpy()[edges.dst], edges.values
             src, dst = (src, dst) if edge_dir == "in" else (dst, src)
         else:
             src = dst = ids = typed.ids([], "nodes").asnumpy()
@@ -97,7 +97,7 @@ class NeighborSampler:
         self._source = PerGraph(self._prepare)
 
     def sample(self, g: Graphs, seed_nodes: Any) -> tuple[Any, Any, list[Any]]:
-        """What `DataLoader` calls."""
+        """`sample_blocks`, under the name that `DataLoader` calls."""
         return self.sample_blocks(g, seed_nodes)
 
     def sample_blocks(
@@ -154,15 +154,15 @@ class _Source:
 
     @property
     def parents(self) -> dict[Relation, CSRNDArray]:
-        return {self.turned(relation): graph for relation, graph in self.given.graphs.items()}
+        return {self.oriented(relation): graph for relation, graph in self.given.graphs.items()}
 
     @cached_property
     def degrees(self) -> dict[Relation, tuple[mx.nd.NDArray, mx.nd.NDArray]]:
         """The in-degrees and the out-degrees of the graphs that blocks are cut from."""
-        graphs = {self.turned(relation): Graph(rows) for relation, rows in self.rows.items()}
+        graphs = {self.oriented(relation): Graph(rows) for relation, rows in self.rows.items()}
         return {key: (graph.in_degrees(), graph.out_degrees()) for key, graph in graphs.items()}
 
-    def turned(self, relation: Relation) -> Relation:
+    def oriented(self, relation: Relation) -> Relation:
         return relation[::-1] if self.is_outward else relation
 
     def draw(
@@ -176,18 +176,20 @@ class _Source:
     ) -> dict[Relation, CSRNDArray]:
         sampled = {}
         for i, relation in enumerate(self.given.graphs):
-            turned = self.turned(relation)
-            if turned[2] not in nodes:
+            oriented = self.oriented(relation)
+            if oriented[2] not in nodes:
                 continue
-            inputs = {"graph": self.rows[relation], "nodes": nodes[turned[2]], "key": key}
+            inputs = {"graph": self.rows[relation], "nodes": nodes[oriented[2]], "key": key}
             given = self._optional_inputs(relation, filters)
             stream = layer * len(self.given.graphs) + i
             attributes = {"fanout": fanouts[relation], "replace": bool(replace), "stream": stream}
-            sampled[turned] = SAMPLE_EDGES(inputs | given, attributes | dict.fromkeys(given, True))
+            sampled[oriented] = SAMPLE_EDGES(
+                inputs | given, attributes | dict.fromkeys(given, True)
+            )
         return sampled
 
     def can_fuse(self, seeds: Nodes, fanouts: Sequence[Fanout]) -> bool:
-        """Whether `draw_layers` applies. Its outputs are sized by the fanouts, so not with -1."""
+        """Whether `draw_layers` applies. The fanouts size its outputs, so none may be -1."""
         if not self.given.is_plain or not all(isinstance(f, int) and f >= 0 for f in fanouts):
             return False
         graph = self.given.untyped(self.given.graphs)

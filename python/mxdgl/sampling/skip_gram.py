@@ -20,7 +20,7 @@ class Pairs(NamedTuple):
     labels: mx.nd.NDArray
     """1 or 0, as float32."""
     weights: mx.nd.NDArray
-    """What subsampling would keep of the pair, or for a negative one of its positive."""
+    """The chance that subsampling would keep the pair. A negative pair has its positive's."""
 
 
 class SkipGramSampler:

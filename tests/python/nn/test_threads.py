@@ -61,8 +61,11 @@ def test_threads_with_different_calls_get_their_own_results(name, mode, eager_sw
     expected = [results(layer, arguments) for arguments in calls]
     layer.hybridize(**MODES[mode])
 
-    def check(turn):
-        found, wanted = results(layer, calls[turn % len(calls)]), expected[turn % len(calls)]
+    def check(repetition):
+        found, wanted = (
+            results(layer, calls[repetition % len(calls)]),
+            expected[repetition % len(calls)],
+        )
         assert found.keys() == wanted.keys()
         for key in found:
             assert_close(found[key], wanted[key])

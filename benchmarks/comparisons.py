@@ -48,7 +48,7 @@ def plans(graphs: list[str], files: list[str]) -> dict[str, Plan]:
 
 
 @dataclass(frozen=True)
-class Contest:
+class Comparison:
     job: str
     setting: Setting
     ours: Measurement
@@ -69,10 +69,10 @@ def milliseconds(seconds: float) -> str:
     return np.format_float_positional(seconds * 1e3, 3, fractional=False, trim="-")
 
 
-def rate_table(contests: Iterable[Contest]) -> Iterator[str]:
+def rate_table(comparisons: Iterable[Comparison]) -> Iterator[str]:
     yield "| Job | mxdgl, triples/s | PyTorch, triples/s | Speed-up (range) | Peak MiB |"
     yield "|---|--:|--:|--:|--:|"
-    for row in contests:
+    for row in comparisons:
         ours, peer = (round(triples.BATCH_SIZE / x.median, -1) for x in (row.ours, row.peer))
         yield (
             f"| `{row.job}` | {ours:,.0f} | {peer:,.0f} "
@@ -81,10 +81,10 @@ def rate_table(contests: Iterable[Contest]) -> Iterator[str]:
         )
 
 
-def table(contests: Iterable[Contest]) -> Iterator[str]:
+def table(comparisons: Iterable[Comparison]) -> Iterator[str]:
     yield "| Job | Graph | mxdgl, ms | Fastest peer | Peer, ms | Speed-up (range) | Peak MiB |"
     yield "|---|---|--:|---|--:|--:|--:|"
-    for job, rows in itertools.groupby(contests, lambda contest: contest.job):
+    for job, rows in itertools.groupby(comparisons, lambda comparison: comparison.job):
         speedups = []
         for row in rows:
             speedups.append(row.speedup)

@@ -1,0 +1,16 @@
+"""The extra input of operators with dropout: 64 ones that have passed through MXNet's Dropout.
+
+An extension is not told whether it is training. These stay ones in prediction, and in training give
+64 random bits. See dropout_option.h.
+"""
+
+import mxnet as mx
+from mxdgl._mxnet.arrays import Tensor
+
+
+def dropout_seed_input(like: Tensor, rate: float) -> dict[str, Tensor]:
+    if not rate:
+        return {}
+    ones = mx.nd.ones(64, like.ctx) if isinstance(like, mx.nd.NDArray) else mx.sym.ones(64)
+    F = mx.nd if isinstance(like, mx.nd.NDArray) else mx.sym
+    return {"dropout_seed": F.Dropout(ones, p=0.5, cudnn_off=True)}
