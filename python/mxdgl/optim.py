@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 
-from mxdgl._host_rows import Kind, Rule, state_width
+from mxdgl._storage import OptimizerKind, UpdateRule, state_width
 from mxdgl.nn import NodeEmbedding
 
 __all__ = ["SparseAdagrad", "SparseAdam", "SparseOptimizer", "SparseSGD"]
@@ -12,27 +12,23 @@ Embeddings = NodeEmbedding | Iterable[NodeEmbedding]
 
 
 class SparseOptimizer:
-    """What the optimisers share.
+    """The base class of the sparse optimisers.
 
     The gradients of a row that was read several times add up, and it takes one step. With
     `regularization_coef`, each of those reads adds the gradient of
     `coef * sum(abs(row) ** regularization_norm)`. The norm is 1, 2 or 3.
     """
 
-    def __init__(self, params: Embeddings, rule: Rule) -> None:
+    def __init__(self, params: Embeddings, rule: UpdateRule) -> None:
         self.params = [params] if isinstance(params, NodeEmbedding) else list(params)
         caller = type(self).__name__
         for table in self.params:
             if not isinstance(table, NodeEmbedding):
                 raise TypeError(f"{caller}: params must be embeddings, got {type(table).__name__}")
+        betas = rule.beta1, rule.beta2
         for name, value, is_valid, rule_text in (
             ("eps", rule.epsilon, 1e-37 < rule.epsilon < math.inf, "above 1e-37"),
-            (
-                "betas",
-                (rule.beta1, rule.beta2),
-                0 <= rule.beta1 < 1 and 0 <= rule.beta2 < 1,
-                "in [0, 1)",
-            ),
+            ("betas", betas, all(0 <= beta < 1 for beta in betas), "in [0, 1)"),
             ("regularization_coef", rule.penalty, 0 <= rule.penalty < math.inf, "from 0"),
             ("regularization_norm", rule.power, rule.power in (1, 2, 3), "1, 2 or 3"),
         ):
@@ -41,10 +37,10 @@ class SparseOptimizer:
         self._rule = rule._replace(power=int(rule.power))
         self.lr = rule.rate
         self.states = [
-            table._allocate_states(state_width(rule.kind, table.embedding_dim))
+            table.allocate_states(state_width(rule.kind, table.embedding_dim))
             for table in self.params
         ]
-        """For each table, what is kept for each of its rows."""
+        """For each table, the optimiser's state, with a row for each of the table's rows."""
 
     @property
     def lr(self) -> float:
@@ -66,14 +62,14 @@ class SparseOptimizer:
         process that had made all their calls.
         """
         try:
-            # All are read first, so that a failed backward pass changes no table.
-            taken = {table: table._lookups.gradients() for table in self.params}
+            # All gradients are read first, so that a failed backward pass changes no table.
+            taken = {table: table.pending_gradients() for table in self.params}
             for table, (ids, gradients) in taken.items():
-                update = table._update_together if synchronous else table._update
+                update = table.update_together if synchronous else table.update
                 update(self._rule, self.states[self.params.index(table)], ids, gradients)
         finally:
             for table in self.params:
-                table._lookups.clear()
+                table.end_step()
 
     def zero_grad(self) -> None:
         for table in self.params:
@@ -91,9 +87,8 @@ class SparseSGD(SparseOptimizer):
         regularization_coef: float = 0.0,
         regularization_norm: int = 2,
     ) -> None:
-        super().__init__(
-            params, Rule(Kind.SGD, lr, 1, 0, 0, regularization_coef, regularization_norm)
-        )
+        rule = UpdateRule(OptimizerKind.SGD, lr, 1, 0, 0, regularization_coef, regularization_norm)
+        super().__init__(params, rule)
 
 
 class SparseAdagrad(SparseOptimizer):
@@ -109,10 +104,9 @@ class SparseAdagrad(SparseOptimizer):
         regularization_coef: float = 0.0,
         regularization_norm: int = 2,
     ) -> None:
-        kind = Kind.ROW_ADAGRAD if row_wise else Kind.ADAGRAD
-        super().__init__(
-            params, Rule(kind, lr, eps, 0, 0, regularization_coef, regularization_norm)
-        )
+        kind = OptimizerKind.ROW_ADAGRAD if row_wise else OptimizerKind.ADAGRAD
+        rule = UpdateRule(kind, lr, eps, 0, 0, regularization_coef, regularization_norm)
+        super().__init__(params, rule)
 
 
 class SparseAdam(SparseOptimizer):
@@ -129,5 +123,8 @@ class SparseAdam(SparseOptimizer):
         regularization_norm: int = 2,
     ) -> None:
         super().__init__(
-            params, Rule(Kind.ADAM, lr, eps, *betas, regularization_coef, regularization_norm)
+            params,
+            UpdateRule(
+                OptimizerKind.ADAM, lr, eps, *betas, regularization_coef, regularization_norm
+            ),
         )

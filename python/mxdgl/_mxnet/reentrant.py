@@ -11,6 +11,7 @@ from collections.abc import Hashable
 from typing import Any
 
 import mxnet as mx
+from mxdgl._mxnet.parameters import infer_parameter_shapes
 from mxnet.gluon.block import _flatten
 
 _TRACE_FIELDS = ("_cached_graph", "_cached_op", "_cached_op_args", "_in_format", "_out_format")
@@ -25,7 +26,7 @@ os.register_at_fork(after_in_child=_tracing._at_fork_reinit)  # type: ignore[att
 
 
 class ReentrantBlock(mx.gluon.HybridBlock):
-    """Hybridized, it has a trace for each kind of call. `export` writes that of the latest."""
+    """Once hybridized, it keeps a trace for each kind of call. `export` writes the latest."""
 
     _is_building = False
     _trace_key: Hashable = None
@@ -36,7 +37,7 @@ class ReentrantBlock(mx.gluon.HybridBlock):
         self._other_traces = {}
 
     def _call_with(self, options: Hashable, *args: Any) -> Any:
-        """Calls the block so that `hybrid_forward` finds `options`, which are no arrays."""
+        """Calls the block so that `hybrid_forward` finds `options`, which are not arrays."""
         token = _current_call.set((self, options))
         try:
             return super().__call__(*args)
@@ -57,6 +58,9 @@ class ReentrantBlock(mx.gluon.HybridBlock):
             return super().forward(x, *args)
         with _tracing:
             return super().forward(x, *args)
+
+    def infer_shape(self, *args: Any) -> None:
+        infer_parameter_shapes(self, args)
 
     def _get_graph(self, *args: Any) -> Any:
         with _tracing:

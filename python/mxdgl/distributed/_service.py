@@ -1,10 +1,9 @@
 """Requests to other ranks' shards, and the thread that answers theirs.
 
 A request is a header of float64s, the local ids, and any values. The reply is the text of an error,
-which is empty on success, after any rows. Those go in pieces, so that one is gathered while
-another travels. All but the header carry a tag of the request's own, so
-that several threads may ask at once. One-sided windows would stall until the owner next called MPI,
-and could run no handler.
+which is empty on success, after any rows. Rows go in pieces, so that one is gathered while another
+is sent. All messages but the header carry the request's own tag, so several threads may ask at
+once. MPI's one-sided windows would stall until the owner next called MPI, and cannot run a handler.
 """
 
 import collections
@@ -14,13 +13,13 @@ import threading
 from typing import Any
 
 import numpy as np
-from mxdgl._host_rows import Kind, Rule
+from mxdgl._comm import MpiWorld, deserialize_error, serialize_error, wait_until
 from mxdgl._mxnet.arrays import NumpyArray
-from mxdgl._world import MpiWorld, describe, rebuild, wait_until
+from mxdgl._storage import OptimizerKind, UpdateRule, row_blocks
 from mxdgl.distributed._shard import Action, Request, perform, shards
 
-_HEADER_TAG, _NUM_TAGS = 0, 32767  # Every MPI has this many.
-_HEADER_LENGTH = 5 + len(Rule._fields)
+_HEADER_TAG, _NUM_TAGS = 0, 32767  # The MPI standard guarantees this many tags.
+_HEADER_LENGTH = 5 + len(UpdateRule._fields)
 _ERROR_BYTES = 4096
 _PIECE_BYTES, _PIECES_IN_FLIGHT = 1 << 20, 4
 
@@ -28,13 +27,12 @@ _numbers = itertools.count()
 
 
 def _bytes_of(array: NumpyArray) -> NumpyArray:
-    """MPI has no float16, and both ends know the type."""
+    """Arrays travel as bytes, since MPI has no float16 and both ends know the type."""
     return array.reshape(-1).view(np.uint8)
 
 
 def _pieces(count: int, rows: NumpyArray) -> list[slice]:
-    step = max(_PIECE_BYTES // max(rows[:1].nbytes, 1), 1)
-    return [slice(first, min(first + step, count)) for first in range(0, count, step)]
+    return row_blocks(count, rows[:1].nbytes, _PIECE_BYTES)
 
 
 class Pending:
@@ -50,14 +48,8 @@ class Pending:
     ) -> None:
         tag = next(_numbers) % _NUM_TAGS + 1
         header = np.zeros(_HEADER_LENGTH)
-        fields = (
-            request.action,
-            request.shard,
-            request.states,
-            len(local_ids),
-            tag,
-            *(request.rule or ()),
-        )
+        fields: list[float] = [request.action, request.shard, request.states, len(local_ids), tag]
+        fields += request.rule or ()
         header[: len(fields)] = fields
         self._error, self._arrays = np.zeros(_ERROR_BYTES, np.uint8), (header, local_ids, values)
         send, receive = world.requests.Isend, world.replies.Irecv
@@ -78,7 +70,7 @@ class Pending:
             wait_until(message.Test, moving_bytes)
         if not self._error[0]:
             return None
-        return rebuild(self._error.tobytes().rstrip(b"\0").decode(errors="replace"))
+        return deserialize_error(self._error.tobytes().rstrip(b"\0").decode(errors="replace"))
 
 
 class _Server:
@@ -108,7 +100,10 @@ class _Server:
 
     def _answer(self, client: int, *header: Any) -> int:
         action, shard, states, count, tag, kind = map(int, header[:6])
-        rule = Rule(Kind(kind), *header[6:-1], int(header[-1])) if action == Action.UPDATE else None  # type: ignore[call-arg]
+        rule = None
+        if action == Action.UPDATE:
+            rate, epsilon, beta1, beta2, penalty, power = header[6:]
+            rule = UpdateRule(OptimizerKind(kind), rate, epsilon, beta1, beta2, penalty, int(power))
         request, rows = Request(Action(action), shard, states, rule), shards[shard].rows
         local_ids = self._receive(np.empty(count, np.int64), client, tag)
         if request.action.reads:
@@ -127,13 +122,13 @@ class _Server:
         try:
             perform(request, local_ids, values)
         except BaseException as error:  # Even a handler's sys.exit must not end this thread.
-            return describe(error, self._world.rank).encode(errors="replace")[:_ERROR_BYTES]
+            return serialize_error(error, self._world.rank).encode(errors="replace")[:_ERROR_BYTES]
         return b""
 
     def _send_rows(self, request: Request, local_ids: NumpyArray, client: int, tag: int) -> bytes:
         shard, error = shards[request.shard], b""
         pieces = _pieces(len(local_ids), shard.rows)
-        # A handler sees the whole request. Otherwise a few buffers, which stay in the cache, do.
+        # A handler must see the whole request. Without one, a few cached buffers are reused.
         is_whole = request.action == Action.PULL and shard.pull_handler is not None
         room = len(local_ids) if is_whole else pieces[0].stop * min(len(pieces), _PIECES_IN_FLIGHT)
         buffer = np.empty((room, *shard.rows.shape[1:]), shard.rows.dtype)

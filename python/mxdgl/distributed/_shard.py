@@ -1,4 +1,4 @@
-"""A rank's own rows, and the things that any rank may ask of them."""
+"""A rank's own rows, and the requests that any rank may make of them."""
 
 import threading
 from collections.abc import Callable
@@ -7,8 +7,8 @@ from enum import IntEnum
 from typing import Any
 
 import numpy as np
-from mxdgl._host_rows import Rule, converted, read_rows, update_rows
 from mxdgl._mxnet.arrays import NumpyArray
+from mxdgl._storage import UpdateRule, cast_exactly, read_rows, update_rows
 
 PullHandler = Callable[[NumpyArray, NumpyArray], Any]
 PushHandler = Callable[[NumpyArray, NumpyArray, NumpyArray], object]
@@ -17,7 +17,7 @@ PushHandler = Callable[[NumpyArray, NumpyArray, NumpyArray], object]
 class Action(IntEnum):
     PULL = 0
     PUSH = 1
-    READ = 2  # These two bypass the handlers.
+    READ = 2  # READ and WRITE bypass the handlers.
     WRITE = 3
     UPDATE = 4
 
@@ -30,10 +30,10 @@ class Action(IntEnum):
 class Request:
     action: Action
     shard: int
-    """Shards have the same number on all ranks."""
+    """The number of the tensor's shard, which is the same on all ranks."""
     states: int = -1
     """For an update, the shard of the optimiser's state."""
-    rule: Rule | None = None
+    rule: UpdateRule | None = None
 
 
 @dataclass
@@ -74,7 +74,7 @@ def _perform(request: Request, shard: Shard, local_ids: NumpyArray, values: Nump
             raise ValueError(
                 f"{shard.name}: the pull handler must give shape {values.shape}, got {rows.shape}"
             )
-        values[...] = converted(rows, values.dtype, f"{shard.name}: the pull handler's rows")
+        values[...] = cast_exactly(rows, values.dtype, f"{shard.name}: the pull handler's rows")
     elif request.action.reads:
         read_rows(shard.rows, local_ids, values)
     elif request.action == Action.PUSH and shard.push_handler:

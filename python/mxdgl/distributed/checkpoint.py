@@ -1,5 +1,5 @@
-"""One file for the whole job. Rank 0 reads and writes it, so only it needs the disk, and the file
-says nothing of ranks.
+"""Checkpoints: one file for the whole job, which does not depend on the number of ranks.
+Only rank 0 reads and writes it.
 """
 
 import warnings
@@ -7,15 +7,13 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from mxdgl import _nested
-from mxdgl._archive import Archive, write_archive
+from mxdgl._comm import world
 from mxdgl._mxnet import gluon, trainer_state
 from mxdgl._mxnet.arrays import NumpyArray, assign
-from mxdgl._paths import FilePath
-from mxdgl._world import world
+from mxdgl._storage import Archive, FilePath, nested, write_archive
 from mxdgl.distributed import _format_1
 from mxdgl.distributed._parts import Parts
-from mxdgl.graph import Graph
+from mxdgl.graph import Graph, overwrite, to_arrays
 from mxdgl.nn import NodeEmbedding
 from mxdgl.sampling import Block
 
@@ -31,7 +29,7 @@ def save_checkpoint(path: FilePath, parts: Mapping[str, Any], info: Any = None) 
     """
     found = Parts(parts)
     _warn_of_omissions(found)
-    arrays = found.tables | {name: x._stored_rows() for name, x in found.embeddings.items()}
+    arrays = found.tables | {name: x.stored_rows() for name, x in found.embeddings.items()}
     arrays |= {name: np.atleast_1d(x.asnumpy()) for name, x in found.dense.items()}
 
     def store(name: str, own: Mapping[str, NumpyArray]) -> list[str]:
@@ -41,16 +39,16 @@ def save_checkpoint(path: FilePath, parts: Mapping[str, Any], info: Any = None) 
         return list(own)
 
     graphs = {
-        name: {"layout": _layout(graph), "arrays": store(name, graph._to_arrays())}
+        name: {"layout": _layout(graph), "arrays": store(name, to_arrays(graph))}
         for name, graph in found.graphs.items()
     }
     trainers = {}
     for name, trainer in found.trainers.items():
         own: dict[str, NumpyArray] = {}
-        state = _nested.encode(trainer_state.read_state(trainer, found.paths), own)
+        state = nested.encode(trainer_state.read_state(trainer, found.paths), own)
         trainers[name] = {"state": state, "arrays": store(name, own)}
     rates = {name: optimizer.lr for name, optimizer in found.optimizers.items()}
-    header = {"info": _nested.encode(info), "graphs": graphs, "trainers": trainers, "rates": rates}
+    header = {"info": nested.encode(info), "graphs": graphs, "trainers": trainers, "rates": rates}
     write_archive(path, _FORMAT, _VERSION, header, arrays, world())
 
 
@@ -66,7 +64,7 @@ def load_checkpoint(path: FilePath, parts: Mapping[str, Any]) -> Any:
     with Archive(path, _FORMAT, _VERSION, world()) as archive:
         read = _format_1.read if archive.header["version"] == 1 else _read
         info, graphs, states, rates = read(archive, found)
-        # All else has been read and checked, and this checks all that it fills before it starts.
+        # This comes last, and checks before it writes, so that a bad file changes nothing.
         archive.read_into(tables | copies)
 
     for name, array in found.arrays.items():
@@ -74,7 +72,7 @@ def load_checkpoint(path: FilePath, parts: Mapping[str, Any]) -> Any:
     for name, parameter in found.parameters.items():
         parameter.set_data(copies[name].reshape(parameter.shape))
     for name, graph in found.graphs.items():
-        graph._overwrite(graphs[name])
+        overwrite(graph, graphs[name])
     for name, trainer in found.trainers.items():
         trainer_state.write_state(trainer, states[name])
     for name, optimizer in found.optimizers.items():
@@ -104,10 +102,10 @@ def _read(archive: Archive, found: Parts) -> tuple[Any, ...]:
         graphs[name] = arrays_of(name, saved["arrays"])
     for name, trainer in found.trainers.items():
         saved, what = entry("trainers", name, "Trainer"), f"{archive.path}: {name}"
-        state = _nested.decode(saved["state"], arrays_of(name, saved["arrays"]))
+        state = nested.decode(saved["state"], arrays_of(name, saved["arrays"]))
         states[name] = trainer_state.match_state(trainer, state, found.paths, what)
     rates = {name: entry("rates", name, "sparse optimiser") for name in found.optimizers}
-    return _nested.decode(archive.header["info"], {}), graphs, states, rates
+    return nested.decode(archive.header["info"], {}), graphs, states, rates
 
 
 def _layout(graph: Graph) -> str:

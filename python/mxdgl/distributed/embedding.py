@@ -1,12 +1,12 @@
 import numpy as np
-from mxdgl._host_rows import InitFunction, Rule
-from mxdgl._ids import Ids
+from mxdgl._comm import World, world
 from mxdgl._mxnet.arrays import NumpyArray
-from mxdgl._world import World, world
+from mxdgl._storage import InitFunction, UpdateRule
 from mxdgl.distributed._shard import Action, Request, perform
 from mxdgl.distributed.partition import PartitionPolicy
 from mxdgl.distributed.tensor import DistTensor
-from mxdgl.nn.embedding import NodeEmbedding
+from mxdgl.graph import Ids
+from mxdgl.nn import NodeEmbedding
 
 
 class DistEmbedding(NodeEmbedding):
@@ -28,41 +28,38 @@ class DistEmbedding(NodeEmbedding):
         part_policy: PartitionPolicy | Ids | None = None,
     ) -> None:
         self._describe(num_embeddings, embedding_dim, name)
-        self.weight = DistTensor(
-            (num_embeddings, embedding_dim), np.float32, name, init_func, part_policy
-        )
+        self.weight = DistTensor(self._shape, np.float32, name, init_func, part_policy)
 
     @staticmethod
-    def _ranks() -> World:
+    def ranks() -> World:
         return world()
 
-    def _allocate_states(self, width: int) -> DistTensor:
-        return DistTensor(
-            (self.num_embeddings, width), np.float32, part_policy=self.weight.part_policy
-        )
+    def allocate_states(self, width: int) -> DistTensor:
+        policy = self.weight.part_policy
+        return DistTensor((self.num_embeddings, width), np.float32, part_policy=policy)
 
     def _read(self, ids: NumpyArray, out: NumpyArray) -> None:
         self.weight._exchange(Request(Action.PULL, self.weight._layout.number), ids, out)
 
-    def _update(
-        self, rule: Rule, states: DistTensor, ids: NumpyArray, gradients: list[NumpyArray]
+    def update(
+        self, rule: UpdateRule, states: DistTensor, ids: NumpyArray, gradients: list[NumpyArray]
     ) -> None:
         self.weight._exchange(self._request(rule, states), ids, self._joined(gradients))
 
-    def _update_together(
-        self, rule: Rule, states: DistTensor, ids: NumpyArray, gradients: list[NumpyArray]
+    def update_together(
+        self, rule: UpdateRule, states: DistTensor, ids: NumpyArray, gradients: list[NumpyArray]
     ) -> None:
         ranks, request = world(), self._request(rule, states)
         self.weight._check_alive()
         owners, local_ids = self.weight.part_policy.locate(ids)
         order, counts = np.argsort(owners, kind="stable"), np.bincount(owners, minlength=ranks.size)
         outgoing = local_ids[order], self._joined(gradients)[order]
-        # No row changes before all have read for this step, and none is read before all changed.
-        ranks.meet(f"a synchronous step of table {request.shard}, {self.name}")
-        perform(request, *ranks.deal(counts, *outgoing))
-        ranks.meet("the end of a synchronous step")
+        # The barriers keep every rank's reads apart from every rank's updates.
+        ranks.barrier(f"a synchronous step of table {request.shard}, {self.name}")
+        perform(request, *ranks.alltoallv(counts, *outgoing))
+        ranks.barrier("the end of a synchronous step")
 
-    def _request(self, rule: Rule, states: DistTensor) -> Request:
+    def _request(self, rule: UpdateRule, states: DistTensor) -> Request:
         return Request(Action.UPDATE, self.weight._layout.number, states._layout.number, rule)
 
     def _joined(self, gradients: list[NumpyArray]) -> NumpyArray:

@@ -4,9 +4,9 @@ import hashlib
 from typing import NamedTuple
 
 import numpy as np
-from mxdgl._ids import Ids, as_ids
+from mxdgl._comm import world
 from mxdgl._mxnet.arrays import NumpyArray
-from mxdgl._world import world
+from mxdgl.graph import Ids, as_ids
 
 
 class Share(NamedTuple):
@@ -15,7 +15,7 @@ class Share(NamedTuple):
     rank: int
     local_ids: NumpyArray
     places: NumpyArray | slice
-    """Where they stand in the list."""
+    """The positions of those ids in the list."""
 
 
 class PartitionPolicy:
@@ -51,7 +51,7 @@ class PartitionPolicy:
         return self._owners[ids], self._local_ids[ids].astype(np.int64)
 
     def split(self, ids: NumpyArray) -> list[Share]:
-        """There must be some. Within a share, they keep their order."""
+        """Groups `ids`, which must not be empty, by owner. Each share keeps their order."""
         owners, local_ids = self.locate(ids)
         order = None if (owners[1:] >= owners[:-1]).all() else np.argsort(owners, kind="stable")
         ends = np.cumsum(np.bincount(owners)).tolist()
@@ -70,10 +70,9 @@ class RangePolicy(PartitionPolicy):
     description = "ranges"
 
     def __init__(self, num_rows: int) -> None:
-        self.num_rows, self._num_ranks = num_rows, world().size
-        self._starts = np.array(
-            [num_rows * i // self._num_ranks for i in range(self._num_ranks + 1)]
-        )
+        self.num_rows = num_rows
+        self._num_ranks = size = world().size
+        self._starts = np.array([num_rows * i // size for i in range(size + 1)])
         self._sizes = np.diff(self._starts)
 
     def owned_ids(self, rank: int | None = None) -> NumpyArray:

@@ -4,14 +4,14 @@ import operator
 import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import mxnet as mx
 import numpy as np
-from mxdgl._host_rows import InitFunction, converted, initial_rows
-from mxdgl._ids import MAX_LENGTH, Ids, as_ids, warn_if_mask
+from mxdgl._comm import MAX_MESSAGE_BYTES, MpiWorld, world
 from mxdgl._mxnet.arrays import NumpyArray, filled, to_numpy
-from mxdgl._world import MAX_MESSAGE_BYTES, MpiWorld, world
+from mxdgl._storage import InitFunction, ShardedTable, cast_exactly, initial_rows, row_blocks
 from mxdgl.distributed._service import Pending, start_serving
 from mxdgl.distributed._shard import (
     Action,
@@ -24,6 +24,7 @@ from mxdgl.distributed._shard import (
     shards,
 )
 from mxdgl.distributed.partition import PartitionPolicy, RangePolicy
+from mxdgl.graph import MAX_LENGTH, Ids, as_ids, warn_if_mask
 
 _DTYPES = ("float32", "float64", "float16", "int64", "int32", "int8", "uint8")
 
@@ -43,17 +44,17 @@ class _Layout:
     policy: PartitionPolicy
 
 
-class DistTensor:
+class DistTensor(ShardedTable):
     """A table whose rows are spread over the ranks. All create it together; then each reads and
     writes any rows alone, by an index, a slice or an array of ids.
 
     A write has reached its owners when it returns, so all ranks see it after a barrier.
 
     Args:
-        shape: Of the whole table.
+        shape: The shape of the whole table.
         dtype: One of MXNet's integer and float types.
-        name: If a tensor has it already, this attaches to that, which a rank may do alone. A named
-            tensor lasts until `delete`.
+        name: If a tensor of this name exists, the call attaches to it, which a rank may do alone. A
+            named tensor lasts until `delete`.
         init_func: `init_func(shape, dtype)` gives this rank's rows. The default is zeros.
         part_policy: A `PartitionPolicy`, or the rank of each row. The default is equal ranges.
     """
@@ -81,9 +82,8 @@ class DistTensor:
                 f"{self._label}: part_policy must cover {shape[0]} rows, got {part_policy.num_rows}"
             )
         if name is None or name not in _by_name:
-            self._layout = self._create(
-                shape, dtype, init_func, part_policy or RangePolicy(shape[0])
-            )
+            policy = part_policy or RangePolicy(shape[0])
+            self._layout = self._create(shape, dtype, init_func, policy)
             return
         self._layout = old = _by_name[name]
         has, wanted = (
@@ -129,10 +129,8 @@ class DistTensor:
             raise ValueError(
                 f"{self._label}: a read must have at most {MAX_LENGTH} elements, got shape {shape}"
             )
-        request = Request(Action.PULL, self._layout.number)
-        return filled(
-            shape or (1,), lambda out: self._exchange(request, ids, out), dtype=self.dtype
-        )
+        pull = partial(self._exchange, Request(Action.PULL, self._layout.number), ids)
+        return filled(shape or (1,), pull, dtype=self.dtype)
 
     def __setitem__(self, index: Any, values: Any) -> None:
         ids, shape = self._resolve(index)
@@ -143,12 +141,21 @@ class DistTensor:
             raise ValueError(
                 f"{self._label}: values must broadcast to shape {shape}, got {given.shape}"
             ) from None
-        rows = np.array(converted(rows, self.dtype, f"{self._label}: values"), order="C")
+        rows = np.array(cast_exactly(rows, self.dtype, f"{self._label}: values"), order="C")
         self._exchange(Request(Action.PUSH, self._layout.number), ids, rows)
+
+    def read_block(self, block: slice) -> NumpyArray:
+        ids, shape = self._resolve(block)
+        rows = np.empty(shape, self.dtype)
+        self._exchange(Request(Action.READ, self._layout.number), ids, rows)
+        return rows
+
+    def write_block(self, block: slice, rows: NumpyArray) -> None:
+        self._exchange(Request(Action.WRITE, self._layout.number), self._resolve(block)[0], rows)
 
     def delete(self) -> None:
         """Frees the rows and the name. All ranks call it together."""
-        with world().together(f"the deletion of {self._label}"):
+        with world().collective(f"the deletion of {self._label}"):
             shards.pop(self._layout.number, None)
             if _by_name.get(self.name or "") is self._layout:
                 del _by_name[self.name or ""]
@@ -161,17 +168,15 @@ class DistTensor:
         policy: PartitionPolicy,
     ) -> _Layout:
         ranks = world()
-        with ranks.together(
-            f"the creation of {dtype} {shape} in {policy.description} as {self._label}"
-        ):
-            for number in set.intersection(*map(set, ranks.share(list(_dropped)))):
+        step = f"the creation of {dtype} {shape} in {policy.description} as {self._label}"
+        with ranks.collective(step):
+            for number in set.intersection(*map(set, ranks.allgather(list(_dropped)))):
                 shards.pop(number, None)
                 _dropped.remove(number)
             layout = _Layout(next(_numbers), shape, dtype, policy)
             weakref.finalize(layout, _dropped.add, layout.number)
-            rows = initial_rows(
-                (policy.shard_size(ranks.rank), *shape[1:]), dtype, init_func, self._label
-            )
+            shard_shape = (policy.shard_size(ranks.rank), *shape[1:])
+            rows = initial_rows(shard_shape, dtype, init_func, self._label)
             shards[layout.number] = Shard(self._label, rows)
             if isinstance(ranks, MpiWorld):
                 start_serving(ranks)
@@ -198,23 +203,20 @@ class DistTensor:
             index = np.arange(rows.start, rows.stop, rows.step)
         given = to_numpy(index)
         warn_if_mask(given, f"{self._label}: an index", [len(self)])
-        return as_ids(given.ravel(), f"{self._label}: an index", len(self)), (
-            *given.shape,
-            *self.shape[1:],
-        )
+        ids = as_ids(given.ravel(), f"{self._label}: an index", len(self))
+        return ids, given.shape + self.shape[1:]
 
     def __iter__(self) -> Any:
         raise TypeError(f"{self._label} cannot be iterated: read it by slices")
 
     def _exchange(self, request: Request, ids: NumpyArray, values: NumpyArray) -> None:
-        """Has each owner do its share. `values` is contiguous, and a read fills it."""
+        """Sends `request` to the owners of `ids`. `values` is contiguous, and a read fills it."""
         check_outside_handlers()
         world().check_process()
         self._check_alive()
         values = values.reshape(len(ids), *self.shape[1:])
-        step = max(MAX_MESSAGE_BYTES // max(values[:1].nbytes, 8), 1)
-        for first in range(0, len(ids), step):
-            self._exchange_once(request, ids[first : first + step], values[first : first + step])
+        for block in row_blocks(len(ids), max(values[:1].nbytes, 8), MAX_MESSAGE_BYTES):
+            self._exchange_once(request, ids[block], values[block])
 
     def _exchange_once(self, request: Request, ids: NumpyArray, values: NumpyArray) -> None:
         ranks, reads = world(), request.action.reads
@@ -243,15 +245,6 @@ class DistTensor:
             if reads and not isinstance(places, slice):
                 values[places] = part
 
-    def _read_block(self, block: slice) -> NumpyArray:
-        ids, shape = self._resolve(block)
-        rows = np.empty(shape, self.dtype)
-        self._exchange(Request(Action.READ, self._layout.number), ids, rows)
-        return rows
-
-    def _write_block(self, block: slice, rows: NumpyArray) -> None:
-        self._exchange(Request(Action.WRITE, self._layout.number), self._resolve(block)[0], rows)
-
 
 def register_pull_handler(name: str, fn: PullHandler | None) -> None:
     """Has `fn(shard, local_ids)` give the rows for every read of a tensor.
@@ -271,7 +264,7 @@ def register_push_handler(name: str, fn: PushHandler | None) -> None:
 
 
 def _register(name: str, kind: str, function: object) -> None:
-    with world().together(f"register_{kind} for {name!r}"):
+    with world().collective(f"register_{kind} for {name!r}"):
         if name not in _by_name:
             raise ValueError(f"register_{kind}: no DistTensor is named {name!r}")
         if not (function is None or callable(function)):

@@ -3,9 +3,9 @@ from typing import Any
 
 import mxnet as mx
 import numpy as np
+from mxdgl._comm import world
 from mxdgl._mxnet.arrays import view_of
-from mxdgl._mxnet.gluon import has_fresh_gradient, set_fresh_gradient
-from mxdgl._world import world
+from mxdgl._mxnet.gluon import has_fresh_gradient, is_dense, is_initialized, set_fresh_gradient
 
 
 class Trainer(mx.gluon.Trainer):
@@ -13,8 +13,8 @@ class Trainer(mx.gluon.Trainer):
 
     All ranks create it together, and take each `step` together, with the same `batch_size`: that of
     one rank, or 1 for a loss that is a mean. The parameters start as rank 0's, and those that are
-    trained stay equal. BatchNorm's statistics are each rank's own. All must be dense, and on one
-    context.
+    trained stay equal. BatchNorm's statistics are each rank's own. All parameters must be dense,
+    and on one context.
     """
 
     def __init__(
@@ -24,48 +24,44 @@ class Trainer(mx.gluon.Trainer):
         params = list(params.values()) if hasattr(params, "values") else params
         super().__init__(params, optimizer, optimizer_params, kvstore=None)
         for parameter in self._params:
-            if {parameter._stype, parameter._grad_stype} != {"default"} or len(self._contexts) != 1:
+            if not is_dense(parameter) or len(self._contexts) != 1:
                 raise ValueError(
                     f"Trainer: {parameter.name} must be dense and on one context. "
                     "For a table, use DistEmbedding"
                 )
-        self._unshared = list(self._params)
-        self._share_new_parameters()
+        self._not_broadcast = list(self._params)
+        self._broadcast_new_parameters()
 
-    def _share_new_parameters(self) -> None:
-        """Those whose shapes are deferred exist only after a first pass."""
-        if not self._unshared:
+    def _broadcast_new_parameters(self) -> None:
+        """A parameter whose shape is deferred can be broadcast only after a first pass."""
+        if not self._not_broadcast:
             return
-        ready = [parameter for parameter in self._unshared if parameter._data is not None]
+        ready = list(filter(is_initialized, self._not_broadcast))
         shapes = zlib.crc32(str([(x.shape, np.dtype(x.dtype).name) for x in ready]).encode())
-        world().meet(f"sharing {len(ready)} parameters, whose shapes hash to {shapes}")
+        world().barrier(f"sharing {len(ready)} parameters, whose shapes hash to {shapes}")
         for parameter in ready:
             values = parameter.data().asnumpy()
             world().broadcast(values)
             parameter.data()[:] = values
-            self._unshared.remove(parameter)
+            self._not_broadcast.remove(parameter)
 
     def _allreduce_grads(self) -> None:
         ranks = world()
         if ranks.size == 1:
             return
-        self._share_new_parameters()
+        self._broadcast_new_parameters()
         trained = [parameter for parameter in self._params if parameter.grad_req != "null"]
-        # A parameter that a rank's batch did not use has no gradient there, but a stale one.
+        # A parameter that a rank's batch did not use has a stale gradient there, which counts as 0.
         is_fresh = [has_fresh_gradient(parameter.data()) for parameter in trained]
         parts = [
-            view_of(parameter.grad()).ravel()
-            if fresh
-            else np.zeros(parameter.grad().size, np.float32)
-            for parameter, fresh in zip(trained, is_fresh, strict=True)
+            view_of(x.grad()).ravel() if fresh else np.zeros(x.grad().size, np.float32)
+            for x, fresh in zip(trained, is_fresh, strict=True)
         ]
         dtype = np.result_type(np.float32, *(parameter.dtype for parameter in trained))
         sums = np.concatenate([*parts, is_fresh], dtype=dtype)
-        ranks.meet(f"a step of {len(sums)} {dtype} gradients")
-        ranks.add_up(sums)
-        *means, uses = np.split(
-            sums / ranks.size, np.cumsum([len(part) for part in parts], dtype=int)
-        )
+        ranks.barrier(f"a step of {len(sums)} {dtype} gradients")
+        ranks.allreduce(sums)
+        *means, uses = np.split(sums / ranks.size, np.cumsum(list(map(len, parts)), dtype=int))
         for parameter, mean, use in zip(trained, means, uses, strict=True):
             parameter.grad()[:] = mean.reshape(parameter.shape)
             set_fresh_gradient(parameter.data(), bool(use))

@@ -8,11 +8,10 @@ from typing import Any
 import mxnet as mx
 import numpy as np
 from mxdgl import optim
-from mxdgl._archive import Archive
-from mxdgl._ids import MAX_LENGTH, Ids
 from mxdgl._mxnet.arrays import NumpyArray, filled
 from mxdgl._mxnet.gradients import single_pass
-from mxdgl._paths import FilePath
+from mxdgl._storage import Archive, FilePath
+from mxdgl.graph import MAX_LENGTH, Ids
 from mxdgl.kge.model import CHECKPOINT_FORMAT, CHECKPOINT_VERSION, KEModel
 from mxdgl.kge.negatives import Negatives
 from mxdgl.nn import NodeEmbedding
@@ -39,24 +38,20 @@ class Settings:
     neg_deg_sample: bool = False
     """Whether a chunk's own heads or tails are negatives too."""
     loss: str = "logistic"
-    """With the next two, as in `mxdgl.ops.ranking_loss`."""
+    """`loss`, `margin` and `adversarial_temperature` are passed to `mxdgl.ops.ranking_loss`."""
     margin: float = 1.0
     adversarial_temperature: float = 0.0
     optimizer: str = "row_adagrad"
-    """Or 'adagrad', 'adam' or 'sgd'."""
+    """One of 'row_adagrad', 'adagrad', 'adam' and 'sgd'."""
     lr: float = 0.1
     regularization_coef: float = 0.0
-    """Times the sum of `abs(x) ** regularization_norm` over the rows that a step reads."""
+    """Multiplies the sum of `abs(x) ** regularization_norm` over the rows that a step reads."""
     regularization_norm: int = 3
     synchronous: bool = False
     """Whether ranks divide the chunks of each batch, instead of taking batches in turn."""
 
     def __post_init__(self) -> None:
-        least = {
-            "batch_size": 1,
-            "chunk_size": 1,
-            "neg_sample_size": 0 if self.neg_deg_sample else 1,
-        }
+        least = {"batch_size": 1, "chunk_size": 1, "neg_sample_size": int(not self.neg_deg_sample)}
         for name, bound in least.items():
             if not bound <= operator.index(getattr(self, name)) <= MAX_LENGTH:
                 raise ValueError(
@@ -101,21 +96,16 @@ class KETrainer:
         """How many batches have been trained on, by all ranks together."""
         self._epoch, self._order = -1, np.empty(0, np.int64)
 
-        make = partial(
-            _OPTIMIZERS[self.settings.optimizer],
-            lr=self.lr,
-            regularization_norm=self.settings.regularization_norm,
-        )
-        coef = self.settings.regularization_coef
-        # RotatE's angles have a range of their own, and none is simpler than another.
+        optimizer, coef = _OPTIMIZERS[self.settings.optimizer], self.settings.regularization_coef
+        make = partial(optimizer, lr=self.lr, regularization_norm=self.settings.regularization_norm)
+        # RotatE's relations are angles: they need a rate of their own, and no pull towards 0.
         self._relation_scale = model.score.relation_bound / model.score.entity_bound
+        relation_coef = coef * (model.model_name != "RotatE")
         self._optimizers = {
             "entity_states": make(model.entity_emb, regularization_coef=coef),
-            "relation_states": make(
-                model.relation_emb, regularization_coef=coef * (model.model_name != "RotatE")
-            ),
+            "relation_states": make(model.relation_emb, regularization_coef=relation_coef),
         }
-        self.lr = self.settings.lr  # Scales that of the relations.
+        self.lr = self.settings.lr  # The setter scales the relations' rate.
 
     @property
     def settings(self) -> Settings:
@@ -140,26 +130,22 @@ class KETrainer:
         """The positives and the negatives of a step."""
         epoch, index = divmod(step, self.steps_per_epoch)
         if epoch != self._epoch:
-            self._order = np.random.default_rng([self.seed, 0, epoch]).permutation(
-                len(self._triples)
-            )
-            self._epoch = epoch
-        positives = self._triples[
-            self._order[index * self.settings.batch_size :][: self.settings.batch_size]
-        ]
+            rng = np.random.default_rng([self.seed, 0, epoch])
+            self._epoch, self._order = epoch, rng.permutation(len(self._triples))
+        size = self.settings.batch_size
+        positives = self._triples[self._order[index * size :][:size]]
         chunk_size = self._chunk_size(positives)
         shape = -(-len(positives) // chunk_size), self.settings.neg_sample_size
-        entities = np.random.default_rng([self.seed, 1, step]).integers(
-            self.model.num_entities, size=shape
-        )
-        # Each rank alternates too, or one that lags would end the run on a single end.
-        turn = sum(divmod(step, self._stride))
-        return positives, Negatives(entities, "head" if turn % 2 else "tail", chunk_size)
+        rng = np.random.default_rng([self.seed, 1, step])
+        entities = rng.integers(self.model.num_entities, size=shape)
+        # Each rank alternates heads and tails, or a rank that lags would finish on one of them.
+        corrupts_heads = sum(divmod(step, self._stride)) % 2
+        return positives, Negatives(entities, "head" if corrupts_heads else "tail", chunk_size)
 
     def step(self) -> float:
         """Trains on one batch, and returns its mean loss without the regularisation."""
         for table in (self.model.entity_emb, self.model.relation_emb):
-            table._lookups.clear()
+            table.end_step()
         if self.settings.synchronous:
             loss = self._backward_together(*self.batch(self.num_steps))
         else:
@@ -184,14 +170,8 @@ class KETrainer:
         settings = self.settings
         with mx.autograd.record(), single_pass():
             positive, negative, mask = self.model(positives, negatives, settings.neg_deg_sample)
-            losses = ranking_loss(
-                positive,
-                negative,
-                settings.loss,
-                settings.margin,
-                settings.adversarial_temperature,
-                mask,
-            )
+            options = settings.loss, settings.margin, settings.adversarial_temperature
+            losses = ranking_loss(positive, negative, *options, mask)
         losses.backward(filled(losses.shape, lambda out: out.fill(1 / batch_size), losses.ctx))
         return float(losses.asnumpy().sum()) / batch_size
 
@@ -202,8 +182,8 @@ class KETrainer:
         if first < end:
             own = dataclasses.replace(negatives, entities=entities[first:end])
             loss += self._backward(positives[first * size : end * size], own, len(positives))
-        ranks.meet(f"step {self.num_steps} of a synchronous KETrainer")
-        ranks.add_up(loss)
+        ranks.barrier(f"step {self.num_steps} of a synchronous KETrainer")
+        ranks.allreduce(loss)
         return loss.item()
 
     def _chunk_size(self, positives: NumpyArray) -> int:
@@ -212,11 +192,8 @@ class KETrainer:
     def save(self, path: FilePath) -> None:
         """Writes the model and all that `load` needs to go on, as one file, atomically."""
         progress = {"seed": self.seed, "num_steps": self.num_steps, "triples": self._digest()}
-        self.model._save(
-            path,
-            {"trainer": progress | {"settings": dataclasses.asdict(self.settings)}},
-            self._states,
-        )
+        progress["settings"] = dataclasses.asdict(self.settings)
+        self.model._save(path, {"trainer": progress}, self._states)
 
     @classmethod
     def load(
@@ -228,16 +205,12 @@ class KETrainer:
         embedding: type[NodeEmbedding] = NodeEmbedding,
     ) -> "KETrainer":
         """Resumes a run. `triples` must be the ones that it trained on, in their order."""
-        with Archive(path, CHECKPOINT_FORMAT, CHECKPOINT_VERSION, embedding._ranks()) as archive:
+        with Archive(path, CHECKPOINT_FORMAT, CHECKPOINT_VERSION, embedding.ranks()) as archive:
             if "trainer" not in archive.header:
                 raise ValueError(f"{path} holds only a model: read it with KEModel.load")
             saved = archive.header["trainer"]
-            trainer = cls(
-                KEModel._load(archive, ctx, embedding),
-                triples,
-                Settings(**saved["settings"]),
-                saved["seed"],
-            )
+            model = KEModel._load(archive, ctx, embedding)
+            trainer = cls(model, triples, Settings(**saved["settings"]), saved["seed"])
             if trainer._digest() != saved["triples"]:
                 raise ValueError(
                     f"{path} was trained on other triples, or on these in another order"

@@ -5,13 +5,21 @@ from typing import Any
 
 import mxnet as mx
 import numpy as np
-from mxdgl._archive import Archive, write_archive
-from mxdgl._host_rows import InitFunction, Rule, initial_rows, read_rows, update_rows
-from mxdgl._ids import Ids, as_ids, warn_if_mask
+from mxdgl._comm import SINGLE_RANK, World
 from mxdgl._mxnet import gluon
 from mxdgl._mxnet.arrays import NumpyArray, filled, to_numpy
-from mxdgl._paths import FilePath
-from mxdgl._world import ALONE, World
+from mxdgl._storage import (
+    Archive,
+    FilePath,
+    InitFunction,
+    Table,
+    UpdateRule,
+    initial_rows,
+    read_rows,
+    update_rows,
+    write_archive,
+)
+from mxdgl.graph import Ids, as_ids, warn_if_mask
 from mxdgl.nn._lookups import Lookups
 
 _FORMAT, _VERSION = "table of embeddings", 1
@@ -21,13 +29,13 @@ class NodeEmbedding:
     """A table of learnt rows in host memory, of which a step reads and updates only a few.
 
     Under `autograd.record`, the gradients of its calls add up until the next `step` of its
-    optimiser, which is one of `mxdgl.optim`. The table is no Gluon parameter, so it may be larger
-    than any NDArray, and has a `save` and a `load` of its own.
+    optimiser, which is one of `mxdgl.optim`. The table is not a Gluon parameter, so it may be
+    larger than any NDArray, and has a `save` and a `load` of its own.
 
     Args:
         num_embeddings: The number of rows.
-        embedding_dim: Their width.
-        name: For errors.
+        embedding_dim: The width of a row.
+        name: The name that error messages use.
         init_func: `init_func(shape, dtype)` gives the rows. The default is zeros.
     """
 
@@ -42,9 +50,7 @@ class NodeEmbedding:
         init_func: InitFunction | None = None,
     ) -> None:
         self._describe(num_embeddings, embedding_dim, name)
-        self.weight = initial_rows(
-            (num_embeddings, embedding_dim), np.float32, init_func, self.name
-        )
+        self.weight = initial_rows(self._shape, np.float32, init_func, self.name)
 
     def _describe(self, num_embeddings: int, embedding_dim: int, name: str | None) -> None:
         self.name = name or type(self).__name__
@@ -57,18 +63,19 @@ class NodeEmbedding:
         self._lookups = Lookups()
         _warn_when_gluon_saves()
 
+    @property
+    def _shape(self) -> tuple[int, int]:
+        return self.num_embeddings, self.embedding_dim
+
     def __call__(self, ids: Ids, ctx: mx.Context | None = None) -> mx.nd.NDArray:
         """The rows of `ids`, which may have any shape, on `ctx`."""
         given = to_numpy(ids)
         warn_if_mask(given, f"{self.name}: ids", [self.num_embeddings])
         flat = as_ids(given.flatten(), f"{self.name}: ids", self.num_embeddings)
-        width = self.embedding_dim
-        rows = filled(
-            (*given.shape, width), lambda out: self._read(flat, out.reshape(-1, width)), ctx
-        )
-        return (
-            self._lookups.record(flat, rows) if mx.autograd.is_recording() and len(flat) else rows
-        )
+        shape = (*given.shape, self.embedding_dim)
+        rows = filled(shape, lambda out: self._read(flat, out.reshape(-1, shape[-1])), ctx)
+        is_learning = mx.autograd.is_recording() and len(flat)
+        return self._lookups.record(flat, rows) if is_learning else rows
 
     def zero_grad(self) -> None:
         """Forgets the gradients so far. A call that still awaits its backward pass is kept."""
@@ -76,42 +83,50 @@ class NodeEmbedding:
 
     def save(self, path: FilePath) -> None:
         """Writes the rows to one file, atomically."""
-        write_archive(path, _FORMAT, _VERSION, {}, {"weight": self._stored_rows()}, self._ranks())
+        write_archive(path, _FORMAT, _VERSION, {}, {"weight": self.stored_rows()}, self.ranks())
 
     def load(self, path: FilePath) -> None:
         """Replaces the rows by those that a table of this shape saved."""
-        with Archive(path, _FORMAT, _VERSION, self._ranks()) as archive:
+        with Archive(path, _FORMAT, _VERSION, self.ranks()) as archive:
             archive.read_into({"weight": self.weight})
 
-    def _stored_rows(self) -> Any:
-        """`weight` as a new table can load it, whatever the user has assigned to that."""
-        shape = (self.num_embeddings, self.embedding_dim)
-        if tuple(self.weight.shape) != shape:
-            raise ValueError(
-                f"{self.name}: weight must have shape {shape}, got {self.weight.shape}"
-            )
+    # Optimisers, trainers and checkpoints use a table through the methods below.
+
+    def pending_gradients(self) -> tuple[NumpyArray, list[NumpyArray]]:
+        """The ids that backward passes have reached since the last step, and their gradients."""
+        return self._lookups.gradients()
+
+    def end_step(self) -> None:
+        """Forgets the pending gradients, and the calls whose rows the user no longer holds."""
+        self._lookups.clear()
+
+    def stored_rows(self) -> Table:
+        """The rows to save: `weight` as float32, checked in case the user has replaced it."""
+        if (shape := self.weight.shape) != self._shape:
+            raise ValueError(f"{self.name}: weight must have shape {self._shape}, got {shape}")
         is_array = isinstance(self.weight, np.ndarray | mx.nd.NDArray)
         return to_numpy(self.weight).astype(np.float32, copy=False) if is_array else self.weight
 
-    # A table that lives elsewhere replaces the rest.
-
     @staticmethod
-    def _ranks() -> World:
-        """Those that share the table."""
-        return ALONE
+    def ranks() -> World:
+        """The ranks that share the table."""
+        return SINGLE_RANK
 
-    def _allocate_states(self, width: int) -> Any:
+    def allocate_states(self, width: int) -> Any:
+        """A table of zeros, stored like `weight`, for an optimiser's state."""
         return np.zeros((self.num_embeddings, width), np.float32)
 
     def _read(self, ids: NumpyArray, out: NumpyArray) -> None:
         read_rows(self.weight, ids, out)
 
-    def _update(
-        self, rule: Rule, states: Any, ids: NumpyArray, gradients: list[NumpyArray]
+    def update(
+        self, rule: UpdateRule, states: Any, ids: NumpyArray, gradients: list[NumpyArray]
     ) -> None:
+        """Applies one step of `rule` to the rows `ids` and to their `states`."""
         update_rows(rule, self.weight, states, ids, gradients)
 
-    _update_together = _update
+    update_together = update
+    """`update` as a synchronous step, which all the ranks take together."""
 
 
 @functools.cache

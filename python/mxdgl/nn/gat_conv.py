@@ -3,15 +3,8 @@ from typing import Any
 import mxnet as mx
 from mxdgl import ops
 from mxdgl._mxnet.arrays import Tensor
-from mxdgl.nn._base import (
-    Activation,
-    Features,
-    GraphLayer,
-    activate,
-    destination_features,
-    dropout,
-    source_features,
-)
+from mxdgl.nn._base import Activation, Features, GraphLayer
+from mxdgl.nn._features import activate, destination_features, dropout, source_features
 
 
 class GATConv(GraphLayer):
@@ -105,7 +98,7 @@ class GATConv(GraphLayer):
         hidden = activate(F, self.activation, hidden, bias)
         if not self._options:
             return hidden
-        # Kept off the main path, whose shapes then stay known in advance.
+        # The weights are computed separately, so that the main result keeps a static shape.
         logits = F.LeakyReLU(ops.u_add_v(graph, src_score, dst_score), slope=slope)
         return hidden, ops.edge_softmax(graph, logits)
 

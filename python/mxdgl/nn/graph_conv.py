@@ -2,11 +2,13 @@ from typing import Any
 
 import mxnet as mx
 from mxdgl._mxnet.arrays import Tensor
-from mxdgl.nn._base import Activation, Features, GraphLayer, activate, source_features
+from mxdgl._mxnet.parameters import unknown_size
+from mxdgl.nn._base import Activation, Features, WeightedLayer
+from mxdgl.nn._features import activate, source_features
 from mxdgl.ops._for_layers import aggregate
 
 
-class GraphConv(GraphLayer):
+class GraphConv(WeightedLayer):
     """Kipf and Welling's convolution: `activation(normalised(A) @ feat @ weight + bias)`.
 
     It adds no loops (see `mxdgl.add_self_loops`), so a node without incoming edges gets the bias.
@@ -16,14 +18,12 @@ class GraphConv(GraphLayer):
         out_feats: The output width.
         norm: What divides each message. 'right' is the destination's in-degree, 'left' is the
             source's out-degree, 'both' is the square root of their product, and 'none' is nothing.
-            Degrees count edges and ignore weights. They are the parent's on a block that carries
-            those.
+            Degrees count edges and ignore weights. A block that carries its parent's degrees
+            uses those.
         weight: Whether to learn the (in_feats, out_feats) matrix. Without it, the widths are equal.
         bias: Whether to learn the bias.
         activation: A function, a HybridBlock or a name such as 'relu'.
     """
-
-    _EDGE_DATA = ("edge_weight",)
 
     def __init__(
         self,
@@ -46,16 +46,12 @@ class GraphConv(GraphLayer):
         self._norm = norm
         self.activation = activation
         if weight:
-            shape = (self._in_feats or self._unknown_size(), out_feats)
+            shape = (self._in_feats or unknown_size(), out_feats)
             self.weight = self.params.get(
                 "weight", shape=shape, init=mx.init.Xavier(), allow_deferred_init=True
             )
         if bias:
             self.bias = self.params.get("bias", shape=(out_feats,), init="zeros")
-
-    def __call__(self, graph: Tensor, feat: Features, edge_weight: Tensor | None = None) -> Tensor:
-        """`edge_weight` has a value for each edge id, and replaces the graph's own weights."""
-        return super().__call__(graph, feat, edge_weight)
 
     def hybrid_forward(
         self,

@@ -4,8 +4,9 @@ from typing import Any
 
 import mxnet as mx
 from mxdgl._mxnet.arrays import Tensor
-from mxdgl._relations import Relation, check_relation, lookup
-from mxdgl.nn._base import GraphLayer, destination_features
+from mxdgl.graph import Relation, check_relation, lookup
+from mxdgl.nn._base import GraphLayer
+from mxdgl.nn._features import destination_features
 
 NodeData = Mapping[str, Tensor]
 

@@ -4,14 +4,14 @@ from typing import Any
 
 import mxnet as mx
 import numpy as np
-from mxdgl._ids import Ids, as_ids
 from mxdgl._mxnet.arrays import Tensor
 from mxdgl._native import GRAPH_COMPACT
+from mxdgl.graph import Ids, as_ids
 from mxdgl.ops import _structure
 
 
 def _under_name(own_name: str) -> Callable[..., Any]:
-    """The name matters: symbols and their variables are named after it."""
+    """`graph_compact` as `own_name`, after which its symbols and their variables are named."""
     operator = replace(GRAPH_COMPACT, name=own_name)
 
     def graph_compact(

@@ -1,11 +1,11 @@
 """Makes a sequence of results ahead of their use, in a thread and perhaps in forked workers.
 
-Three rules leave no way to hang:
+Three rules prevent hangs:
 
 - The caller may be interrupted, or collected on any thread, so it takes no lock. It uses only
   SimpleQueues, which are safe against both.
 - The thread, which Python never interrupts, does all the cleaning up.
-- Whatever waits for a worker also watches whether it is alive, and whether anybody still cares.
+- Whatever waits for a worker also checks that it is alive and that its result is still wanted.
 """
 
 import atexit
@@ -20,75 +20,52 @@ from functools import partial
 from queue import SimpleQueue
 from typing import Any
 
-import mxnet as mx
-from mxdgl._mxnet.forks import fork_lock
+from mxdgl._mxnet.forks import raise_pending_errors
+from mxdgl._mxnet.threads import PooledThread, take_thread
 from mxdgl.sampling._workers import Worker, unpack
 
 _SECONDS_TO_FINISH_AT_EXIT = 10
 
 
-class _Claim:
-    """Only the caller's iterator refers to this, so its end tells that the iterator is gone."""
+class _Token:
+    """Only the caller's iterator holds a token, so the token's collection means that it is gone."""
 
 
 class _Epoch:
-    """What a caller and a thread share."""
+    """The state that the caller and the background thread share during one pass."""
 
-    def __init__(self, claim: _Claim) -> None:
+    def __init__(self, token: _Token) -> None:
         self.requests = SimpleQueue[Any]()
-        """Functions to call. Anything else wakes the thread, to find that the epoch is over."""
+        """Functions for the thread to call. Any other item wakes it when the epoch is over."""
         self.replies = SimpleQueue[tuple[Any, BaseException | None]]()
         self.workers: list[Worker] = []
         self.is_cleaned_up = False
-        self._claim: weakref.ref[_Claim] | None = weakref.ref(claim, self.requests.put)
+        self._token: weakref.ref[_Token] | None = weakref.ref(token, self.requests.put)
 
     def is_wanted(self) -> bool:
-        claim = self._claim
-        return claim is not None and claim() is not None
+        token = self._token
+        return token is not None and token() is not None
 
     def end(self) -> None:
-        self._claim = None
+        self._token = None
         self.requests.put(None)
 
 
-class _Thread(threading.Thread):
-    """Serves one epoch after another, since MXNet keeps 5 MB for each thread that calls it."""
-
-    def __init__(self) -> None:
-        super().__init__(name="mxdgl-prefetch", daemon=True)
-        self.epochs = SimpleQueue[_Epoch]()
-        self._forks_wait = fork_lock()
-        self.start()
-
-    def run(self) -> None:
-        # Even freeing an array calls MXNet, so forks wait unless this thread is itself waiting.
-        self._forks_wait.acquire()
-        while True:
-            self._serve(self.wait_for(self.epochs.get))
-
-    def wait_for(self, function: Callable[[], Any]) -> Any:
-        self._forks_wait.release()
+def _serve(thread: PooledThread, epoch: _Epoch) -> None:
+    while (request := thread.wait_for(epoch.requests.get)) and epoch.is_wanted():
         try:
-            return function()
-        finally:
-            self._forks_wait.acquire()
-
-    def _serve(self, epoch: _Epoch) -> None:
-        while (request := self.wait_for(epoch.requests.get)) and epoch.is_wanted():
-            try:
-                epoch.replies.put((request(), None))
-            except BaseException as error:
-                epoch.replies.put((None, error))
-            del request  # It may refer to the iterator, which must be free to die.
-        for worker in epoch.workers:
-            worker.stop()
-        _epochs.discard(epoch)
-        _idle_threads.append(self)
-        epoch.is_cleaned_up = True
-        epoch.replies.put((None, RuntimeError("DataLoader: the program is ending")))
+            epoch.replies.put((request(), None))
+        except BaseException as error:
+            epoch.replies.put((None, error))
+        del request  # A request may refer to the iterator, and must not keep it alive.
+    for worker in epoch.workers:
+        worker.stop()
+    _epochs.discard(epoch)
+    thread.release()
+    epoch.is_cleaned_up = True
+    epoch.replies.put((None, RuntimeError("DataLoader: the program is ending")))
 
 
-_idle_threads: list[_Thread] = []
 _epochs: set[_Epoch] = set()
 
 
@@ -100,7 +77,8 @@ def prefetch(
     depth: int,
 ) -> Iterator[Any]:
     """Yields `finish(i, make(i))` in order, `depth` ahead. Only `make` runs in the workers."""
-    if isinstance(threading.current_thread(), _Thread):  # In a sampler, which is ahead already.
+    # A loader inside another loader's sampler already runs in the background.
+    if isinstance(threading.current_thread(), PooledThread):
         yield from (finish(i, make(i)) for i in range(count))
         return
 
@@ -110,13 +88,15 @@ def prefetch(
         receive = partial(epoch.workers[i % num_workers].receive, epoch.is_wanted)
         return finish(i, unpack(thread.wait_for(receive)))
 
-    claim, owner = _Claim(), os.getpid()
-    epoch = _Epoch(claim)
+    token, owner = _Token(), os.getpid()
+    epoch = _Epoch(token)
     try:
         if num_workers:
-            mx.nd.waitall()  # A fork could only warn of an error that nobody has read.
+            raise_pending_errors()
         with _deferred_interrupts():
-            thread = _start(epoch)
+            thread = take_thread()
+            _epochs.add(epoch)
+            thread.tasks.put(partial(_serve, thread, epoch))
             for first in range(min(num_workers, count)):
                 epoch.workers.append(Worker(make, range(first, count, num_workers)))
         for i in range(count + depth):
@@ -127,21 +107,11 @@ def prefetch(
             if i >= depth:
                 yield _next_reply(epoch)
     except (Exception, KeyboardInterrupt):
-        epoch.end()  # The traceback keeps this frame, and so the claim, alive.
+        epoch.end()  # The traceback keeps this frame, and so the token, alive.
         raise
     epoch.end()
     if os.getpid() == owner:
-        epoch.replies.get()  # The workers are then gone, and the thread is free for the next epoch.
-
-
-def _start(epoch: _Epoch) -> _Thread:
-    try:
-        thread = _idle_threads.pop()
-    except IndexError:
-        thread = _Thread()
-    _epochs.add(epoch)
-    thread.epochs.put(epoch)
-    return thread
+        epoch.replies.get()  # Waits until the workers have stopped and the thread is free.
 
 
 def _next_reply(epoch: _Epoch) -> Any:
@@ -153,7 +123,7 @@ def _next_reply(epoch: _Epoch) -> Any:
 
 @contextlib.contextmanager
 def _deferred_interrupts() -> Iterator[None]:
-    """Python would swallow a Ctrl-C that came during a fork's hooks, and a child would get it."""
+    """Delays Ctrl-C, which Python would swallow during a fork's hooks, and pass to the child."""
     handler = signal.getsignal(signal.SIGINT)
     if threading.current_thread() is not threading.main_thread() or not callable(handler):
         yield
@@ -170,7 +140,7 @@ def _deferred_interrupts() -> Iterator[None]:
 
 @atexit.register
 def _end_all() -> None:
-    """A thread that is inside MXNet as that shuts down would crash the process."""
+    """Stops all epochs at exit: a thread inside MXNet during its shutdown would crash."""
     epochs, deadline = list(_epochs), time.monotonic() + _SECONDS_TO_FINISH_AT_EXIT
     for epoch in epochs:
         epoch.end()
@@ -178,5 +148,4 @@ def _end_all() -> None:
         time.sleep(0.005)
 
 
-os.register_at_fork(after_in_child=_idle_threads.clear)
 os.register_at_fork(after_in_child=_epochs.clear)

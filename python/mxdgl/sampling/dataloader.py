@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping
 from typing import Any, Protocol
 
 import numpy as np
-from mxdgl._ids import as_ids
+from mxdgl._comm import SINGLE_RANK, world
 from mxdgl._mxnet.arrays import NumpyArray
 from mxdgl._mxnet.throttle import Throttle
-from mxdgl._world import ALONE, world
+from mxdgl.graph import as_ids
 from mxdgl.sampling import _random
 from mxdgl.sampling._prefetch import prefetch
-from mxdgl.sampling._tables import gather, own_handles, takeable
+from mxdgl.sampling._tables import for_gather, for_loader, gather
 from mxdgl.sampling._typed import Graphs, TypedGraph
 
 
@@ -34,7 +34,7 @@ class DataLoader:
         num_workers: How many processes sample. With 0, a thread does.
         features: An NDArray, a NumPy array, a memory map or a DistTensor with a row for each node,
             or a dict of them by type. The rows of the input nodes are appended to each batch.
-        labels: Likewise, with a row for each node or edge id. Those of the batch come next.
+        labels: Like `features`, by node or edge id. The rows of the batch's indices come last.
         use_ddp: Whether the ranks of a job split the indices between them. All pass the same
             indices, start each epoch together, and get the same number of batches.
     """
@@ -66,8 +66,8 @@ class DataLoader:
                 "DataLoader: num_workers must be 0 for a graph on a GPU, "
                 f"which a forked process cannot use, got {num_workers}"
             )
-        self._graph = own_handles(typed.untyped(typed.graphs))
-        self._features, self._labels = (own_handles(takeable(x)) for x in (features, labels))
+        self._graph = for_loader(typed.untyped(typed.graphs))
+        self._features, self._labels = for_gather(features), for_gather(labels)
         self._ctx, self._is_plain = typed.ctx, typed.is_plain
 
         if not typed.is_plain and features is not None:
@@ -87,9 +87,9 @@ class DataLoader:
         self._kind_ends = np.cumsum(list(map(len, arrays)))
         self._sampler, self._batch_size, self._num_workers = sampler, batch_size, num_workers
         self._depth = max(2, 2 * num_workers)
-        self._throttle = Throttle(self._depth + 2)  # One batch before the caller's latest.
+        self._throttle = Throttle(self._depth + 2)  # Waits for the caller's previous batch.
         self._shuffle, self._drop_last = shuffle, drop_last
-        self._ranks = world() if use_ddp else ALONE
+        self._ranks = world() if use_ddp else SINGLE_RANK
         settings = f"batch_size={batch_size}, shuffle={bool(shuffle)}, drop_last={bool(drop_last)}"
         self._step = (
             f"an epoch of indices that hash to {zlib.crc32(self._indices.data)}, {settings}"
@@ -104,12 +104,11 @@ class DataLoader:
         epoch_key = ranks.on_first_rank(
             self._step, lambda: int(_random.generator().integers(2**63))
         )
-        order = (
-            np.random.default_rng(epoch_key).permutation(size) if self._shuffle else np.arange(size)
-        )
+        rng = np.random.default_rng(epoch_key)
+        order = rng.permutation(size) if self._shuffle else np.arange(size)
 
         def indices(batch: int) -> Any:
-            # The ranks deal out one large batch. Only if it is too short do two get the same index.
+            # The ranks split one large batch. Two get the same index only if it is too short.
             whole = order[batch * self._batch_size * ranks.size :][: self._batch_size * ranks.size]
             return self._select(whole[ranks.rank % len(whole) :: ranks.size])
 

@@ -5,11 +5,8 @@ from typing import Any
 
 import mxnet as mx
 import numpy as np
-from mxdgl._edges import Edges
-from mxdgl._ids import as_ids
 from mxdgl._mxnet.arrays import NumpyArray, from_numpy
-from mxdgl._relations import Relation, lookup
-from mxdgl.convert import from_edges
+from mxdgl.graph import Edges, Relation, as_ids, from_edges, lookup
 from mxdgl.sampling._typed import Graphs, PerGraph, TypedGraph
 from mxdgl.sampling.neighbor import NeighborSampler
 
@@ -19,10 +16,10 @@ _PairsByRelation = dict[Relation, tuple[NumpyArray, NumpyArray]]
 
 @dataclass(frozen=True)
 class _Tables:
-    """What is worked out once for a graph."""
+    """The look-up tables that are computed once for a graph."""
 
     ends: dict[Relation, NumpyArray]
-    """By edge id, the source and the destination, or -1."""
+    """For each edge id, its source and destination, or -1 if no edge has that id."""
     reverse_ids: dict[Relation, NumpyArray]
     allowed: dict[Relation, mx.nd.NDArray]
 
@@ -44,7 +41,7 @@ class EdgePredictionSampler:
                 f"{_CALLER}: exclude must be None, 'self', 'reverse_id', 'reverse_types' or a "
                 f"function, got {exclude!r}"
             )
-        # A map that was given but not used would let edges leak without a sign.
+        # A map that was given but not used would silently leak edges into the blocks.
         if (exclude == "reverse_id") != (reverse_eids is not None):
             raise ValueError(f"{_CALLER}: exclude='reverse_id' and reverse_eids go together")
         if (exclude == "reverse_types") != (reverse_etypes is not None):
@@ -62,9 +59,7 @@ class EdgePredictionSampler:
         for relation, ids in typed.by_relation(seed_edges, "seed_edges").items():
             typed.warn_if_mask(ids, "seed_edges")
             batch[relation] = _edge_ids(ids, "seed_edges", tables.ends[relation])
-        positive = {
-            relation: tuple(tables.ends[relation][ids].T) for relation, ids in batch.items()
-        }
+        positive = {key: tuple(tables.ends[key][ids].T) for key, ids in batch.items()}
         kinds: list[_PairsByRelation] = [positive]
         if self._negative_sampler is not None:
             kinds.append(
@@ -87,10 +82,8 @@ class EdgePredictionSampler:
             if g.is_plain and edges.num_src != edges.num_dst:
                 g.refuse_two_kinds()
             ids = np.arange(len(edges.src)) if edges.has_weights else edges.values
-            tables.ends[relation] = np.full((edges.num_ids, 2), -1, np.int32)
-            tables.ends[relation][as_ids(ids, f"{_CALLER}: g", edges.num_ids)] = np.c_[
-                edges.src, edges.dst
-            ]
+            ends = tables.ends[relation] = np.full((edges.num_ids, 2), -1, np.int32)
+            ends[as_ids(ids, f"{_CALLER}: g", edges.num_ids)] = np.c_[edges.src, edges.dst]
         for relation, ids in g.by_relation(self._reverse_eids, "reverse_eids").items():
             reverses = tables.reverse_ids[relation] = as_ids(ids, f"{_CALLER}: reverse_eids")
             as_ids(reverses[reverses != -1], f"{_CALLER}: reverse_eids", len(tables.ends[relation]))

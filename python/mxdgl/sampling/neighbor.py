@@ -6,11 +6,10 @@ from typing import Any
 
 import mxnet as mx
 import numpy as np
-from mxdgl._edges import Edges
 from mxdgl._mxnet.arrays import shape_of
+from mxdgl._mxnet.indexing import first_rows
 from mxdgl._native import SAMPLE_EDGES, SAMPLE_LAYERS
-from mxdgl._relations import Relation
-from mxdgl.graph import Graph, graph_of
+from mxdgl.graph import Edges, Graph, Relation, batch_shapes_of, graph_of
 from mxdgl.sampling import _random
 from mxdgl.sampling._typed import Graphs, PerGraph, TypedGraph
 from mxdgl.sampling.block import Block, Nodes, make_block, make_blocks, with_parent_degrees
@@ -35,7 +34,7 @@ def sample_neighbors(
 
     Args:
         g: The graph.
-        nodes: Each draws on its own.
+        nodes: The nodes that draw edges, each independently of the others.
         fanout: How many edges each node draws, or -1 for all of them.
         edge_dir: Whether a node draws among its 'in' or its 'out' edges.
         prob: A weight for each edge id. An edge of weight 0 is never drawn.
@@ -45,26 +44,22 @@ def sample_neighbors(
     typed = TypedGraph(g, "sample_neighbors")
     source = _Source.of(typed, _check_direction(edge_dir), prob)
     seeds = {name: typed.ids(ids, "nodes") for name, ids in typed.nodes(nodes, "nodes").items()}
-    key, filters = (
-        _random.native_key(typed.ctx),
-        _filters(typed, exclude_edges, "exclude_edges", {}),
-    )
+    key = _random.native_key(typed.ctx)
+    filters = _filters(typed, exclude_edges, "exclude_edges", {})
     sampled = source.draw(seeds, _fanouts(typed, fanout), replace, filters, key, 0)
 
     results = {}
     for relation, graph in typed.graphs.items():
-        turned = source.turned(relation)
+        oriented = source.oriented(relation)
         num_dst, num_src = shape_of(graph)
-        if turned in sampled:
-            edges = Edges.of(sampled[turned], "sample_neighbors")
-            src, dst, ids = edges.src, seeds[turned[2]].asnumpy()[edges.dst], edges.values
+        if oriented in sampled:
+            edges = Edges.of(sampled[oriented], "sample_neighbors")
+            src, dst, ids = edges.src, seeds[oriented[2]].asnumpy()[edges.dst], edges.values
             src, dst = (src, dst) if edge_dir == "in" else (dst, src)
         else:
             src = dst = ids = typed.ids([], "nodes").asnumpy()
-        batch_shapes = Graph(graph)._shapes
-        results[relation] = graph_of(
-            Edges(src, dst, ids, num_src, num_dst, typed.ctx, batch_shapes)
-        )
+        edges = Edges(src, dst, ids, num_src, num_dst, typed.ctx, batch_shapes_of(graph))
+        results[relation] = graph_of(edges)
     return typed.untyped(results)
 
 
@@ -102,7 +97,7 @@ class NeighborSampler:
         self._source = PerGraph(self._prepare)
 
     def sample(self, g: Graphs, seed_nodes: Any) -> tuple[Any, Any, list[Any]]:
-        """What `DataLoader` calls."""
+        """`sample_blocks`, under the name that `DataLoader` calls."""
         return self.sample_blocks(g, seed_nodes)
 
     def sample_blocks(
@@ -117,9 +112,8 @@ class NeighborSampler:
         source = self._source(typed)
         given = typed.nodes(seed_nodes, "seed_nodes")
         nodes = seeds = typed.destinations(given, "seed_nodes")
-        filters = _filters(
-            typed, exclude_eids, "exclude_eids", typed.by_relation(allowed, "allowed")
-        )
+        allowed = typed.by_relation(allowed, "allowed")
+        filters = _filters(typed, exclude_eids, "exclude_eids", allowed)
         key, layers = _random.native_key(typed.ctx), []
         if source.can_fuse(seeds, self.fanouts):
             blocks = source.draw_layers(
@@ -160,15 +154,15 @@ class _Source:
 
     @property
     def parents(self) -> dict[Relation, CSRNDArray]:
-        return {self.turned(relation): graph for relation, graph in self.given.graphs.items()}
+        return {self.oriented(relation): graph for relation, graph in self.given.graphs.items()}
 
     @cached_property
     def degrees(self) -> dict[Relation, tuple[mx.nd.NDArray, mx.nd.NDArray]]:
         """The in-degrees and the out-degrees of the graphs that blocks are cut from."""
-        graphs = {self.turned(relation): Graph(rows) for relation, rows in self.rows.items()}
+        graphs = {self.oriented(relation): Graph(rows) for relation, rows in self.rows.items()}
         return {key: (graph.in_degrees(), graph.out_degrees()) for key, graph in graphs.items()}
 
-    def turned(self, relation: Relation) -> Relation:
+    def oriented(self, relation: Relation) -> Relation:
         return relation[::-1] if self.is_outward else relation
 
     def draw(
@@ -182,18 +176,20 @@ class _Source:
     ) -> dict[Relation, CSRNDArray]:
         sampled = {}
         for i, relation in enumerate(self.given.graphs):
-            turned = self.turned(relation)
-            if turned[2] not in nodes:
+            oriented = self.oriented(relation)
+            if oriented[2] not in nodes:
                 continue
-            inputs = {"graph": self.rows[relation], "nodes": nodes[turned[2]], "key": key}
+            inputs = {"graph": self.rows[relation], "nodes": nodes[oriented[2]], "key": key}
             given = self._optional_inputs(relation, filters)
             stream = layer * len(self.given.graphs) + i
             attributes = {"fanout": fanouts[relation], "replace": bool(replace), "stream": stream}
-            sampled[turned] = SAMPLE_EDGES(inputs | given, attributes | dict.fromkeys(given, True))
+            sampled[oriented] = SAMPLE_EDGES(
+                inputs | given, attributes | dict.fromkeys(given, True)
+            )
         return sampled
 
     def can_fuse(self, seeds: Nodes, fanouts: Sequence[Fanout]) -> bool:
-        """Whether `draw_layers` applies. Its outputs are sized by the fanouts, so not with -1."""
+        """Whether `draw_layers` applies. The fanouts size its outputs, so none may be -1."""
         if not self.given.is_plain or not all(isinstance(f, int) and f >= 0 for f in fanouts):
             return False
         graph = self.given.untyped(self.given.graphs)
@@ -217,7 +213,8 @@ class _Source:
             {"graph": graph, "nodes": seeds, "key": key} | given,
             attributes | dict.fromkeys(given, True),
         )
-        ends = itertools.pairwise([seeds, *(nodes._slice(0, n) for n in counts.asnumpy().tolist())])
+        sizes = counts.asnumpy().tolist()
+        ends = itertools.pairwise([seeds, *(first_rows(nodes, n) for n in sizes)])
         pairs = zip(layers, ends, strict=True)
         return [make_block(rows, dst, src, graph, crop=True) for rows, (dst, src) in pairs][::-1]
 

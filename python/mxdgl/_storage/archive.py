@@ -1,4 +1,4 @@
-"""Our own files: a zip of .npy arrays and a JSON header, which `numpy.load` can read too.
+"""mxdgl's file format: a zip of .npy arrays and a JSON header, which `numpy.load` can read too.
 
 Nothing is pickled. Arrays pass through in blocks of rows, so they may be sharded, or larger than
 the free memory. The zip's comment, which ends the file, is a CRC-32 of all that comes before it.
@@ -17,14 +17,15 @@ from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
+from mxdgl._comm import SINGLE_RANK, World
 from mxdgl._mxnet.arrays import NumpyArray
-from mxdgl._paths import FilePath, replacing
-from mxdgl._world import ALONE, World
+from mxdgl._storage.paths import FilePath, replacing
+from mxdgl._storage.tables import Table, row_blocks
 
 _HEADER = "header.json"
 _BLOCK_BYTES = 16 << 20
 _CHECKSUM_BYTES = 8
-_SIGNS_OF_DAMAGE = (
+_CORRUPTION_ERRORS = (
     zipfile.BadZipFile,
     json.JSONDecodeError,
     UnicodeError,
@@ -38,15 +39,13 @@ _SIGNS_OF_DAMAGE = (
 )
 
 
-def _row_blocks(table: Any) -> Iterator[slice]:
+def _row_blocks(table: Table) -> list[slice]:
     row_bytes = math.prod(table.shape[1:]) * np.dtype(table.dtype).itemsize
-    if row_bytes:
-        step, count = max(_BLOCK_BYTES // row_bytes, 1), table.shape[0]
-        yield from (slice(first, min(first + step, count)) for first in range(0, count, step))
+    return row_blocks(table.shape[0], row_bytes, _BLOCK_BYTES) if row_bytes else []
 
 
 def _checksum(file: IO[bytes]) -> bytes:
-    """Of all but the stored checksum, at which it leaves the file."""
+    """The CRC-32 of all before the stored checksum, at which the file is left positioned."""
     length, crc = file.seek(0, os.SEEK_END) - _CHECKSUM_BYTES, 0
     file.seek(0)
     for first in range(0, length, 1 << 20):
@@ -59,10 +58,10 @@ def write_archive(
     kind: str,
     version: int,
     header: Mapping[str, Any],
-    tables: Mapping[str, Any],
-    ranks: World = ALONE,
+    tables: Mapping[str, Table],
+    ranks: World = SINGLE_RANK,
 ) -> None:
-    """A table is a NumPy array or a DistTensor. All the `ranks` call this, and the first writes."""
+    """All the `ranks` call this together, and rank 0 writes the file."""
 
     def write() -> None:
         own = {"format": kind, "version": version, "checksum": "crc32"}
@@ -87,24 +86,23 @@ def _plain_number(value: object) -> Any:
     return value.item()
 
 
-def _write_table(member: IO[bytes], table: Any) -> None:
+def _write_table(member: IO[bytes], table: Table) -> None:
     shape = tuple(map(int, table.shape))
     layout = {"descr": np.dtype(table.dtype).str, "fortran_order": False, "shape": shape}
     np.lib.format.write_array_header_1_0(member, layout)
     for block in _row_blocks(table):
-        member.write(
-            (table[block] if isinstance(table, np.ndarray) else table._read_block(block)).tobytes()
-        )
+        rows = table[block] if isinstance(table, np.ndarray) else table.read_block(block)
+        member.write(rows.tobytes())
 
 
 class Archive:
-    """A file from `write_archive`. Opening it reads all of it, and any damage is a ValueError.
+    """A file from `write_archive`. Opening verifies the whole file; damage is a ValueError.
 
-    All the `ranks` make each call, and the first reads.
+    All the `ranks` make each call together, and rank 0 reads the file.
     """
 
     def __init__(
-        self, path: FilePath, kind: str, latest_version: int, ranks: World = ALONE
+        self, path: FilePath, kind: str, latest_version: int, ranks: World = SINGLE_RANK
     ) -> None:
         self.path, self._kind, self._ranks = path, kind, ranks
         self._closing = contextlib.ExitStack()
@@ -120,13 +118,13 @@ class Archive:
         if isinstance(error, KeyError):
             raise self._damaged(error) from error
 
-    def read_into(self, tables: Mapping[str, Any]) -> None:
-        """Changes no table unless all fit. Each rank's own NumPy arrays are filled alike."""
+    def read_into(self, tables: Mapping[str, Table]) -> None:
+        """Fills all the tables, or none if one does not fit. Every rank gets the NumPy arrays."""
 
         def read() -> None:
             self._check_fit(tables)
             for name, table in tables.items():
-                store = table.__setitem__ if isinstance(table, np.ndarray) else table._write_block
+                store = table.__setitem__ if isinstance(table, np.ndarray) else table.write_block
                 for block, rows in self._blocks(name, table):
                     store(block, rows)
 
@@ -163,7 +161,7 @@ class Archive:
         def guarded() -> Any:
             try:
                 return function()
-            except _SIGNS_OF_DAMAGE as error:
+            except _CORRUPTION_ERRORS as error:
                 raise self._damaged(error) from error
             except OSError as error:
                 if error.errno in (errno.EINVAL, None):  # From a damaged offset or method.
@@ -191,7 +189,7 @@ class Archive:
             )
         return header
 
-    def _check_fit(self, tables: Mapping[str, Any]) -> None:
+    def _check_fit(self, tables: Mapping[str, Table]) -> None:
         for name, table in tables.items():
             shape, dtype = self._layout_of(name)
             if (shape, np.dtype(dtype)) != (table.shape, table.dtype):
@@ -202,7 +200,7 @@ class Archive:
             if isinstance(table, np.ndarray) and not table.flags.carray:
                 raise ValueError(f"{self.path}: {name} must go into a writable, contiguous array")
 
-    def _blocks(self, name: str, table: Any) -> Iterator[tuple[slice, NumpyArray]]:
+    def _blocks(self, name: str, table: Table) -> Iterator[tuple[slice, NumpyArray]]:
         with self._zip.open(f"{name}.npy") as member:
             shape, dtype = self._read_layout(member)
             for block in _row_blocks(table):

@@ -1,7 +1,7 @@
-"""Ids given to Python functions, under the rules that the operators apply to theirs."""
+"""Checks the ids that Python functions are given, by the same rules as the operators."""
 
 import warnings
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from typing import TypeAlias
 
 import mxnet as mx
@@ -37,10 +37,19 @@ def as_ids(ids: Ids, what: str, limit: int | None = None) -> NumpyArray:
     return array.astype(np.int64, copy=False)
 
 
-def warn_if_mask(ids: Ids, what: str, counts: Container[int], *, any_type: bool = False) -> None:
-    """Warns of 0s and 1s, as many as there are nodes or edges by one of `counts`.
+def as_edge_ends(src: Ids, dst: Ids, limits: Sequence[int], caller: str) -> list[NumpyArray]:
+    """`as_ids` for the two ends of some edges. `limits` is (num_src, num_dst)."""
+    ends = [as_ids(src, f"{caller}: src", limits[0]), as_ids(dst, f"{caller}: dst", limits[1])]
+    if len(ends[0]) != len(ends[1]):
+        lengths = f"{len(ends[0])} and {len(ends[1])}"
+        raise ValueError(f"{caller}: src and dst must have the same length, got {lengths}")
+    return ends
 
-    int32 and int64 are the types of ids, and pass unless `any_type`.
+
+def warn_if_mask(ids: Ids, what: str, counts: Container[int], *, any_type: bool = False) -> None:
+    """Warns if `ids` look like a mask: they are all 0 or 1, and their length is in `counts`.
+
+    Arrays of int32 or int64 are trusted to be ids, unless `any_type` is set.
     """
     given = ids if isinstance(ids, mx.nd.NDArray) else np.asarray(ids)
     dtype = np.dtype(given.dtype)
