@@ -6,30 +6,26 @@ An imperative call goes through a kept CachedOp, because MXNet's usual path refu
 
 import functools
 import threading
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
 from typing import Any
 
 import mxnet as mx
-from mxdgl._mxnet import gradients, symbols
+from mxdgl._mxnet import declarations, gradients, symbols
 from mxdgl._mxnet.arrays import Tensor, shape_of
+from mxdgl._mxnet.declarations import Kind
 from mxnet.base import MXNetError
 
 Attributes = Mapping[str, object]
 
 NEW_VARIABLE = object()
-_GRAPHS = ("graph", "data", "csr_matrix")
 
 
-@dataclass(frozen=True)
 class Operator:
-    """An operator of the plugin."""
+    """An operator of the plugin, by the name that saved symbols have for it."""
 
-    name: str
-    """What users call it."""
-    registry_name: str
-    features: Collection[str] = ()
-    """The inputs that have gradients, without their numbers."""
+    def __init__(self, registry_name: str, name: str | None = None) -> None:
+        self.registry_name = registry_name
+        self.name = name or declarations.name_of(registry_name)
 
     def __call__(
         self,
@@ -75,19 +71,21 @@ class Operator:
     def _prepare_gradients(
         self, inputs: Mapping[str, Tensor], texts: dict[str, str]
     ) -> Mapping[str, Tensor]:
-        prepared = dict(inputs)
-        stems = {key: key.rstrip("[0123456789]") for key in inputs}
-        features = [key for key in inputs if stems[key] in self.features]
+        declared = declarations.inputs_of(self.registry_name, *texts.items())
+        if len(declared) != len(inputs):
+            return inputs  # The call is about to fail, with MXNet's usual error.
+        prepared = dict(zip(declared, inputs.values(), strict=True))
+        features = [x for x in declared if x.kind == Kind.FEATURES]
         # With a single feature input, MXNet drops an unwanted backward pass by itself.
-        constants = [key for key in features if features[1:] and gradients.is_constant(inputs[key])]
+        constants = [x for x in features if features[1:] and gradients.is_constant(prepared[x])]
         if constants:
-            texts["no_grad"] = ",".join(constants)
-        for key, value in inputs.items():
-            if key in features and key not in constants:
-                prepared[key] = gradients.identity_guard(value)
-            elif key not in features and gradients.needs_blocking(value, stems[key] in _GRAPHS):
-                prepared[key] = _block_gradient(value)
-        return prepared
+            texts["no_grad"] = ",".join(x.name for x in constants)
+        for x, value in prepared.items():
+            if x.kind != Kind.FEATURES and gradients.needs_blocking(value, x.kind == Kind.GRAPH):
+                prepared[x] = _block_gradient(value)
+            elif x.kind == Kind.FEATURES and x not in constants:
+                prepared[x] = gradients.identity_guard(value)
+        return dict(zip(inputs, prepared.values(), strict=True))
 
     def _copy_to(self, out: Any, result: Any) -> Any:
         """Copying afterwards lets `out` be an input, and leaves it whole if the call fails."""

@@ -17,14 +17,15 @@ from mxdgl._mxnet.arrays import (
     shallow_copy,
     shape_of,
 )
-from mxdgl._mxnet.invoke import copy_into
-from mxdgl._native import DEGREES, EDGE_ID
+from mxdgl._mxnet.invoke import Operator, copy_into
 from mxdgl.graph.edges import Edges
 from mxdgl.graph.ids import Ids, as_edge_ends
 from mxdgl.graph.metadata import copy_metadata, get_metadata, set_metadata
 from mxnet.base import NDArrayHandle
 from mxnet.ndarray.sparse import CSRNDArray
 
+_DEGREES = Operator("_contrib_mxdgl_degrees")
+_EDGE_ID = Operator("_contrib_mxdgl_edge_id")
 G = TypeVar("G", bound="Graph")
 
 _PICKLE_VERSION = 1
@@ -111,11 +112,11 @@ class Graph(CSRNDArray):
 
     def in_degrees(self) -> mx.nd.NDArray:
         """The number of edges into each destination, as int64."""
-        return DEGREES({"graph": self}, {"direction": "in"})
+        return _DEGREES({"graph": self}, {"direction": "in"})
 
     def out_degrees(self) -> mx.nd.NDArray:
         """The number of edges out of each source, as int64."""
-        return DEGREES({"graph": self}, {"direction": "out"})
+        return _DEGREES({"graph": self}, {"direction": "out"})
 
     def edges(self) -> tuple[mx.nd.NDArray, mx.nd.NDArray]:
         """The sources and the destinations, in edge id order."""
@@ -128,7 +129,7 @@ class Graph(CSRNDArray):
         src, dst = (x if isinstance(x, mx.nd.NDArray) else np.atleast_1d(x) for x in (src, dst))
         sources, destinations = as_edge_ends(src, dst, self.shape[::-1], "edge_ids")
         rows, columns = from_numpy(destinations, self.ctx), from_numpy(sources, self.ctx)
-        return EDGE_ID({"data": self, "u": rows, "v": columns}, {"as_ids": True})
+        return _EDGE_ID({"data": self, "u": rows, "v": columns}, {"as_ids": True})
 
     def reverse(self) -> "Graph":
         """The graph with every edge turned round. Each keeps its id, or else its weight."""

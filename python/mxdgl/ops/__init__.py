@@ -11,8 +11,6 @@ from mxdgl.ops._gather_rows import gather_rows as gather_rows
 from mxdgl.ops._graph_attention import graph_attention as graph_attention
 from mxdgl.ops._graph_compact import dgl_graph_compact as dgl_graph_compact
 from mxdgl.ops._graph_compact import graph_compact as graph_compact
-from mxdgl.ops._grouped_mm import gather_mm as gather_mm
-from mxdgl.ops._grouped_mm import segment_mm as segment_mm
 from mxdgl.ops._gspmm import gspmm as gspmm
 from mxdgl.ops._neighbor_sample import (
     dgl_csr_neighbor_non_uniform_sample as dgl_csr_neighbor_non_uniform_sample,
@@ -26,6 +24,8 @@ from mxdgl.ops._ranking_loss import ranking_loss as ranking_loss
 from mxdgl.ops._sddmm import gsddmm as gsddmm
 from mxdgl.ops._sddmm import sddmm as sddmm
 from mxdgl.ops._sddmm_names import *  # noqa: F403
+from mxdgl.ops._segment_mm import gather_mm as gather_mm
+from mxdgl.ops._segment_mm import segment_mm as segment_mm
 from mxdgl.ops._segments import segment_reduce as segment_reduce
 from mxdgl.ops._segments import segment_softmax as segment_softmax
 from mxdgl.ops._spmm import spmm as spmm

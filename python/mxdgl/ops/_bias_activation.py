@@ -2,7 +2,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from mxdgl._mxnet.arrays import Tensor
-from mxdgl._native import BIAS_ACTIVATION
+from mxdgl._mxnet.invoke import Operator
+
+_BIAS_ACTIVATION = Operator("_contrib_bias_activation")
 
 
 def bias_activation(
@@ -20,4 +22,4 @@ def bias_activation(
     """
     inputs = {"data": data} if bias is None else {"data": data, "bias": bias}
     attributes = {"activation": activation, "no_bias": bias is None}
-    return BIAS_ACTIVATION(inputs, attributes, name, attr, out)
+    return _BIAS_ACTIVATION(inputs, attributes, name, attr, out)

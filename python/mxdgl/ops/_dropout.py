@@ -3,7 +3,9 @@ from typing import Any
 
 from mxdgl._mxnet.arrays import Tensor
 from mxdgl._mxnet.dropout_seed import dropout_seed_input
-from mxdgl._native import DROPOUT
+from mxdgl._mxnet.invoke import Operator
+
+_DROPOUT = Operator("_contrib_mxdgl_dropout")
 
 
 def dropout(
@@ -18,4 +20,4 @@ def dropout(
 
     Unlike MXNet's `Dropout`, it stores no mask, and its draws do not depend on the thread count.
     """
-    return DROPOUT({"data": data} | dropout_seed_input(data, p), {"dropout": p}, name, attr, out)
+    return _DROPOUT({"data": data} | dropout_seed_input(data, p), {"dropout": p}, name, attr, out)

@@ -2,8 +2,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from mxdgl._mxnet.arrays import Tensor
-from mxdgl._native import EDGE_ID
+from mxdgl._mxnet.invoke import Operator
 from mxdgl.ops import _structure
+
+_EDGE_ID = Operator("_contrib_mxdgl_edge_id")
 
 
 def edge_id(
@@ -22,5 +24,5 @@ def edge_id(
     The result has the graph's type. A column outside the matrix gives -1; a row outside it is an
     error. Rows are destinations: `Graph.edge_ids` takes sources first.
     """
-    _structure.require_count(EDGE_ID, num_args, 3)
-    return _structure.call(EDGE_ID, ("data", "u", "v"), (data, u, v), named, {}, name, attr, out)
+    _structure.require_count(_EDGE_ID, num_args, 3)
+    return _structure.call(_EDGE_ID, ("data", "u", "v"), (data, u, v), named, {}, name, attr, out)

@@ -2,8 +2,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from mxdgl._mxnet.arrays import Tensor
-from mxdgl._native import EDGE_SOFTMAX
+from mxdgl._mxnet.invoke import Operator
 from mxdgl.graph import check_edge_data
+
+_EDGE_SOFTMAX = Operator("_contrib_edge_softmax")
 
 
 def edge_softmax(
@@ -21,4 +23,4 @@ def edge_softmax(
     over nothing but -inf gives 0.
     """
     check_edge_data(g, "edge_softmax", logits=logits)
-    return EDGE_SOFTMAX({"graph": g, "logits": logits}, {"norm_by": norm_by}, name, attr, out)
+    return _EDGE_SOFTMAX({"graph": g, "logits": logits}, {"norm_by": norm_by}, name, attr, out)

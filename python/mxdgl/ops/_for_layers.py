@@ -2,8 +2,11 @@
 
 from mxdgl._mxnet.arrays import Tensor
 from mxdgl._mxnet.dropout_seed import dropout_seed_input
-from mxdgl._native import DEGREES, SPMM
+from mxdgl._mxnet.invoke import Operator
 from mxdgl.ops._spmm import choose_operands
+
+_DEGREES = Operator("_contrib_mxdgl_degrees")
+_SPMM = Operator("_contrib_spmm")
 
 
 def aggregate(
@@ -22,7 +25,7 @@ def aggregate(
     inputs, op = choose_operands(graph, feat, edge_weight, None)
     inputs |= dropout_seed_input(graph, edge_drop)
     options = {"norm": norm, "dropout": edge_drop or None, "own_rows": own_rows or None}
-    return SPMM(inputs, {"op": op, "reduce": reduce} | options)
+    return _SPMM(inputs, {"op": op, "reduce": reduce} | options)
 
 
 def mean_weights(graph: Tensor, ones: Tensor, edge_weight: Tensor | None, end: str) -> Tensor:
@@ -31,14 +34,14 @@ def mean_weights(graph: Tensor, ones: Tensor, edge_weight: Tensor | None, end: s
     `ones` has a row for each node at the other end.
     """
     inputs, op = choose_operands(graph, ones, edge_weight, None)
-    return SPMM(inputs, {"op": op, "reduce": "mean", "transpose": end == "src" or None})
+    return _SPMM(inputs, {"op": op, "reduce": "mean", "transpose": end == "src" or None})
 
 
 def sum_messages(graph: Tensor, messages: Tensor, stored_weights: bool) -> Tensor:
     """`copy_e_sum`, in which a float graph's weights may scale the messages."""
     attributes = {"op": "copy_rhs", "stored_weights": stored_weights}
-    return SPMM({"graph": graph, "rhs": messages}, attributes)
+    return _SPMM({"graph": graph, "rhs": messages}, attributes)
 
 
 def in_degrees(graph: Tensor) -> Tensor:
-    return DEGREES({"graph": graph}, {"direction": "in"})
+    return _DEGREES({"graph": graph}, {"direction": "in"})

@@ -2,7 +2,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from mxdgl._mxnet.arrays import Tensor
-from mxdgl._native import GATHER_ROWS
+from mxdgl._mxnet.invoke import Operator
+
+_GATHER_ROWS = Operator("_contrib_gather_rows")
 
 
 def gather_rows(
@@ -14,4 +16,4 @@ def gather_rows(
     out: Any = None,
 ) -> Tensor:
     """`data[ids]`, for float data. An id that is not a row is an error, where `take` would clip."""
-    return GATHER_ROWS({"data": data, "ids": ids}, {}, name, attr, out)
+    return _GATHER_ROWS({"data": data, "ids": ids}, {}, name, attr, out)

@@ -3,7 +3,9 @@ from typing import Any
 
 from mxdgl._mxnet.arrays import Tensor
 from mxdgl._mxnet.dropout_seed import dropout_seed_input
-from mxdgl._native import GRAPH_ATTENTION
+from mxdgl._mxnet.invoke import Operator
+
+_GRAPH_ATTENTION = Operator("_contrib_graph_attention")
 
 
 def graph_attention(
@@ -29,4 +31,4 @@ def graph_attention(
     inputs |= dropout_seed_input(g, dropout)
     attributes = {"negative_slope": negative_slope, "dropout": dropout}
     # The second output holds what the backward pass needs of each softmax.
-    return GRAPH_ATTENTION(inputs, attributes, name, attr, out, first_only=True)
+    return _GRAPH_ATTENTION(inputs, attributes, name, attr, out, first_only=True)

@@ -1,18 +1,17 @@
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from typing import Any
 
 import mxnet as mx
 import numpy as np
 from mxdgl._mxnet.arrays import Tensor
-from mxdgl._native import GRAPH_COMPACT
+from mxdgl._mxnet.invoke import Operator
 from mxdgl.graph import Ids, as_ids
 from mxdgl.ops import _structure
 
 
 def _under_name(own_name: str) -> Callable[..., Any]:
     """`graph_compact` as `own_name`, after which its symbols and their variables are named."""
-    operator = replace(GRAPH_COMPACT, name=own_name)
+    operator = Operator("_contrib_graph_compact", own_name)
 
     def graph_compact(
         *graphs_and_ids: Tensor,

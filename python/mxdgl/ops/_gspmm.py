@@ -3,10 +3,11 @@ from collections.abc import Mapping
 from typing import Any, TypeAlias
 
 from mxdgl._mxnet.arrays import Tensor
-from mxdgl._native import MERGE_RELATIONS
+from mxdgl._mxnet.invoke import Operator
 from mxdgl.graph import check_relation
 from mxdgl.ops._spmm import spmm
 
+_MERGE_RELATIONS = Operator("_contrib_mxdgl_merge_relations")
 Data: TypeAlias = Tensor | Mapping[Any, Tensor]
 
 
@@ -41,4 +42,4 @@ def _merge(results: list[tuple[Tensor, Tensor]], reduce: str) -> Tensor:
     inputs: dict[str, Tensor] = {}
     for i, (graph, result) in enumerate(results):
         inputs |= {f"graph{i}": graph, f"result{i}": result}
-    return MERGE_RELATIONS(inputs, {"reduce": reduce, "num_relations": len(results)})
+    return _MERGE_RELATIONS(inputs, {"reduce": reduce, "num_relations": len(results)})

@@ -3,8 +3,11 @@ from typing import Any
 
 from mxdgl._mxnet.arrays import Tensor
 from mxdgl._mxnet.invoke import Operator
-from mxdgl._native import NEIGHBOR_SAMPLE, NON_UNIFORM_SAMPLE, UNIFORM_SAMPLE
 from mxdgl.ops import _structure
+
+_NEIGHBOR_SAMPLE = Operator("_contrib_neighbor_sample")
+_NON_UNIFORM_SAMPLE = Operator("_contrib_mxdgl_csr_neighbor_non_uniform_sample")
+_UNIFORM_SAMPLE = Operator("_contrib_mxdgl_csr_neighbor_uniform_sample")
 
 
 def neighbor_sample(
@@ -34,7 +37,7 @@ def neighbor_sample(
     """
     inputs = {"csr_matrix": graph, "seed_array": seeds}
     walk = (num_hops, num_neighbor, max_num_vertices)
-    return _sample(NEIGHBOR_SAMPLE, inputs, named, walk, num_args, name, attr, out)
+    return _sample(_NEIGHBOR_SAMPLE, inputs, named, walk, num_args, name, attr, out)
 
 
 def dgl_csr_neighbor_uniform_sample(
@@ -60,7 +63,7 @@ def dgl_csr_neighbor_uniform_sample(
     """
     inputs = {"csr_matrix": graph, **_name_seeds(seeds, seed_arrays)}
     walk = (num_hops, num_neighbor, max_num_vertices)
-    return _sample(UNIFORM_SAMPLE, inputs, named, walk, num_args, name, attr, out)
+    return _sample(_UNIFORM_SAMPLE, inputs, named, walk, num_args, name, attr, out)
 
 
 def dgl_csr_neighbor_non_uniform_sample(
@@ -85,7 +88,7 @@ def dgl_csr_neighbor_non_uniform_sample(
     """
     inputs = {"csr_matrix": graph, "probability": probability, **_name_seeds(seeds, seed_arrays)}
     walk = (num_hops, num_neighbor, max_num_vertices)
-    return _sample(NON_UNIFORM_SAMPLE, inputs, named, walk, num_args, name, attr, out)
+    return _sample(_NON_UNIFORM_SAMPLE, inputs, named, walk, num_args, name, attr, out)
 
 
 def _name_seeds(seeds: Sequence[Tensor], named: Tensor | Sequence[Tensor]) -> dict[str, Any]:

@@ -2,7 +2,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from mxdgl._mxnet.arrays import Tensor
-from mxdgl._native import PAIRWISE
+from mxdgl._mxnet.invoke import Operator
+
+_PAIRWISE = Operator("_contrib_pairwise")
 
 
 def pairwise(
@@ -30,4 +32,4 @@ def pairwise(
         raise ValueError("pairwise: matrices and ids must be given together")
     projection = {} if matrices is None else {"matrices": matrices, "ids": ids}
     attributes = {"metric": metric, "projected": bool(projection) or None}
-    return PAIRWISE({"a": a, "b": b, **projection}, attributes, name, attr, out)
+    return _PAIRWISE({"a": a, "b": b, **projection}, attributes, name, attr, out)

@@ -3,7 +3,9 @@ from typing import Any
 
 import mxnet as mx
 from mxdgl._mxnet.arrays import Tensor
-from mxdgl._native import RANKING_LOSS
+from mxdgl._mxnet.invoke import Operator
+
+_RANKING_LOSS = Operator("_contrib_ranking_loss")
 
 
 def ranking_loss(
@@ -36,6 +38,6 @@ def ranking_loss(
         "margin": margin,
         "adversarial_temperature": adversarial_temperature,
     }
-    return RANKING_LOSS(
+    return _RANKING_LOSS(
         {"pos_score": pos_score, "neg_score": neg_score}, attributes, name, attr, out
     )

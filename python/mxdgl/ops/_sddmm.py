@@ -4,9 +4,12 @@ from typing import Any
 import mxnet as mx
 from mxdgl._mxnet import symbols
 from mxdgl._mxnet.arrays import Tensor, count_entries
-from mxdgl._native import DEGREES, SDDMM
+from mxdgl._mxnet.invoke import Operator
 from mxdgl.graph import check_edge_data
 from mxdgl.ops._spmm import OPERANDS, pick_operands
+
+_DEGREES = Operator("_contrib_mxdgl_degrees")
+_SDDMM = Operator("_contrib_sddmm")
 
 
 def sddmm(
@@ -38,7 +41,7 @@ def sddmm(
     if num_edges is None and not edge_data:
         inputs["shape_proxy"] = _shape_proxy(graph)
     attributes = {"op": op, "lhs_target": lhs_target, "rhs_target": rhs_target}
-    return SDDMM(inputs, attributes | {"num_edges": num_edges}, name, attr, out)
+    return _SDDMM(inputs, attributes | {"num_edges": num_edges}, name, attr, out)
 
 
 def gsddmm(
@@ -58,7 +61,7 @@ def gsddmm(
 def _shape_proxy(graph: Tensor) -> Tensor:
     """A vector one longer than the number of edges. Only its shape is used."""
     if isinstance(graph, mx.sym.Symbol):
-        return symbols.shape_proxy(mx.sym.sum(DEGREES({"graph": graph}, {})))
+        return symbols.shape_proxy(mx.sym.sum(_DEGREES({"graph": graph}, {})))
     if isinstance(graph, mx.nd.sparse.CSRNDArray):
         return mx.nd.empty((count_entries(graph) + 1,), graph.ctx, "uint8")
     return mx.nd.empty((1,))  # The operator will say what is wrong with the graph.

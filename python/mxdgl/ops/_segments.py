@@ -2,7 +2,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from mxdgl._mxnet.arrays import Tensor
-from mxdgl._native import SEGMENT_REDUCE, SEGMENT_SOFTMAX
+from mxdgl._mxnet.invoke import Operator
+
+_SEGMENT_REDUCE = Operator("_contrib_segment_reduce")
+_SEGMENT_SOFTMAX = Operator("_contrib_segment_softmax")
 
 
 def segment_reduce(
@@ -18,7 +21,9 @@ def segment_reduce(
 
     The lengths must sum to the number of rows. An empty segment gives 0.
     """
-    return SEGMENT_REDUCE({"seglen": seglen, "value": value}, {"reducer": reducer}, name, attr, out)
+    return _SEGMENT_REDUCE(
+        {"seglen": seglen, "value": value}, {"reducer": reducer}, name, attr, out
+    )
 
 
 def segment_softmax(
@@ -33,4 +38,4 @@ def segment_softmax(
 
     The lengths must sum to the number of rows. A softmax over nothing but -inf gives 0.
     """
-    return SEGMENT_SOFTMAX({"seglen": seglen, "value": value}, {}, name, attr, out)
+    return _SEGMENT_SOFTMAX({"seglen": seglen, "value": value}, {}, name, attr, out)

@@ -2,9 +2,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from mxdgl._mxnet.arrays import Tensor
-from mxdgl._native import SPMM
+from mxdgl._mxnet.invoke import Operator
 from mxdgl.graph import check_edge_data
 
+_SPMM = Operator("_contrib_spmm")
 OPERANDS: dict[str, tuple[str, ...]] = {
     "add": ("lhs", "rhs"),
     "sub": ("lhs", "rhs"),
@@ -35,7 +36,7 @@ def spmm(
     Axes after the first broadcast as in NumPy. A destination without edges gets 0.
     """
     inputs, op = choose_operands(graph, lhs, rhs, op)
-    return SPMM(inputs, {"op": op, "reduce": reduce}, name, attr, out)
+    return _SPMM(inputs, {"op": op, "reduce": reduce}, name, attr, out)
 
 
 def choose_operands(

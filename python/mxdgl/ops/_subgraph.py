@@ -2,8 +2,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from mxdgl._mxnet.arrays import Tensor
-from mxdgl._native import SUBGRAPH
+from mxdgl._mxnet.invoke import Operator
 from mxdgl.ops import _structure
+
+_SUBGRAPH = Operator("_contrib_mxdgl_subgraph")
 
 
 def dgl_subgraph(
@@ -25,9 +27,9 @@ def dgl_subgraph(
     The lists can also be passed as `varray0`, `varray1` and so on.
     """
     given = 1 + len(vertex_lists) + _structure.count_arrays(named)
-    count = _structure.count_inputs(SUBGRAPH, num_args, given, least=2)
+    count = _structure.count_inputs(_SUBGRAPH, num_args, given, least=2)
     names = ["graph", *(f"varray{i}" for i in range(count - 1))]
     attributes = {"num_args": count, "return_mapping": return_mapping}
     return _structure.call(
-        SUBGRAPH, names, (graph, *vertex_lists), named, attributes, name, attr, out
+        _SUBGRAPH, names, (graph, *vertex_lists), named, attributes, name, attr, out
     )

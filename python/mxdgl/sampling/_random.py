@@ -7,8 +7,9 @@ from collections.abc import Iterator
 import mxnet as mx
 import numpy as np
 from mxdgl._mxnet.arrays import from_numpy
-from mxdgl._native import DRAW_KEY
+from mxdgl._mxnet.invoke import Operator
 
+_DRAW_KEY = Operator("_contrib_mxdgl_draw_key")
 _batch_generator = contextvars.ContextVar[np.random.Generator | None]("generator", default=None)
 
 
@@ -25,7 +26,7 @@ def keyed(*key: int) -> Iterator[None]:
 def native_key(ctx: mx.Context) -> mx.nd.NDArray:
     rng = _batch_generator.get()
     if rng is None:
-        return DRAW_KEY({"anything": mx.nd.empty(1, ctx)}, {})
+        return _DRAW_KEY({"anything": mx.nd.empty(1, ctx)}, {})
     return from_numpy(rng.integers(2**63, size=1), ctx)
 
 

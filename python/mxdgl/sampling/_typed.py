@@ -6,7 +6,7 @@ from typing import Any, Generic, TypeAlias, TypeVar
 import mxnet as mx
 import numpy as np
 from mxdgl._mxnet.arrays import count_entries, from_numpy, shape_of
-from mxdgl._native import REVERSE
+from mxdgl._mxnet.invoke import Operator
 from mxdgl.graph import (
     Edges,
     Relation,
@@ -18,6 +18,7 @@ from mxdgl.graph import (
 )
 from mxnet.ndarray.sparse import CSRNDArray
 
+_REVERSE = Operator("_contrib_mxdgl_reverse")
 Graphs: TypeAlias = CSRNDArray | Mapping[Relation, CSRNDArray]
 T = TypeVar("T")
 
@@ -73,7 +74,7 @@ class TypedGraph:
 
     def reversed(self) -> dict[Relation, CSRNDArray]:
         """For each relation, a graph whose rows are its sources' edges, sorted, with their ids."""
-        return {relation: REVERSE({"graph": graph}, {}) for relation, graph in self.graphs.items()}
+        return {relation: _REVERSE({"graph": graph}, {}) for relation, graph in self.graphs.items()}
 
     def ids(self, ids: Any, argument: str) -> mx.nd.NDArray:
         """A copy of `ids`, as an int64 NDArray on the graphs' context."""

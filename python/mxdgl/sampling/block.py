@@ -7,11 +7,15 @@ import mxnet as mx
 import numpy as np
 from mxdgl._mxnet.arrays import NumpyArray, from_numpy, read_indptr, shape_of
 from mxdgl._mxnet.indexing import dense_layers_refuse
-from mxdgl._native import COLLECT_SOURCES, MAKE_BLOCK, SAMPLE_EDGES, WITH_DEGREES
+from mxdgl._mxnet.invoke import Operator
 from mxdgl.graph import Graph, Relation, get_metadata, set_metadata, with_storage
 from mxdgl.sampling._typed import Graphs, TypedGraph
 from mxnet.ndarray.sparse import CSRNDArray
 
+_COLLECT_SOURCES = Operator("_contrib_mxdgl_collect_sources")
+_MAKE_BLOCK = Operator("_contrib_mxdgl_make_block")
+_SAMPLE_EDGES = Operator("_contrib_mxdgl_sample_edges")
+_WITH_DEGREES = Operator("_contrib_mxdgl_with_degrees")
 Nodes = dict[str, mx.nd.NDArray]
 
 _PARENT_IDS = ("src_nodes", "dst_nodes", "parent_eids")
@@ -69,7 +73,7 @@ def with_parent_degrees(
     """A copy of `block` that carries the degrees that its nodes have in the parent."""
     nodes = {"dst_nodes": block.dst_nodes, "src_nodes": block.src_nodes}
     degrees = {"in_degrees": in_degrees, "out_degrees": out_degrees}
-    return with_storage(block, WITH_DEGREES({"graph": block} | nodes | degrees, {}))
+    return with_storage(block, _WITH_DEGREES({"graph": block} | nodes | degrees, {}))
 
 
 def to_block(g: Graphs, dst_nodes: Any = None) -> Any:
@@ -82,7 +86,7 @@ def to_block(g: Graphs, dst_nodes: Any = None) -> Any:
     nodes = typed.destinations(given, "dst_nodes")
     no_key = mx.nd.zeros(1, typed.ctx, "int64")
     sampled = {
-        relation: SAMPLE_EDGES(
+        relation: _SAMPLE_EDGES(
             {"graph": graph, "nodes": nodes[relation[2]], "key": no_key}, {"fanout": -1}
         )
         for relation, graph in typed.graphs.items()
@@ -105,7 +109,7 @@ def make_blocks(
     for name, all_rows in by_src_type.items():
         first = dst_nodes[name] if name in dst_nodes else g.ids([], "dst_nodes")
         inputs = {"dst_nodes": first} | {f"graph{i}": rows for i, rows in enumerate(all_rows)}
-        src_nodes[name] = COLLECT_SOURCES(inputs, {"num_graphs": len(all_rows)}).indices
+        src_nodes[name] = _COLLECT_SOURCES(inputs, {"num_graphs": len(all_rows)}).indices
         # Dropping a relation that drew no edges would make a node's result depend on the rest of
         # its batch. So node 0 is added as a source without edges.
         if not g.is_plain and dense_layers_refuse(src_nodes[name]) and shape_of(all_rows[0])[1]:
@@ -130,7 +134,7 @@ def make_block(
     inputs = {"graph0": rows, "dst_nodes": dst_nodes, "src_nodes": src_nodes}
 
     def with_parent_values() -> CSRNDArray:
-        return MAKE_BLOCK(inputs | {"graph1": parent}, {"crop": crop, "parent_values": True})
+        return _MAKE_BLOCK(inputs | {"graph1": parent}, {"crop": crop, "parent_values": True})
 
     def read_parent_eids() -> mx.nd.NDArray:
         # These ids are read lazily: few models need them, and each costs a cache miss.
@@ -138,7 +142,7 @@ def make_block(
         return from_numpy(ids.asnumpy().astype(np.int64), ids.ctx)
 
     has_weights = np.dtype(parent.dtype).kind == "f"
-    block = Block(with_parent_values() if has_weights else MAKE_BLOCK(inputs, {"crop": crop}))
+    block = Block(with_parent_values() if has_weights else _MAKE_BLOCK(inputs, {"crop": crop}))
     block.src_nodes, block.dst_nodes = src_nodes, dst_nodes
     block._read_parent_eids = read_parent_eids
     return block

@@ -8,13 +8,15 @@ import mxnet as mx
 import numpy as np
 from mxdgl._mxnet.arrays import shape_of
 from mxdgl._mxnet.indexing import first_rows
-from mxdgl._native import SAMPLE_EDGES, SAMPLE_LAYERS
+from mxdgl._mxnet.invoke import Operator
 from mxdgl.graph import Edges, Graph, Relation, batch_shapes_of, graph_of
 from mxdgl.sampling import _random
 from mxdgl.sampling._typed import Graphs, PerGraph, TypedGraph
 from mxdgl.sampling.block import Block, Nodes, make_block, make_blocks, with_parent_degrees
 from mxnet.ndarray.sparse import CSRNDArray
 
+_SAMPLE_EDGES = Operator("_contrib_mxdgl_sample_edges")
+_SAMPLE_LAYERS = Operator("_contrib_mxdgl_sample_layers")
 Fanout = int | Mapping[Any, int]
 ByRelation = Mapping[Relation, mx.nd.NDArray]
 
@@ -183,7 +185,7 @@ class _Source:
             given = self._optional_inputs(relation, filters)
             stream = layer * len(self.given.graphs) + i
             attributes = {"fanout": fanouts[relation], "replace": bool(replace), "stream": stream}
-            sampled[oriented] = SAMPLE_EDGES(
+            sampled[oriented] = _SAMPLE_EDGES(
                 inputs | given, attributes | dict.fromkeys(given, True)
             )
         return sampled
@@ -209,7 +211,7 @@ class _Source:
         ((relation, graph),) = self.rows.items()
         given = self._optional_inputs(relation, filters)
         attributes = {"fanouts": fanouts[::-1], "replace": bool(replace)}
-        *layers, nodes, counts = SAMPLE_LAYERS(
+        *layers, nodes, counts = _SAMPLE_LAYERS(
             {"graph": graph, "nodes": seeds, "key": key} | given,
             attributes | dict.fromkeys(given, True),
         )

@@ -4,11 +4,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import mxnet as mx
-from mxdgl._native import RANDOM_WALK
+from mxdgl._mxnet.invoke import Operator
 from mxdgl.graph import Relation
 from mxdgl.sampling import _random
 from mxdgl.sampling._typed import Graphs, TypedGraph
 from mxnet.ndarray.sparse import CSRNDArray
+
+_RANDOM_WALK = Operator("_contrib_mxdgl_random_walk")
 
 
 def random_walk(
@@ -80,7 +82,7 @@ def walk(
         "weighted": [int(relation in prob) for relation in out_edges],
         "path": list(map(list(out_edges).index, path)),
     }
-    traces = RANDOM_WALK(inputs, {**layout, **options})
+    traces = _RANDOM_WALK(inputs, {**layout, **options})
     traces.wait_to_read()
     return traces
 

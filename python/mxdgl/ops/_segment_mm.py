@@ -2,7 +2,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from mxdgl._mxnet.arrays import Tensor
-from mxdgl._native import GATHER_MM, SEGMENT_MM
+from mxdgl._mxnet.invoke import Operator
+
+_GATHER_MM = Operator("_contrib_gather_mm")
+_SEGMENT_MM = Operator("_contrib_segment_mm")
 
 
 def segment_mm(
@@ -18,7 +21,7 @@ def segment_mm(
 
     `a` is (rows, K) and `b` is (matrices, K, M). The lengths may be 0, and must sum to `rows`.
     """
-    return SEGMENT_MM({"a": a, "b": b, "seglen_a": seglen_a}, {}, name, attr, out)
+    return _SEGMENT_MM({"a": a, "b": b, "seglen_a": seglen_a}, {}, name, attr, out)
 
 
 def gather_mm(
@@ -31,4 +34,4 @@ def gather_mm(
     out: Any = None,
 ) -> Tensor:
     """`a[i] @ b[idx_b[i]]` for each row, where `a` is (rows, K) and `b` is (matrices, K, M)."""
-    return GATHER_MM({"a": a, "b": b, "idx_b": idx_b}, {}, name, attr, out)
+    return _GATHER_MM({"a": a, "b": b, "idx_b": idx_b}, {}, name, attr, out)
