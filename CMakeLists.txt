@@ -73,7 +73,7 @@ target_compile_options(mxdgl_operators PRIVATE $<$<CONFIG:Release>:-O2>)
 # only in the sources that they get for the GPU.
 function(add_plugin name)
   add_library(${name} MODULE ${ARGN})
-  target_link_libraries(${name} PRIVATE mxdgl_operators mxdgl_kernels mxnet_extension)
+  target_link_libraries(${name} PRIVATE mxdgl_operators mxdgl_kernels mxnet_extension ${CMAKE_DL_LIBS})
   target_link_options(${name} PRIVATE
     "LINKER:--no-undefined,--version-script=${PROJECT_SOURCE_DIR}/src/operator/mxnet/exports.map")
 endfunction()

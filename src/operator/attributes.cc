@@ -11,9 +11,10 @@
 namespace mxdgl {
 namespace {
 
-std::string Join(const std::vector<const char*>& words) {
+template <class Word>
+std::string Join(const std::vector<Word>& words) {
   std::string text;
-  for (const char* word : words) text += (text.empty() ? "" : ", ") + std::string(word);
+  for (const Word& word : words) text += (text.empty() ? "" : ", ") + std::string(word);
   return text;
 }
 

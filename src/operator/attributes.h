@@ -45,7 +45,7 @@ class Attributes {
   size_t IndexOfChoice(const char* name, const std::vector<const char*>& words);
 
   const Map& map_;
-  std::vector<const char*> known_;
+  std::vector<std::string> known_;
   bool allows_unknown_ = false;
 };
 

@@ -7,6 +7,7 @@
 #include "kernel/dense/cpu/update_rows.h"
 #include "kernel/dense/gather_rows.h"
 #include "operator/mxnet/errors.h"
+#include "operator/mxnet/inference.h"
 #include "operator/operator.h"
 
 using namespace mxdgl;
@@ -47,6 +48,8 @@ int mxdgl_operator_inputs(const char* registry_name, const char* const* attribut
     for (const Input& input : InputsOf(registry_name, map)) visit(input.name.c_str(), input.kind);
   });
 }
+
+void mxdgl_set_sums_in_place(int may) { may_sum_in_place = may; }
 
 void mxdgl_will_write(void* data, int64_t bytes) { cpu::AdviseHugePages(data, bytes); }
 

@@ -27,7 +27,8 @@ struct Input {
   std::string name;
   Kind kind;
   bool wants_gradient = true;  // False if the attribute no_grad names it.
-  bool may_be_csr = false;  // Features that are then made dense, as MXNet does for its operators.
+  bool has_guard = false;      // True if the attribute guards names it. See gradient_guard.cc.
+  bool may_be_csr = false;     // For features. Call::Dense makes them dense.
 };
 
 struct Output {
@@ -48,6 +49,8 @@ class Call {
  public:
   virtual Csr Graph(int input) const = 0;
   virtual Array Dense(int input) const = 0;
+  virtual bool IsCsr(int input) const = 0;
+  virtual Array Header(int input) const = 0;  // Its name, type and shape, without its values.
   virtual Array DenseOutput(int output) const = 0;
 
   // Forward only.
@@ -68,6 +71,9 @@ class Operator {
  public:
   virtual ~Operator() = default;
 
+  // May fill in lengths that are not known yet, which are -1, as those of a deferred weight are.
+  virtual void CompleteShapes(std::vector<Shape>&) const {}
+
   // Checks the input shapes, whose ranks already suit their kinds, and returns the output shapes.
   virtual std::vector<Shape> InferShapes(const std::vector<Shape>& shapes) const = 0;
 
@@ -81,6 +87,7 @@ class Operator {
 
   std::vector<Input> inputs;
   std::vector<Output> outputs;
+  int num_guards = 0;  // The results of gradient_guard, which follow the inputs and are never read.
 };
 
 struct Registration {

@@ -17,7 +17,8 @@ endforeach()
 # Two more plugins from the objects that are already built: one that tests/gpu runs on a stand-in
 # for a GPU, and one that shows that nvcc takes the same sources.
 
-add_library(stand_in_gpu SHARED stand_in/blocks.cc stand_in/memory.cc stand_in/driver.cc)
+add_library(stand_in_gpu SHARED stand_in/blocks.cc stand_in/memory.cc stand_in/driver.cc
+  stand_in/cublas.cc)
 target_include_directories(stand_in_gpu SYSTEM PUBLIC stand_in)
 target_link_libraries(stand_in_gpu PRIVATE mxdgl_options)
 

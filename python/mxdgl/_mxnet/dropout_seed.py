@@ -8,9 +8,9 @@ import mxnet as mx
 from mxdgl._mxnet.arrays import Tensor
 
 
-def dropout_seed_input(like: Tensor, rate: float) -> dict[str, Tensor]:
+def dropout_seed_input(like: Tensor, rate: float, name: str = "dropout") -> dict[str, Tensor]:
     if not rate:
         return {}
     ones = mx.nd.ones(64, like.ctx) if isinstance(like, mx.nd.NDArray) else mx.sym.ones(64)
     F = mx.nd if isinstance(like, mx.nd.NDArray) else mx.sym
-    return {"dropout_seed": F.Dropout(ones, p=0.5, cudnn_off=True)}
+    return {f"{name}_seed": F.Dropout(ones, p=0.5, cudnn_off=True)}

@@ -1,7 +1,8 @@
 """MXNet does not tell an extension whether to write, add to or skip a gradient.
 
-So each differentiable input passes through a built-in, its identity guard, whose backward pass does
-the adding. The operator is told by an attribute which inputs are constants.
+So no differentiable input goes straight to its gradient. Most pass through a built-in, their identity
+guard, whose backward pass does the adding. That would copy a symbol's variable, which instead gets a
+second consumer, so that a built-in sums its gradients. An attribute names the constants.
 """
 
 import contextlib
@@ -11,6 +12,7 @@ import itertools
 from collections.abc import Iterator
 
 import mxnet as mx
+from mxdgl._mxnet import in_place_sums, symbols
 from mxdgl._mxnet.arrays import Tensor
 from mxnet.base import _LIB, SymbolHandle
 
@@ -56,6 +58,32 @@ def identity_guard(data: Tensor) -> Tensor:
     # Imperatively, only a leaf can have grad_req='add'. The view copies nothing.
     is_leaf = data.grad is not None and data.stype == "default"
     return data.reshape(data.shape) if is_leaf and data.size else data
+
+
+def variable_guard(data: Tensor) -> mx.sym.Symbol | None:
+    """The second consumer that takes the place of an identity guard, if that would copy `data`."""
+    is_data_variable = (
+        isinstance(data, mx.sym.Symbol)
+        and data.attr("op_name") == "null"
+        and not _has_parameters(data)
+    )
+    if not (is_data_variable and in_place_sums.ARE_OFF and _is_guarding.get()):
+        return None
+    return symbols.create(
+        "_contrib_mxdgl_gradient_guard", [data], {}, symbols.scoped_name(None, "guard")
+    )
+
+
+def may_be_unwanted(data: Tensor) -> bool:
+    """Whether only the backward pass will show if the gradient of a symbol is wanted.
+
+    One that depends on parameters is taken to need it. A wrong guess costs only time.
+    """
+    return isinstance(data, mx.sym.Symbol) and not is_constant(data) and not _has_parameters(data)
+
+
+def _has_parameters(symbol: mx.sym.Symbol) -> bool:
+    return any("__lr_mult__" in attributes for attributes in symbol.attr_dict().values())
 
 
 def needs_blocking(data: Tensor, is_graph: bool) -> bool:

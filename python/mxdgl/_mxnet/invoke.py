@@ -6,13 +6,13 @@ An imperative call goes through a kept CachedOp, because MXNet's usual path refu
 
 import functools
 import threading
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import mxnet as mx
-from mxdgl._mxnet import declarations, gradients, symbols
+from mxdgl._mxnet import amp, declarations, gradients, symbols
 from mxdgl._mxnet.arrays import Tensor, shape_of
-from mxdgl._mxnet.declarations import Kind
+from mxdgl._mxnet.declarations import Input, Kind
 from mxnet.base import MXNetError
 
 Attributes = Mapping[str, object]
@@ -23,8 +23,10 @@ NEW_VARIABLE = object()
 class Operator:
     """An operator of the plugin, by the name that saved symbols have for it."""
 
-    def __init__(self, registry_name: str, name: str | None = None) -> None:
-        self.registry_name = registry_name
+    def __init__(
+        self, registry_name: str, name: str | None = None, *, is_product: bool = False
+    ) -> None:
+        self.registry_name, self._is_product = registry_name, is_product
         self.name = name or declarations.name_of(registry_name)
 
     def __call__(
@@ -36,10 +38,12 @@ class Operator:
         out: Any = None,
         *,
         first_only: bool = False,
+        no_grad: Collection[str] = (),
     ) -> Any:
         """Returns one output bare, and several as a list unless `first_only`.
 
-        Attributes that are None are left out. Among symbols, an input may be `NEW_VARIABLE`.
+        Attributes that are None are left out. Among symbols, an input may be `NEW_VARIABLE`, and
+        those that `no_grad` names get no gradient from this operator.
         """
         is_symbolic = not any(isinstance(value, mx.nd.NDArray) for value in inputs.values())
         if is_symbolic:
@@ -50,13 +54,16 @@ class Operator:
             }
         self._check_kinds(inputs, mx.sym.Symbol if is_symbolic else mx.nd.NDArray)
         texts = {key: str(value) for key, value in attributes.items() if value is not None}
+        arrays = list(inputs.values())
+        if amp.is_on():
+            self._cast_for_amp(arrays, texts)
         if is_symbolic or mx.autograd.is_recording():
-            inputs = self._prepare_gradients(inputs, texts)
+            self._prepare_gradients(arrays, texts, no_grad)
         if is_symbolic:
             texts |= symbols.scoped_attributes(attr)
-            result = symbols.create(self.registry_name, list(inputs.values()), texts, name)
+            result = symbols.create(self.registry_name, arrays, texts, name)
         else:
-            result = _run(self.registry_name, list(inputs.values()), texts)
+            result = _run(self.registry_name, arrays, texts)
         result = result[0] if first_only else result
         return result if is_symbolic or out is None else self._copy_to(out, result)
 
@@ -68,24 +75,41 @@ class Operator:
                     f"got {type(value).__name__} for {key}"
                 )
 
-    def _prepare_gradients(
-        self, inputs: Mapping[str, Tensor], texts: dict[str, str]
-    ) -> Mapping[str, Tensor]:
+    def _declared(self, arrays: list[Tensor], texts: Mapping[str, str]) -> list[Input]:
+        """There are none for a call that is about to fail, so that MXNet reports the error."""
         declared = declarations.inputs_of(self.registry_name, *texts.items())
-        if len(declared) != len(inputs):
-            return inputs  # The call is about to fail, with MXNet's usual error.
-        prepared = dict(zip(declared, inputs.values(), strict=True))
-        features = [x for x in declared if x.kind == Kind.FEATURES]
+        return declared if len(declared) == len(arrays) else []
+
+    def _cast_for_amp(self, arrays: list[Tensor], texts: Mapping[str, str]) -> None:
+        places = [x.position for x in self._declared(arrays, texts) if x.kind == Kind.FEATURES]
+        cast = amp.cast([arrays[i] for i in places], self._is_product) if places else []
+        for i, array in zip(places, cast, strict=True):
+            arrays[i] = array
+
+    def _prepare_gradients(
+        self, arrays: list[Tensor], texts: dict[str, str], no_grad: Collection[str]
+    ) -> None:
+        declared = self._declared(arrays, texts)
         # With a single feature input, MXNet drops an unwanted backward pass by itself.
-        constants = [x for x in features if features[1:] and gradients.is_constant(prepared[x])]
-        if constants:
-            texts["no_grad"] = ",".join(x.name for x in constants)
-        for x, value in prepared.items():
-            if x.kind != Kind.FEATURES and gradients.needs_blocking(value, x.kind == Kind.GRAPH):
-                prepared[x] = _block_gradient(value)
-            elif x.kind == Kind.FEATURES and x not in constants:
-                prepared[x] = gradients.identity_guard(value)
-        return dict(zip(inputs, prepared.values(), strict=True))
+        may_skip = sum(x.kind == Kind.FEATURES for x in declared) > 1
+        names: dict[str, list[str]] = {"no_grad": [], "guards": []}
+        for i, name, kind in declared:
+            array = arrays[i]
+            if kind != Kind.FEATURES:
+                if gradients.needs_blocking(array, kind == Kind.GRAPH):
+                    arrays[i] = _block_gradient(array)
+                continue
+            is_constant = may_skip and gradients.is_constant(array)
+            if is_constant or name in no_grad:
+                names["no_grad"].append(name)
+            if (guard := gradients.variable_guard(array)) is not None:
+                names["guards"].append(name)
+                arrays.append(guard)
+            elif not is_constant:
+                arrays[i] = (_block_gradient if name in no_grad else gradients.identity_guard)(
+                    array
+                )
+        texts |= {key: ",".join(value) for key, value in names.items() if value}
 
     def _copy_to(self, out: Any, result: Any) -> Any:
         """Copying afterwards lets `out` be an input, and leaves it whole if the call fails."""

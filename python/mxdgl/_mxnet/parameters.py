@@ -12,6 +12,18 @@ def unknown_size() -> int:
     return -1 if mx.is_np_shape() else 0
 
 
+def value_for(parameter: mx.gluon.Parameter | None, data: Tensor) -> Tensor | None:
+    """What Gluon would pass to a dense layer that is called on `data`, for its parent to use."""
+    if parameter is None:
+        return None
+    if isinstance(data, mx.sym.Symbol):
+        return parameter.var()
+    if parameter._deferred_init:
+        parameter.shape = (parameter.shape[0], shape_of(data)[-1])
+        parameter._finish_deferred_init()
+    return parameter.data(data.ctx)
+
+
 def tie_width(stack: Tensor, feat: Tensor, num_matrices: int, out_feats: int) -> Tensor:
     """A stack of matrices plus zeros as wide as `feat`. Only a built-in can infer its shape."""
     row = mx.sym.expand_dims(mx.sym.zeros_like(mx.sym.slice_axis(feat, axis=0, begin=0, end=1)), 2)

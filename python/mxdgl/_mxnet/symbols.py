@@ -2,10 +2,13 @@
 
 import ctypes
 from collections.abc import Mapping, Sequence
+from typing import Any, TypeVar
 
 import mxnet as mx
 from mxnet.base import _LIB, OpHandle, check_call
 from mxnet.symbol._internal import _symbol_creator
+
+T = TypeVar("T")
 
 _NO_NAME_SCOPE = mx.name.NameManager()
 
@@ -36,3 +39,20 @@ def shape_proxy(count: mx.sym.Symbol) -> mx.sym.Symbol:
     return create(
         "_npi_bincount", [count], {"has_weights": "False"}, scoped_name(None, "shape_proxy")
     )
+
+
+class NotedSymbol(mx.sym.Symbol):
+    note: object = None
+
+
+def with_note(result: Any, note: object) -> Any:
+    """If `result` is a symbol, one that also tells its consumer how it was made."""
+    if not isinstance(result, mx.sym.Symbol):
+        return result
+    noted = NotedSymbol(result.handle)
+    noted.note, result.handle = note, None
+    return noted
+
+
+def note_of(data: object, kind: type[T]) -> T | None:
+    return data.note if isinstance(data, NotedSymbol) and isinstance(data.note, kind) else None

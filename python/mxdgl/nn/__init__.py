@@ -11,6 +11,8 @@ from mxdgl.nn.gat_conv import GATConv
 from mxdgl.nn.gin_conv import GINConv
 from mxdgl.nn.graph_conv import GraphConv
 from mxdgl.nn.hetero_graph_conv import HeteroGraphConv
+from mxdgl.nn.linear import Linear
+from mxdgl.nn.loss import CrossEntropyLoss
 from mxdgl.nn.pooling import AvgPooling, MaxPooling, MeanPooling, SumPooling
 from mxdgl.nn.rel_graph_conv import RelGraphConv
 from mxdgl.nn.sage_conv import SAGEConv
@@ -18,11 +20,13 @@ from mxdgl.nn.sage_conv import SAGEConv
 __all__ = [
     "APPNPConv",
     "AvgPooling",
+    "CrossEntropyLoss",
     "Dropout",
     "GATConv",
     "GINConv",
     "GraphConv",
     "HeteroGraphConv",
+    "Linear",
     "MaxPooling",
     "MeanPooling",
     "NodeEmbedding",

@@ -4,9 +4,7 @@ import operator
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, ClassVar, TypeAlias
 
-import mxnet as mx
 from mxdgl._mxnet.arrays import Tensor
-from mxdgl._mxnet.parameters import unknown_size
 from mxdgl._mxnet.reentrant import ReentrantBlock
 from mxdgl.graph import check_edge_data
 
@@ -53,17 +51,6 @@ class GraphLayer(ReentrantBlock):
         if not 0 <= value < 1:
             raise ValueError(f"{type(self).__name__}: {argument} must be in [0, 1), got {value}")
         return value
-
-    def _linear(self, name: str, in_feats: int, out_feats: int, bias: bool) -> mx.gluon.nn.Dense:
-        with self.name_scope():
-            return mx.gluon.nn.Dense(
-                out_feats,
-                in_units=in_feats or unknown_size(),
-                use_bias=bias,
-                flatten=False,
-                weight_initializer=mx.init.Xavier(),
-                prefix=f"{name}_",
-            )
 
 
 class WeightedLayer(GraphLayer):

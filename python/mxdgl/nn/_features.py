@@ -1,5 +1,6 @@
 """The steps on node features that several layers take."""
 
+from collections.abc import Callable
 from typing import Any
 
 import mxnet as mx
@@ -22,15 +23,32 @@ def destination_features(F: Any, graph: Tensor, feat: Features) -> Tensor:
     return F.slice_like(feat, in_degrees(graph), axes=(0,))
 
 
-def activate(F: Any, activation: Activation, data: Tensor, bias: Tensor | None = None) -> Tensor:
-    """`activation(data + bias)`, in one pass where it can be."""
-    if activation in ("elu", "relu"):
-        return ops.bias_activation(data, bias, str(activation))
-    if bias is not None:
-        data = ops.bias_activation(data, bias)
-    if isinstance(activation, str):
-        return F.Activation(data, act_type=activation)
-    return data if activation is None else activation(data)
+def with_activation(
+    F: Any, activation: Activation, operator: Callable[..., Tensor], *args: Any, **kwargs: Any
+) -> Tensor:
+    """Calls `ops.linear` or `ops.bias_activation`, with `activation` in its epilogue if it can be."""
+    if activation is None or activation in ("elu", "relu"):
+        return operator(*args, activation=activation, **kwargs)
+    data = operator(*args, **kwargs)
+    return (
+        F.Activation(data, act_type=activation) if isinstance(activation, str) else activation(data)
+    )
+
+
+def activate(
+    F: Any,
+    activation: Activation,
+    data: Tensor,
+    bias: Tensor | None = None,
+    residual: Tensor | None = None,
+) -> Tensor:
+    """`activation(data + bias + residual)`, in one pass where it can be."""
+
+    def add(activation: str | None = None) -> Tensor:
+        is_idle = activation is None and bias is None and residual is None
+        return data if is_idle else ops.bias_activation(data, bias, activation, residual=residual)
+
+    return with_activation(F, activation, add)
 
 
 def dropout(feat: Features, rate: float) -> Features:

@@ -3,8 +3,15 @@ from typing import Any
 import mxnet as mx
 from mxdgl import ops
 from mxdgl._mxnet.arrays import Tensor
+from mxdgl._mxnet.parameters import value_for
 from mxdgl.nn._base import Activation, Features, GraphLayer
-from mxdgl.nn._features import activate, destination_features, dropout, source_features
+from mxdgl.nn._features import (
+    activate,
+    destination_features,
+    dropout,
+    source_features,
+)
+from mxdgl.nn.linear import child_linear
 
 
 class GATConv(GraphLayer):
@@ -43,6 +50,7 @@ class GATConv(GraphLayer):
     ) -> None:
         super().__init__(**kwargs)
         src_feats, dst_feats = self._check_sizes("in_feats", in_feats)
+        self._in_feats = src_feats
         self._out_feats = self._check_size("out_feats", out_feats)
         self._num_heads = self._check_size("num_heads", num_heads)
         self._feat_drop = self._check_rate("feat_drop", feat_drop)
@@ -52,11 +60,15 @@ class GATConv(GraphLayer):
         self.activation = activation
 
         width, shape = num_heads * out_feats, (1, num_heads, out_feats)
-        self.fc = self._linear("fc", src_feats, width, bias=False)
+        self.fc = child_linear(self, "fc", src_feats, width, bias=False)
         is_pair = isinstance(in_feats, list | tuple)
-        self.fc_dst = self._linear("fc_dst", dst_feats, width, bias=False) if is_pair else None
+        self.fc_dst = (
+            child_linear(self, "fc_dst", dst_feats, width, bias=False) if is_pair else None
+        )
         has_res_fc = residual and dst_feats != width
-        self.res_fc = self._linear("res_fc", dst_feats, width, bias=False) if has_res_fc else None
+        self.res_fc = (
+            child_linear(self, "res_fc", dst_feats, width, bias=False) if has_res_fc else None
+        )
         # Xavier's rule for a vector of 2 * out_feats that scores an edge.
         spread = mx.init.Uniform((6 / (2 * out_feats + 1)) ** 0.5)
         self.attn_l = self.params.get("attn_l", shape=shape, init=spread)
@@ -77,25 +89,33 @@ class GATConv(GraphLayer):
         attn_r: Tensor,
         bias: Tensor | None = None,
     ) -> Any:
-        feat = dropout(feat, self._feat_drop)
-        sources = self.fc(source_features(feat))
-        if self.fc_dst is None and not isinstance(feat, list | tuple):
-            src_score, dst_score = F.split(self._score(F, sources, attn_l, attn_r), 2, axis=1)
-            dst_score = destination_features(F, graph, dst_score)
-        else:
-            src_score = self._score(F, sources, attn_l)
+        is_pair = self.fc_dst is not None or isinstance(feat, list | tuple)
+        rate = self._feat_drop if F is mx.sym or mx.autograd.is_training() else 0
+        if is_pair or self._residual:  # Then several operators must see the same mask.
+            feat, rate = dropout(feat, rate), 0
+        if is_pair:
+            sources = self.fc(source_features(feat))
             fc_dst = self.fc if self.fc_dst is None else self.fc_dst
-            dst_score = self._score(F, fc_dst(destination_features(F, graph, feat)), attn_r)
+            src_score = ops.linear(sources, self._per_head(F, attn_l))
+            dst_score = ops.linear(
+                fc_dst(destination_features(F, graph, feat)), self._per_head(F, attn_r)
+            )
+        else:
+            sources, src_score, dst_score = self._project(
+                F, feat, rate, self._per_head(F, attn_l, attn_r)
+            )
+            dst_score = destination_features(F, graph, dst_score)
+        src_score, dst_score = (F.expand_dims(score, 2) for score in (src_score, dst_score))
 
         slope = self._negative_slope
         hidden = ops.graph_attention(
             graph, self._split_heads(F, sources), src_score, dst_score, slope, self._attn_drop
         )
+        own = None
         if self._residual:
             own = destination_features(F, graph, feat)
-            own = own if self.res_fc is None else self.res_fc(own)
-            hidden = F.elemwise_add(hidden, self._split_heads(F, own))
-        hidden = activate(F, self.activation, hidden, bias)
+            own = self._split_heads(F, own if self.res_fc is None else self.res_fc(own))
+        hidden = activate(F, self.activation, hidden, bias, own)
         if not self._options:
             return hidden
         # The weights are computed separately, so that the main result keeps a static shape.
@@ -105,10 +125,19 @@ class GATConv(GraphLayer):
     def _split_heads(self, F: Any, data: Tensor) -> Tensor:
         return F.reshape(data, (0, self._num_heads, self._out_feats))
 
-    def _score(self, F: Any, projected: Tensor, *vectors: Tensor) -> Tensor:
-        """Each head's dot product, as one matrix product: MXNet's broadcasts are far slower."""
+    def _per_head(self, F: Any, *vectors: Tensor) -> Tensor:
+        """The weight of a product that gives each head's dot product with each of the vectors."""
         identity = F.expand_dims(F.eye(self._num_heads, dtype=self.attn_l.dtype), 2)
-        diagonals = F.concat(*(F.flatten(F.broadcast_mul(identity, v)) for v in vectors), dim=0)
-        count = len(vectors) * self._num_heads
-        scores = F.FullyConnected(projected, diagonals, num_hidden=count, no_bias=True)
-        return F.expand_dims(scores, 2)
+        return F.concat(*(F.flatten(F.broadcast_mul(identity, v)) for v in vectors), dim=0)
+
+    def _project(self, F: Any, feat: Tensor, rate: float, attention: Tensor) -> list[Tensor]:
+        """`fc(feat)`, and its scores as a source and as a destination."""
+        scores = [self._num_heads] * 2
+        if F is mx.sym and not self._in_feats:  # MXNet could not infer the width through a concat.
+            projected = self.fc._fused(feat, input_dropout=rate)
+            return [projected, *ops.linear(projected, attention, splits=scores)]
+        # The scores are linear in feat too, so a few more rows of the weight give them.
+        weight = value_for(self.fc.weight, feat)
+        weight = F.concat(weight, ops.linear(attention, weight, transpose_weight=False), dim=0)
+        splits = [self._num_heads * self._out_feats, *scores]
+        return list(ops.linear(feat, weight, input_dropout=rate, splits=splits))

@@ -1,10 +1,11 @@
 from typing import Any
 
 import mxnet as mx
+from mxdgl import ops
 from mxdgl._mxnet.arrays import Tensor
 from mxdgl._mxnet.parameters import unknown_size
 from mxdgl.nn._base import Activation, Features, WeightedLayer
-from mxdgl.nn._features import activate, source_features
+from mxdgl.nn._features import activate, source_features, with_activation
 from mxdgl.ops._for_layers import aggregate
 
 
@@ -62,17 +63,16 @@ class GraphConv(WeightedLayer):
         weight: Tensor | None = None,
         bias: Tensor | None = None,
     ) -> Tensor:
-        def project(data: Tensor) -> Tensor:
-            options = {"num_hidden": self._out_feats, "no_bias": True, "flatten": False}
-            return F.FullyConnected(data, F.transpose(weight), **options)
-
         hidden = source_features(feat)
         # Aggregation is the costly step, so it runs on the narrower side of the weight.
         if weight is not None and 0 < self._in_feats <= self._out_feats:
-            hidden = project(aggregate(graph, hidden, edge_weight, norm=self._norm))
-        else:
-            hidden = hidden if weight is None else project(hidden)
             hidden = aggregate(graph, hidden, edge_weight, norm=self._norm)
+            return with_activation(
+                F, self.activation, ops.linear, hidden, weight, bias, transpose_weight=False
+            )
+        if weight is not None:
+            hidden = ops.linear(hidden, weight, transpose_weight=False)
+        hidden = aggregate(graph, hidden, edge_weight, norm=self._norm)
         return activate(F, self.activation, hidden, bias)
 
     def __repr__(self) -> str:

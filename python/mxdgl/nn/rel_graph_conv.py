@@ -5,7 +5,14 @@ from mxdgl import ops
 from mxdgl._mxnet.arrays import Tensor, constant_ones_like
 from mxdgl._mxnet.parameters import StackedXavier, tie_width, unknown_size
 from mxdgl.nn._base import Activation, Features, GraphLayer
-from mxdgl.nn._features import activate, destination_features, dropout, source_features
+from mxdgl.nn._features import (
+    activate,
+    destination_features,
+    dropout,
+    source_features,
+    with_activation,
+)
+from mxdgl.nn.linear import child_linear
 from mxdgl.ops._for_layers import sum_messages
 
 
@@ -68,7 +75,9 @@ class RelGraphConv(GraphLayer):
         if bias:
             self.bias = self.params.get("bias", shape=(out_feat,), init="zeros")
         self.fc_self = (
-            self._linear("fc_self", self._in_feat, out_feat, bias=False) if self_loop else None
+            child_linear(self, "fc_self", self._in_feat, out_feat, bias=False)
+            if self_loop
+            else None
         )
         with self.name_scope():
             self.layer_norm = mx.gluon.nn.LayerNorm(in_channels=out_feat) if layer_norm else None
@@ -94,7 +103,8 @@ class RelGraphConv(GraphLayer):
         if F is mx.sym and not self._in_feat:
             weight = tie_width(weight, sources, self._num_matrices, self._out_feat)
         if coefficients is not None:
-            weight = F.dot(coefficients, weight)
+            mixed = ops.linear(coefficients, F.flatten(weight), transpose_weight=False)
+            weight = F.reshape(mixed, (0, -1, self._out_feat))
 
         # With an operand that belongs to edges, the result's length is known in advance.
         scale = constant_ones_like(F, etypes, self.weight.dtype) if norm is None else norm
@@ -103,8 +113,11 @@ class RelGraphConv(GraphLayer):
 
         if self.layer_norm is not None:
             hidden = self.layer_norm(hidden)
-        if bias is not None:
-            hidden = ops.bias_activation(hidden, bias)
-        if self.fc_self is not None:
-            hidden = F.elemwise_add(hidden, self.fc_self(destination_features(F, graph, feat)))
-        return dropout(activate(F, self.activation, hidden), self._dropout)
+        if self.fc_self is None:
+            hidden = activate(F, self.activation, hidden, bias)
+        else:
+            own = destination_features(F, graph, feat)
+            hidden = with_activation(
+                F, self.activation, self.fc_self._fused, own, bias=bias, residual=hidden
+            )
+        return dropout(hidden, self._dropout)

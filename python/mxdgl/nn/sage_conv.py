@@ -1,9 +1,18 @@
 from collections.abc import Callable
 from typing import Any
 
+import mxnet as mx
 from mxdgl._mxnet.arrays import Tensor
+from mxdgl._mxnet.gradients import may_be_unwanted
+from mxdgl._mxnet.parameters import value_for
 from mxdgl.nn._base import Activation, Features, WeightedLayer
-from mxdgl.nn._features import activate, destination_features, dropout, source_features
+from mxdgl.nn._features import (
+    destination_features,
+    dropout,
+    source_features,
+    with_activation,
+)
+from mxdgl.nn.linear import child_linear
 from mxdgl.ops._for_layers import aggregate, in_degrees
 
 
@@ -48,41 +57,46 @@ class SAGEConv(WeightedLayer):
 
         is_gcn = aggregator_type == "gcn"
         if aggregator_type == "pool":
-            self.fc_pool = self._linear("fc_pool", src_feats, src_feats or out_feats, bias=True)
-        self.fc_neigh = self._linear("fc_neigh", src_feats, out_feats, bias=bias and is_gcn)
+            self.fc_pool = child_linear(
+                self, "fc_pool", src_feats, src_feats or out_feats, bias=True
+            )
+        self.fc_neigh = child_linear(self, "fc_neigh", src_feats, out_feats, bias=bias and is_gcn)
         if not is_gcn:
-            self.fc_self = self._linear("fc_self", dst_feats, out_feats, bias=bias)
+            self.fc_self = child_linear(self, "fc_self", dst_feats, out_feats, bias=bias)
 
     def hybrid_forward(
         self, F: Any, graph: Tensor, feat: Features, edge_weight: Tensor | None = None
     ) -> Tensor:
         feat = dropout(feat, self._feat_drop)
+        sources = source_features(feat)
         if self._aggregator == "gcn":
             count = F.cast(in_degrees(graph) + 1, dtype=self.fc_neigh.weight.dtype)
             total = F.elemwise_add(*_reduce_and_own(graph, feat, edge_weight, "sum"))
             mean = F.broadcast_div(F.flatten(total), F.expand_dims(count, axis=1))
-            return self._finish(F, self.fc_neigh(F.reshape_like(mean, total)))
-        is_pair = isinstance(feat, list | tuple)
-        if self._aggregator == "mean" and not self._projects_first:
-            mean, own = _reduce_and_own(graph, feat, edge_weight, "mean")
-            return self._finish(F, self.fc_neigh(mean), self.fc_self(own), is_pair)
-
-        sources = source_features(feat)
-        if self._aggregator == "pool":
-            pooled = aggregate(graph, F.relu(self.fc_pool(sources)), edge_weight, "max")
-            neighbors = self.fc_neigh(pooled)
-        else:
+            return self._finish(F, self.fc_neigh._fused, F.reshape_like(mean, total))
+        if self._projects_first:
             neighbors = aggregate(graph, self.fc_neigh(sources), edge_weight, "mean")
-        return self._finish(
-            F, neighbors, self.fc_self(destination_features(F, graph, feat)), is_pair
-        )
+            own = destination_features(F, graph, feat)
+            return self._finish(F, self.fc_self._fused, own, residual=neighbors)
+
+        is_pair = isinstance(feat, list | tuple)
+        own = feat[1] if is_pair else feat
+        if self._aggregator == "pool":
+            pooled = self.fc_pool._fused(sources, activation="relu")
+            neighbors = aggregate(graph, pooled, edge_weight, "max")
+        elif isinstance(feat, mx.sym.Symbol) and not may_be_unwanted(feat):
+            # Copying the destinations' rows spares a second gradient as long as the sources.
+            neighbors, own = _reduce_and_own(graph, feat, edge_weight, "mean")
+        else:
+            neighbors = aggregate(graph, sources, edge_weight, "mean")
+        weight, bias = (value_for(x, own) for x in (self.fc_self.weight, self.fc_self.bias))
+        second = {"data2": own, "weight2": weight, "first_rows": not is_pair}
+        return self._finish(F, self.fc_neigh._fused, neighbors, bias=bias, **second)
 
     def _finish(
-        self, F: Any, hidden: Tensor, own: Tensor | None = None, is_pair: bool = False
+        self, F: Any, linear: Callable[..., Tensor], data: Tensor, **options: Any
     ) -> Tensor:
-        if is_pair:  # Used as a bias, a single row given by mistake would be broadcast.
-            hidden, own = F.elemwise_add(hidden, own), None
-        hidden = activate(F, self.activation, hidden, own)
+        hidden = with_activation(F, self.activation, linear, data, **options)
         return hidden if self.norm is None else self.norm(hidden)
 
 

@@ -12,6 +12,7 @@ from mxdgl.ops._graph_attention import graph_attention as graph_attention
 from mxdgl.ops._graph_compact import dgl_graph_compact as dgl_graph_compact
 from mxdgl.ops._graph_compact import graph_compact as graph_compact
 from mxdgl.ops._gspmm import gspmm as gspmm
+from mxdgl.ops._linear import linear as linear
 from mxdgl.ops._neighbor_sample import (
     dgl_csr_neighbor_non_uniform_sample as dgl_csr_neighbor_non_uniform_sample,
 )
@@ -28,6 +29,7 @@ from mxdgl.ops._segment_mm import gather_mm as gather_mm
 from mxdgl.ops._segment_mm import segment_mm as segment_mm
 from mxdgl.ops._segments import segment_reduce as segment_reduce
 from mxdgl.ops._segments import segment_softmax as segment_softmax
+from mxdgl.ops._softmax_cross_entropy import softmax_cross_entropy as softmax_cross_entropy
 from mxdgl.ops._spmm import spmm as spmm
 from mxdgl.ops._spmm_names import *  # noqa: F403
 from mxdgl.ops._subgraph import dgl_subgraph as dgl_subgraph
@@ -45,6 +47,7 @@ publish(
     gather_rows,
     graph_attention,
     graph_compact,
+    linear,
     neighbor_sample,
     pairwise,
     ranking_loss,
@@ -52,5 +55,6 @@ publish(
     segment_mm,
     segment_reduce,
     segment_softmax,
+    softmax_cross_entropy,
     spmm,
 )

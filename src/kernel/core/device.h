@@ -32,6 +32,9 @@ class Device {
   virtual void Copy(void* to, const void* from, int64_t bytes) = 0;
   virtual void Write(void* to, const void* host, int64_t bytes) = 0;
 
+  // Fills an output that may never be read with zeros.
+  virtual void ClearLazily(void* data, int64_t bytes) { Fill(data, bytes, 0); }
+
   // Announces an output.
   virtual void WillWrite(void* /*data*/, int64_t /*bytes*/) {}
 
@@ -70,6 +73,10 @@ inline Array Scratch(DType dtype, const Shape& shape) {
 }
 
 inline void Clear(const Array& array) { Device::Current().Fill(array.data, array.bytes(), 0); }
+
+inline void ClearLazily(const Array& array) {
+  Device::Current().ClearLazily(array.data, array.bytes());
+}
 
 inline void Copy(const Array& from, const Array& to) {
   Device::Current().Copy(to.data, from.data, to.bytes());

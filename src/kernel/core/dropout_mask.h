@@ -15,6 +15,8 @@ class Dropout {
   Dropout(double rate, uint64_t key) : threshold_(static_cast<uint16_t>(rate * 65536)), key_(key) {}
 
   MXDGL_HOST_DEVICE bool is_active() const { return threshold_ != 0; }
+  uint16_t threshold() const { return threshold_; }
+  uint64_t key() const { return key_; }
 
   // For a dense array: 16 random bits for each of elements 4 * quad to 4 * quad + 3, lowest first.
   MXDGL_HOST_DEVICE uint64_t Draws(int64_t quad) const { return RandomStream::Hash(key_, quad); }
@@ -24,6 +26,14 @@ class Dropout {
   template <class T>
   MXDGL_HOST_DEVICE T Scale() const {
     return T{65536} / (65536 - threshold_);
+  }
+
+  // What element `index` of a dense array is multiplied by.
+  template <class T>
+  MXDGL_HOST_DEVICE T ElementFactor(int64_t index) const {
+    return !is_active() || Keeps(static_cast<uint16_t>(Draws(index / 4) >> index % 4 * 16))
+               ? Scale<T>()
+               : 0;
   }
 
   // Multiplies each of an edge's values by 0 or by 1 / (1 - rate). One draw serves four.

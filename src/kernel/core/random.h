@@ -8,6 +8,16 @@
 
 namespace mxdgl {
 
+constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
+
+// The mixing function of SplitMix64, for a word or a vector of them.
+template <class Words>
+MXDGL_HOST_DEVICE static inline Words SplitMix(Words x) {
+  x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9;
+  x = (x ^ (x >> 27)) * 0x94d049bb133111eb;
+  return x ^ (x >> 31);
+}
+
 // A SplitMix64 stream whose start is a hash of the key and the subject, such as a vertex id.
 class RandomStream {
  public:
@@ -15,10 +25,10 @@ class RandomStream {
 
   // For a subject that needs a single draw.
   MXDGL_HOST_DEVICE static uint64_t Hash(uint64_t key, uint64_t subject) {
-    return Mix(key + subject * kGoldenRatio);
+    return SplitMix(key + subject * kGoldenRatio);
   }
 
-  MXDGL_HOST_DEVICE uint64_t Next() { return Mix(state_ += kGoldenRatio); }
+  MXDGL_HOST_DEVICE uint64_t Next() { return SplitMix(state_ += kGoldenRatio); }
 
   // As it would be after `count` draws.
   MXDGL_HOST_DEVICE RandomStream After(uint64_t count) const {
@@ -42,14 +52,6 @@ class RandomStream {
   MXDGL_HOST_DEVICE double Unit() { return (static_cast<double>(Next() >> 12) + 0.5) * 0x1p-52; }
 
  private:
-  static constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
-
-  MXDGL_HOST_DEVICE static uint64_t Mix(uint64_t x) {
-    x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9;
-    x = (x ^ (x >> 27)) * 0x94d049bb133111eb;
-    return x ^ (x >> 31);
-  }
-
   uint64_t state_;
 };
 

@@ -1,5 +1,4 @@
-#include "kernel/dense/dropout.h"
-
+#include "kernel/dense/bias_activation.h"
 #include "operator/mxnet/dropout_option.h"
 #include "operator/operator.h"
 

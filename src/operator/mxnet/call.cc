@@ -1,6 +1,7 @@
 #include "operator/mxnet/call.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "kernel/dense/gather_rows.h"
 #include "kernel/structure/to_dense.h"
@@ -54,10 +55,18 @@ class TensorCall final : public Call {
 
   Array Dense(int input) const override {
     Array array = View(inputs_[input], op_.inputs[input].name);
-    if (inputs_[input].stype == ext::kCSRStorage) {
+    if (IsCsr(input)) {
       array.data = Scratch<char>(array.bytes());
       ToDense(Graph(input), array);
     }
+    return array;
+  }
+
+  bool IsCsr(int input) const override { return inputs_[input].stype == ext::kCSRStorage; }
+
+  Array Header(int input) const override {
+    Array array = View(inputs_[input], op_.inputs[input].name);
+    array.data = nullptr;
     return array;
   }
 
@@ -129,6 +138,17 @@ const void* Values(const ext::MXTensor& tensor) {
   return tensor.stype == ext::kDefaultStorage ? tensor.data_ptr : SparsePart(tensor).data;
 }
 
+// Makes a row_sparse output hold its first `count` rows, and returns their values.
+void* AllocateRows(const ext::OpResource& resource, const ext::MXTensor& tensor, int output,
+                   int64_t count) {
+  ext::MXSparse& sparse = SparsePart(tensor);
+  resource.alloc_sparse(&sparse, output, count);
+  std::vector<int64_t> rows(count);
+  std::iota(rows.begin(), rows.end(), 0);
+  if (count > 0) Device::Current().Write(sparse.indices, rows.data(), count * sizeof(int64_t));
+  return sparse.data;
+}
+
 std::unique_ptr<Device> OpenDevice(const ext::MXContext& context, const ext::OpResource& resource) {
   if (context.dev_type != "gpu") return OpenCpu();
   return OpenCuda(context.dev_id, resource.get_cuda_stream(),
@@ -142,7 +162,7 @@ void RunForward(const Operator& op, Tensors& inputs, Tensors& outputs,
   const std::unique_ptr<Device> device = OpenDevice(outputs[0].ctx, resource);
   const TensorCall call(op, inputs.data(), outputs.data(), resource);
   for (size_t i = 0; i < outputs.size(); ++i) {
-    for (size_t j = 0; j < inputs.size() && Values(outputs[i]); ++j) {
+    for (size_t j = 0; j < op.inputs.size() && Values(outputs[i]); ++j) {
       if (Values(outputs[i]) == Values(inputs[j])) Fail("out must not be ", op.inputs[j].name);
     }
     if (outputs[i].stype == ext::kDefaultStorage) {
@@ -157,22 +177,25 @@ void RunBackward(const Operator& op, Tensors& inputs, Tensors& gradients,
                  const ext::OpResource& resource) {
   const std::unique_ptr<Device> device = OpenDevice(gradients[0].ctx, resource);
   const ext::MXTensor* forward_inputs = inputs.data() + op.outputs.size();
-  TensorCall call(op, forward_inputs, forward_inputs + op.inputs.size(), resource);
+  TensorCall call(op, forward_inputs, forward_inputs + gradients.size(), resource);
   call.output_gradients = inputs.data();
   call.input_gradients.resize(gradients.size());
   const bool has_result = call.DenseOutput(0).size() > 0;
-  for (size_t i = 0; i < gradients.size(); ++i) {
+  for (size_t i = 0; i < op.inputs.size(); ++i) {
     const Input& input = op.inputs[i];
+    Array gradient = View(gradients[i], input.name);
+    const bool is_computed =
+        input.kind == Input::kFeatures && input.wants_gradient && has_result && gradient.size() > 0;
     if (gradients[i].stype != ext::kDefaultStorage) {
-      resource.alloc_sparse(&SparsePart(gradients[i]), i, 0);
-      continue;
+      gradient.data = AllocateRows(resource, gradients[i], i, is_computed ? gradient.rows() : 0);
+      if (!is_computed) continue;
     }
-    const Array gradient = View(gradients[i], input.name);
     device->WillWrite(gradient.data, gradient.bytes());
-    if (input.kind == Input::kFeatures && input.wants_gradient && has_result &&
-        gradient.size() > 0) {
+    if (is_computed) {
       call.input_gradients[i] = gradient;
-    } else {
+    } else if (input.has_guard) {
+      ClearLazily(gradient);
+    } else if (input.wants_gradient) {
       Clear(gradient);
     }
   }

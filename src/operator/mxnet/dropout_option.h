@@ -16,17 +16,19 @@ class DropoutOption {
  public:
   DropoutOption() = default;
 
-  DropoutOption(Attributes& attributes, std::vector<Input>& inputs)
-      : rate_(attributes.Float("dropout", 0)), seed_(static_cast<int>(inputs.size())) {
-    if (rate_ < 0 || rate_ >= 1) Fail("dropout must be in [0, 1), got ", rate_);
-    if (rate_ > 0) inputs.push_back({"dropout_seed", Input::kVector});
+  DropoutOption(Attributes& attributes, std::vector<Input>& inputs,
+                const std::string& name = "dropout")
+      : rate_(attributes.Float(name.c_str(), 0)), seed_(static_cast<int>(inputs.size())) {
+    if (rate_ < 0 || rate_ >= 1) Fail(name, " must be in [0, 1), got ", rate_);
+    if (rate_ > 0) inputs.push_back({name + "_seed", Input::kVector});
   }
+
+  bool is_set() const { return rate_ > 0; }
 
   Dropout For(const Call& call) const {
     if (rate_ == 0) return {};
     const Array seed = call.Dense(seed_);
-    if (seed.dtype != DType::kFloat32 || seed.size() != 64)
-      Fail("dropout_seed must be 64 float32s");
+    if (seed.dtype != DType::kFloat32 || seed.size() != 64) Fail(seed.name, " must be 64 float32s");
     const auto bits = Fetch(seed.As<std::array<float, 64>>());
     if (bits[0] == 1) return {};
     uint64_t key = 0;

@@ -2,6 +2,7 @@
 
 #include <mxnet/lib_api.h>
 
+#include <algorithm>
 #include <climits>
 
 namespace mxdgl {
@@ -38,13 +39,19 @@ const char* StorageName(int storage) {
 
 void InferShapes(const Operator& op, MxnetShapes& inputs, MxnetShapes& outputs) {
   std::vector<Shape> shapes;
-  for (size_t i = 0; i < inputs.size(); ++i) {
+  for (size_t i = 0; i < op.inputs.size(); ++i) {
+    Shape& shape = shapes.emplace_back();
+    for (const unsigned int length : inputs[i])
+      shape.push_back(length == UINT_MAX ? int64_t{kUnknown} : length);
+    CheckAxes(op.inputs[i], shape);
+  }
+  op.CompleteShapes(shapes);
+  for (size_t i = 0; i < op.inputs.size(); ++i) {
     // Outside np_shape mode an empty axis arrives as "unknown". Answering 0 settles it as empty;
     // left alone, it would be taken for a length of 2^32 - 1.
-    for (unsigned int& length : inputs[i]) length = length == UINT_MAX ? 0 : length;
-    shapes.emplace_back(inputs[i].begin(), inputs[i].end());
-    CheckAxes(op.inputs[i], shapes[i]);
+    for (int64_t& length : shapes[i]) length = std::max<int64_t>(length, 0);
     CheckLengths(op.inputs[i].name, shapes[i]);
+    inputs[i].assign(shapes[i].begin(), shapes[i].end());
   }
   shapes = op.InferShapes(shapes);
   for (size_t i = 0; i < outputs.size(); ++i) {
@@ -56,7 +63,7 @@ void InferShapes(const Operator& op, MxnetShapes& inputs, MxnetShapes& outputs) 
 // Types may be unknown, as under SymbolBlock.imports. They then pass through.
 void InferTypes(const Operator& op, std::vector<int>& inputs, std::vector<int>& outputs) {
   int features = kUnknown;  // The first feature input whose type is known.
-  for (int i = 0; i < static_cast<int>(inputs.size()); ++i) {
+  for (int i = 0; i < static_cast<int>(op.inputs.size()); ++i) {
     if (inputs[i] == kUnknown) continue;
     const Input& input = op.inputs[i];
     if (inputs[i] > ext::kInt64) {
@@ -74,7 +81,7 @@ void InferTypes(const Operator& op, std::vector<int>& inputs, std::vector<int>& 
            NameOf(static_cast<DType>(inputs[features])), ", got ", NameOf(dtype));
     }
   }
-  for (size_t i = 0; i < inputs.size() && features != kUnknown; ++i) {
+  for (size_t i = 0; i < op.inputs.size() && features != kUnknown; ++i) {
     if (op.inputs[i].kind == Input::kFeatures) inputs[i] = inputs[features];
   }
   for (size_t i = 0; i < outputs.size(); ++i) {
@@ -88,15 +95,18 @@ void InferTypes(const Operator& op, std::vector<int>& inputs, std::vector<int>& 
 
 void InferStorage(const Operator& op, std::vector<int>& inputs, std::vector<int>& outputs) {
   // One function serves both directions, and only the count of inputs tells them apart.
-  if (inputs.size() != op.inputs.size()) {
-    // A graph's gradient is an empty row_sparse array. Adding two CSRs would make them dense.
-    for (size_t i = 0; i < outputs.size(); ++i) {
-      outputs[i] =
-          op.inputs[i].kind == Input::kGraph ? ext::kRowSparseStorage : ext::kDefaultStorage;
+  if (inputs.size() != op.inputs.size() + op.num_guards) {
+    // A graph's gradient is an empty row_sparse array. Adding two CSRs would make them dense. A
+    // guarded input's is row_sparse if need be, since MXNet never sums those in place.
+    std::fill(outputs.begin(), outputs.end(), ext::kDefaultStorage);
+    for (size_t i = 0; i < op.inputs.size(); ++i) {
+      const Input& input = op.inputs[i];
+      if (input.kind == Input::kGraph || (input.has_guard && may_sum_in_place))
+        outputs[i] = ext::kRowSparseStorage;
     }
     return;
   }
-  for (size_t i = 0; i < inputs.size(); ++i) {
+  for (size_t i = 0; i < op.inputs.size(); ++i) {
     if (op.inputs[i].may_be_csr && inputs[i] == ext::kCSRStorage) continue;
     const int wanted = op.inputs[i].kind == Input::kGraph ? ext::kCSRStorage : ext::kDefaultStorage;
     if (inputs[i] != kUnknown && inputs[i] != wanted) {

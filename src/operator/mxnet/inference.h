@@ -7,6 +7,9 @@
 
 namespace mxdgl {
 
+// Whether MXNet may add many gradients of one array in place. Python tells if it will not.
+inline bool may_sum_in_place = true;
+
 using MxnetShapes = std::vector<std::vector<unsigned int>>;
 
 void InferShapes(const Operator& op, MxnetShapes& inputs, MxnetShapes& outputs);

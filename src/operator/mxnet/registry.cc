@@ -1,5 +1,4 @@
 // Enters operators in MXNet's registry.
-#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -20,12 +19,18 @@ int num_registrations = 0;
 std::unique_ptr<Operator> Create(const Registration& registration, const Attributes::Map& map) {
   Attributes attributes(map);
   std::unique_ptr<Operator> op = registration.create(attributes);
+  const auto find = [&](const char* attribute, const std::string& name) -> Input& {
+    for (Input& input : op->inputs) {
+      if (input.name == name) return input;
+    }
+    Fail(attribute, " must name inputs, got '", name, "'");
+  };
   // Backward cannot see that nobody reads one of its outputs, so the caller says so.
-  for (const std::string& name : attributes.Words("no_grad")) {
-    const auto input = std::find_if(op->inputs.begin(), op->inputs.end(),
-                                    [&](const Input& input) { return input.name == name; });
-    if (input == op->inputs.end()) Fail("no_grad must name inputs, got '", name, "'");
-    input->wants_gradient = false;
+  for (const std::string& name : attributes.Words("no_grad"))
+    find("no_grad", name).wants_gradient = false;
+  for (const std::string& name : attributes.Words("guards")) {
+    find("guards", name).has_guard = true;
+    ++op->num_guards;
   }
   attributes.RefuseUnknown();
   return op;
@@ -41,7 +46,7 @@ ext::MXReturnValue Callback(const Attributes::Map& map, Inputs* inputs, Outputs*
 }
 
 void CountArrays(const Operator& op, int& num_inputs, int& num_outputs) {
-  num_inputs = static_cast<int>(op.inputs.size());
+  num_inputs = static_cast<int>(op.inputs.size()) + op.num_guards;
   num_outputs = static_cast<int>(op.outputs.size());
 }
 

@@ -65,5 +65,5 @@ def test_bad_arguments():
 def test_one_row_does_not_stand_for_all_destinations():
     sample, layer = Sample(), SAGEConv(5, 8)
     layer.initialize()
-    with raises("Incompatible attr"):
+    with raises("must have .* shape"):
         layer(sample.graph, (array(sample.x), array(sample.x[:1])))

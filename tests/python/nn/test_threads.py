@@ -92,7 +92,7 @@ def test_each_kind_of_call_is_traced_once_until_the_layer_changes():
     traces = []
 
     def activation(x):
-        traces.append(type(x))
+        traces.append(isinstance(x, mx.sym.Symbol))
         return x
 
     layer = nn.GraphConv(5, 3, activation=activation)
@@ -100,7 +100,7 @@ def test_each_kind_of_call_is_traced_once_until_the_layer_changes():
     layer.hybridize()
     for _ in range(3):
         layer(G, X), layer(G, X, W)
-    assert traces == [mx.sym.Symbol] * 2
+    assert traces == [True] * 2
     layer.cast("float64")
     for arguments in (X,), (X, W):
         assert layer(G, *(x.astype("float64") for x in arguments)).dtype.__name__ == "float64"

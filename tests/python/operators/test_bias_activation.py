@@ -6,12 +6,7 @@ import numpy as np
 from support import contract
 from support.arrays import FEATURE_TYPES, array
 from support.checks import each_isa, raises
-
-FORMULAS = {
-    None: (lambda x: x, np.ones_like),
-    "relu": (lambda x: np.maximum(x, 0), lambda x: x > 0),
-    "elu": (lambda x: np.where(x < 0, np.expm1(x), x), lambda x: np.exp(np.minimum(x, 0))),
-}
+from support.reference import ACTIVATIONS
 
 
 def function(activation):
@@ -19,7 +14,7 @@ def function(activation):
 
 
 def reference(activation, data, *biases):
-    value, slope = FORMULAS[activation]
+    value, slope = ACTIVATIONS[activation]
     total = sum(x.astype(np.float64) for x in (data, *biases))
 
     def compute(upstream):
@@ -42,7 +37,7 @@ def test_matches_numpy():
         [(37,), (1,)],
         [(11, 3)],
     ]
-    for activation, dtype, case in itertools.product(FORMULAS, FEATURE_TYPES, shapes):
+    for activation, dtype, case in itertools.product(ACTIVATIONS, FEATURE_TYPES, shapes):
         inputs = [rng.normal(size=shape).astype(dtype) for shape in case]
         contract.check_against(reference(activation, *inputs), function(activation), inputs, case)
 
@@ -52,7 +47,7 @@ def test_elu_is_accurate_near_zero_and_nan_survives():
         x = np.r_[-np.logspace(-30, 3, 400), -np.inf, np.inf, np.nan, 0].astype(dtype)
         for _, activation in itertools.product(each_isa(), ("relu", "elu")):
             actual = function(activation)(mx.nd, array(x)).asnumpy()
-            np.testing.assert_allclose(actual, FORMULAS[activation][0](x), rtol=tolerance)
+            np.testing.assert_allclose(actual, ACTIVATIONS[activation][0](x), rtol=tolerance)
 
 
 def test_contract():

@@ -166,3 +166,25 @@ def gather_mm(a, b, index, upstream=None):
         return result
     b_grad = [x[index == i].T @ upstream[index == i] for i in range(len(b))]
     return result, [np.einsum("im,ikm->ik", upstream, matrices), np.array(b_grad)]
+
+
+# Each activation's value and slope.
+ACTIVATIONS = {
+    None: (lambda x: x, np.ones_like),
+    "relu": (lambda x: np.maximum(x, 0), lambda x: x > 0),
+    "elu": (
+        lambda x: np.where(x < 0, np.expm1(np.minimum(x, 0)), x),
+        lambda x: np.exp(np.minimum(x, 0)),
+    ),
+}
+
+
+def softmax_cross_entropy(logits, labels, reduction, upstream):
+    """The loss and the gradient."""
+    shifted = np.float64(logits) - logits.max(1, keepdims=True)
+    logs = shifted - np.log(np.exp(shifted).sum(1, keepdims=True))
+    is_label = labels[:, None] == np.arange(logits.shape[1])
+    share = (labels >= 0) / (max(1, np.sum(labels >= 0)) if reduction == "mean" else 1)
+    losses = -(logs * is_label).sum(1) * share
+    gradient = (np.exp(logs) - is_label) * (share * upstream)[:, None]
+    return losses if reduction == "none" else losses.sum(keepdims=True), gradient

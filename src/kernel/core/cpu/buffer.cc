@@ -30,6 +30,18 @@ void FillBytes(void* data, int64_t bytes, uint8_t value) {
   });
 }
 
+void ZeroFillLazily(void* data, int64_t bytes) {
+  char* const begin = static_cast<char*>(data);
+  const int64_t page = getpagesize(), head = -reinterpret_cast<uintptr_t>(data) % page;
+  const int64_t middle = (bytes - head) / page * page;
+  // Only private anonymous pages come back as zeros, and MADV_FREE refuses all others.
+  const bool is_released = bytes >= kHugePage && madvise(begin + head, middle, MADV_FREE) == 0 &&
+                           madvise(begin + head, middle, MADV_DONTNEED) == 0;
+  if (!is_released) return ZeroFill(data, bytes);
+  ZeroFill(begin, head);
+  ZeroFill(begin + head + middle, bytes - head - middle);
+}
+
 void* Allocate(int64_t bytes) {
   void* data = nullptr;
   if (posix_memalign(&data, kCacheLine, std::max<int64_t>(bytes, 1)) != 0) {

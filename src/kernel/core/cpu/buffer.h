@@ -19,6 +19,9 @@ void FillBytes(void* data, int64_t bytes, uint8_t value);
 
 inline void ZeroFill(void* data, int64_t bytes) { FillBytes(data, bytes, 0); }
 
+// Gives the pages of a large block back to the system, which supplies zeros if they are read.
+void ZeroFillLazily(void* data, int64_t bytes);
+
 inline void Prefetch(const void* data, int64_t bytes) {
   for (int64_t at = 0; at < bytes; at += kCacheLine)
     __builtin_prefetch(static_cast<const char*>(data) + at);

@@ -25,6 +25,7 @@ class Host final : public Device {
   }
 
   void Write(void* to, const void* host, int64_t bytes) override { std::memcpy(to, host, bytes); }
+  void ClearLazily(void* data, int64_t bytes) override { ZeroFillLazily(data, bytes); }
   void WillWrite(void* data, int64_t bytes) override { AdviseHugePages(data, bytes); }
 
  private:

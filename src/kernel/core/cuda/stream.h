@@ -34,6 +34,7 @@ class Stream final : public Device {
 
   static Stream& Current() { return static_cast<Stream&>(Device::Current()); }
 
+  int gpu() const { return gpu_; }
   cudaStream_t handle() const { return handle_; }
 
   // `report` throws the error for a place. It runs at the next read, or when the call ends.

@@ -1,52 +1,66 @@
 #include "kernel/dense/bias_activation.h"
 
 #include <algorithm>
-#include <vector>
 
 #include "kernel/core/cpu/threads.h"
-#include "kernel/dense/cpu/vector/kernels.h"
+#include "kernel/dense/cpu/epilogue.h"
 
 namespace mxdgl::cpu {
 namespace {
 
 constexpr int64_t kBlockElements = 2048;
 
-// Calls body(byte offset, count) for blocks of `array` that start at fixed places.
-template <class Body>
+// Calls body(runner, first, tile) for blocks of `array` that start at fixed places. The tile is one
+// row: the block itself, or for float16 room for it.
+template <class T, class Body>
 void ForEachBlock(const Array& array, int64_t block, Body body) {
-  ParallelForBlocks(array.size(), block, [&](int64_t begin, int64_t end) {
-    body(begin * SizeOf(array.dtype), end - begin);
+  using Acc = Accumulator<T>;
+  constexpr bool kIsWide = std::is_same_v<T, Acc>;
+  ParallelFor(DivideUp(array.size(), block), 2 * kGrain / block, [&](int64_t i, int64_t end) {
+    EpilogueRunner<T> runner;
+    for (const Buffer<Acc> room(kIsWide ? 0 : block); i < end; ++i) {
+      const int64_t first = i * block, count = std::min(block, array.size() - first);
+      body(runner, first,
+           Matrix<Acc>{kIsWide ? array.As<Acc>() + first : room.data(), 1, count, count});
+    }
   });
 }
 
-void BiasActivation(const Array& data, const Array* bias, Activation activation, const Array& out) {
-  const auto activate = [&](int64_t offset, int64_t count, const char* addends) {
-    vector::Activate({data.dtype, activation, data.As<char>() + offset, addends, count,
-                      out.As<char>() + offset});
-  };
-  if (data.size() == 0) return;
-  if (bias && bias->size() == data.size()) {
-    return ForEachBlock(data, kBlockElements, [&](int64_t offset, int64_t count) {
-      activate(offset, count, bias->As<char>() + offset);
-    });
+template <class T>
+void Forward(const Array& data, Epilogue epilogue, const Array& out) {
+  if (epilogue.bias && epilogue.bias->size() == data.size() && !epilogue.residual) {
+    std::swap(epilogue.bias, epilogue.residual);
   }
   // With the bias repeated to the length of a block, narrow rows fill whole vectors too.
-  const int64_t period = bias ? bias->size() : 1;
-  const int64_t repeats = std::clamp<int64_t>(kBlockElements / period, 1, data.size() / period);
-  std::vector<char> biases(repeats * period * SizeOf(data.dtype));
-  for (int64_t i = 0; bias && i < repeats; ++i) {
-    std::copy_n(bias->As<char>(), bias->bytes(), &biases[i * bias->bytes()]);
+  const int64_t period = epilogue.bias ? epilogue.bias->size() : 1;
+  const int64_t block =
+      std::clamp<int64_t>(kBlockElements / period, 1, data.size() / period) * period;
+  const Temporary biases(data.dtype, {epilogue.bias ? block : 0});
+  for (int64_t i = 0; i < biases.size(); i += period) {
+    std::copy_n(epilogue.bias->As<T>(), period, biases.As<T>() + i);
   }
-  ForEachBlock(data, repeats * period,
-               [&](int64_t offset, int64_t count) { activate(offset, count, biases.data()); });
+  if (epilogue.bias) epilogue.bias = biases;
+  ForEachBlock<T>(data, block, [&](auto& runner, int64_t first, const auto& tile) {
+    if constexpr (std::is_same_v<T, Half>)
+      CopyConverted(data.As<T>() + first, tile.columns, tile.data);
+    runner.Write(tile, epilogue, out, first);
+  });
 }
 
-void ActivationGradient(const Array& out, Activation activation, const Array& out_grad,
+void BiasActivation(const Array& data, const Epilogue& epilogue, const Array& out) {
+  if (data.size() == 0) return;
+  DispatchFloat(data.dtype, [&](auto type) { Forward<decltype(type)>(data, epilogue, out); });
+}
+
+void ActivationGradient(const Array& out, const Epilogue& epilogue, const Array& out_grad,
                         const Array& data_grad) {
-  ForEachBlock(out, kBlockElements, [&](int64_t offset, int64_t count) {
-    vector::ActivationGradient({out.dtype, activation, out.As<char>() + offset,
-                                out_grad.As<char>() + offset, count,
-                                data_grad.As<char>() + offset});
+  DispatchFloat(out.dtype, [&](auto type) {
+    using T = decltype(type);
+    ForEachBlock<T>(data_grad, kBlockElements, [&](auto& runner, int64_t first, const auto& tile) {
+      runner.ReadGradient(out, epilogue, out_grad, first, tile);
+      if constexpr (std::is_same_v<T, Half>)
+        CopyConverted(tile.data, tile.columns, data_grad.As<T>() + first);
+    });
   });
 }
 

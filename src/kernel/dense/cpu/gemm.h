@@ -105,8 +105,10 @@ class Gemm {
                     b.columns, accumulates || pass > 0, upcoming_.data() + lines * pass / passes,
                     lines / passes});
     }
-    upcoming_.clear();
+    Forget();
   }
+
+  void Forget() { upcoming_.clear(); }
 
  private:
   std::vector<const void*> upcoming_;

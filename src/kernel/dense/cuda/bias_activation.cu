@@ -7,42 +7,48 @@ namespace mxdgl::cuda {
 namespace {
 
 template <class T>
-void Activate(const T* data, const T* bias, int64_t period, Activation activation, int64_t size,
-              T* out) {
+void Activate(const T* data, const Epilogue& epilogue, int64_t size, T* out) {
+  const T* bias = epilogue.bias ? epilogue.bias->As<T>() : nullptr;
+  const T* residual = epilogue.residual ? epilogue.residual->As<T>() : nullptr;
+  const int64_t period = bias ? epilogue.bias->size() : 1;
+  const Activation activation = epilogue.activation;
+  const Dropout dropout = epilogue.dropout;
   ForEach(size, [=] __device__(int64_t i) {
     auto x = Widen(data[i]);
     if (bias) x += Widen(bias[i % period]);
+    if (residual) x += Widen(residual[i]);
     if (x < 0 && activation != Activation::kNone)
       x = activation == Activation::kRelu ? 0 : std::expm1(x);
-    out[i] = Narrow<T>(x);
+    out[i] = Narrow<T>(x * dropout.ElementFactor<Accumulator<T>>(i));
   });
 }
 
 template <class T>
-void Differentiate(const T* out, Activation activation, const T* out_grad, int64_t size,
-                   T* data_grad) {
+void Differentiate(const T* out, Activation activation, Dropout dropout, const T* out_grad,
+                   int64_t size, T* data_grad) {
   ForEach(size, [=] __device__(int64_t i) {
-    const auto y = Widen(out[i]);
-    auto gradient = Widen(out_grad[i]);
+    using Acc = Accumulator<T>;
+    const Acc y = activation == Activation::kNone ? 0 : Widen(out[i]);
+    Acc gradient = Widen(out_grad[i]) * dropout.ElementFactor<Acc>(i);
     if (activation == Activation::kRelu && y <= 0) gradient = 0;
-    if (activation == Activation::kElu && y < 0) gradient *= y + 1;
+    if (activation == Activation::kElu && y < 0) gradient *= y / dropout.Scale<Acc>() + 1;
     data_grad[i] = Narrow<T>(gradient);
   });
 }
 
-void BiasActivation(const Array& data, const Array* bias, Activation activation, const Array& out) {
+void BiasActivation(const Array& data, const Epilogue& epilogue, const Array& out) {
   DispatchFloat(data.dtype, [&](auto type) {
     using T = decltype(type);
-    Activate<T>(data.As<T>(), bias ? bias->As<T>() : nullptr, bias ? bias->size() : 1, activation,
-                data.size(), out.As<T>());
+    Activate<T>(data.As<T>(), epilogue, data.size(), out.As<T>());
   });
 }
 
-void ActivationGradient(const Array& out, Activation activation, const Array& out_grad,
+void ActivationGradient(const Array& out, const Epilogue& epilogue, const Array& out_grad,
                         const Array& data_grad) {
   DispatchFloat(out.dtype, [&](auto type) {
     using T = decltype(type);
-    Differentiate<T>(out.As<T>(), activation, out_grad.As<T>(), out.size(), data_grad.As<T>());
+    Differentiate<T>(out.As<T>(), epilogue.activation, epilogue.dropout, out_grad.As<T>(),
+                     out.size(), data_grad.As<T>());
   });
 }
 

@@ -22,7 +22,7 @@ struct Prefetches {
 };
 
 template <class Acc, int kVectors>
-[[gnu::flatten, gnu::noinline]] void MultiplyPanel(const Product& product, int64_t column,
+[[gnu::flatten, gnu::noinline]] void MultiplyPanel(const TileProduct& product, int64_t column,
                                                    Prefetches& all_prefetches) {
   constexpr int kLanes = kNativeLanes<Acc>;
   using V = Vector<Acc, kLanes>;
@@ -57,7 +57,7 @@ template <class Acc, int kVectors>
 }
 
 template <class Acc>
-void Multiply(const Product& product) {
+void Multiply(const TileProduct& product) {
   constexpr int kLanes = kNativeLanes<Acc>;
   const int64_t vectors = (product.columns + kLanes - 1) / kLanes;
   const int64_t panels = (vectors + kMaxTileVectors - 1) / kMaxTileVectors;
@@ -75,7 +75,7 @@ void Multiply(const Product& product) {
 
 }  // namespace
 
-void Gemm(const Product& product) {
+void Gemm(const TileProduct& product) {
   product.dtype == DType::kFloat64 ? Multiply<double>(product) : Multiply<float>(product);
 }
 

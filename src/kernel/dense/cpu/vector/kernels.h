@@ -9,24 +9,37 @@
 
 namespace mxdgl::cpu {
 
-// Two inputs and an output, of `count` elements each.
-struct Elements {
+// Rows of a tile, in the accumulator's type, and of arrays of type `dtype` that have no padding.
+struct EpilogueRows {
   DType dtype;
   Activation activation;
-  const void* a;
-  const void* b;
-  int64_t count;
-  void* out;
+  int64_t rows;
+  int64_t columns;
+  void* tile;
+  int64_t tile_stride;
+  void* array;
+  const void* other = nullptr;
+  const void* bias = nullptr;
+  const uint16_t* draws = nullptr;  // For dropout, which keeps those that reach the threshold.
+  uint16_t threshold = 0;
+  double scale = 1;
 };
 
-// Writes activation(a + b).
-MXDGL_VECTOR_KERNEL(Activate, void(const Elements& elements))
+// array = dropout(activation(tile + bias + other)).
+MXDGL_VECTOR_KERNEL(WriteEpilogue, void(const EpilogueRows& rows))
 
-// Takes a as the result of Activate and b as its gradient, and writes the gradient of the sum.
-MXDGL_VECTOR_KERNEL(ActivationGradient, void(const Elements& elements))
+// Takes `other` as the result of that and `array` as its gradient, and writes the tile's gradient.
+MXDGL_VECTOR_KERNEL(ReadEpilogueGradient, void(const EpilogueRows& rows))
+
+// Writes Dropout::Draws for `count` quads, which is a multiple of 8.
+MXDGL_VECTOR_KERNEL(DrawQuads, void(uint64_t key, int64_t first, int64_t count, uint16_t* draws))
+
+// Adds each row of a tile to `sum`. Both are padded to whole vectors.
+MXDGL_VECTOR_KERNEL(AddRows, void(DType dtype, const void* tile, int64_t rows, int64_t columns,
+                                  int64_t stride, void* sum))
 
 // c = a @ b, in the accumulator's type `dtype`. The rows of b and c are whole vectors.
-struct Product {
+struct TileProduct {
   DType dtype;
   const void* a;  // Element (i, k) is at i * a_row_stride + k * a_depth_stride.
   int64_t a_row_stride;
@@ -44,6 +57,6 @@ struct Product {
   int64_t num_upcoming;
 };
 
-MXDGL_VECTOR_KERNEL(Gemm, void(const Product& product))
+MXDGL_VECTOR_KERNEL(Gemm, void(const TileProduct& product))
 
 }  // namespace mxdgl::cpu

@@ -44,6 +44,11 @@ struct RankedRow {
 MXDGL_VECTOR_KERNEL(MeasurePairs, void(const Pairs& pairs, void* out))
 MXDGL_VECTOR_KERNEL(DifferentiatePairs, void(const Pairs& pairs, const PairGradients& gradients))
 
+// Replaces each row, of whole vectors, by exp(row - its maximum), and writes the maximum and the
+// sum.
+MXDGL_VECTOR_KERNEL(ExponentiateRows, void(DType dtype, void* values, int64_t rows, int64_t width,
+                                           void* maxima, void* sums))
+
 // Returns the loss, and replaces the scores by their gradients.
 MXDGL_VECTOR_KERNEL(RankRow, double(const Loss& loss, const RankedRow& row))
 

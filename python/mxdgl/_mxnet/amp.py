@@ -1,0 +1,40 @@
+"""After `amp.init()`, casts the inputs of our operators, which AMP's own lists do not know."""
+
+import functools
+import sys
+from collections.abc import Sequence
+
+import mxnet as mx
+from mxdgl._mxnet.arrays import Tensor
+
+
+def is_on() -> bool:
+    return bool(getattr(sys.modules.get("mxnet.contrib.amp.amp"), "_amp_initialized", False))
+
+
+@functools.cache
+def _low_precision() -> str:
+    """What AMP casts a dense layer's inputs to, or float32 in place of a type that we lack."""
+    cast = mx.sym.FullyConnected(mx.sym.var("x"), num_hidden=1, name="y").get_children()[0]
+    return "float16" if cast.attr("dtype") == "float16" else "float32"
+
+
+def cast(features: Sequence[Tensor], is_product: bool) -> Sequence[Tensor]:
+    """Matrix products run in low precision, and the rest in the widest type of their inputs."""
+    dtype, first = _low_precision(), features[0]
+    if isinstance(first, mx.sym.Symbol):
+        if is_product or dtype == "float32":
+            return [mx.sym.amp_cast(x, dtype=dtype) for x in features]
+        return (
+            mx.sym.amp_multicast(*features, num_outputs=len(features)) if features[1:] else features
+        )
+    # As in AMP itself, an NDArray is narrowed only on a GPU.
+    if not (is_product and first.ctx.device_type == "gpu"):
+        dtype = "float16" if all(_name(x) == "float16" for x in features) else "float32"
+    return [
+        x if _name(x) in (dtype, "float64") else mx.nd.amp_cast(x, dtype=dtype) for x in features
+    ]
+
+
+def _name(array: mx.nd.NDArray) -> str:
+    return str(getattr(array.dtype, "__name__", "bfloat16"))

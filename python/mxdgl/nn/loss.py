@@ -1,0 +1,32 @@
+from typing import Any
+
+from mxdgl import ops
+from mxdgl._mxnet.arrays import Tensor
+from mxdgl.nn._base import GraphLayer
+
+
+class CrossEntropyLoss(GraphLayer):
+    """`mxdgl.ops.softmax_cross_entropy` as a block, over all nodes or some of them.
+
+    Args:
+        reduction: 'mean', 'sum', or 'none' for a loss for each label. A mean goes with
+            `trainer.step(1)`.
+    """
+
+    def __init__(self, reduction: str = "mean", **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self._check_choice("reduction", reduction, ("mean", "sum", "none"))
+        self._reduction = reduction
+
+    def __call__(self, logits: Tensor, labels: Tensor, nodes: Tensor | None = None) -> Tensor:
+        """`labels` has a class for each row of `logits`, or for each of the rows that `nodes` lists.
+
+        A node whose label is negative is left out.
+        """
+        return super().__call__(logits, labels, nodes)
+
+    def hybrid_forward(
+        self, F: Any, logits: Tensor, labels: Tensor, nodes: Tensor | None = None
+    ) -> Tensor:
+        logits = logits if nodes is None else ops.gather_rows(logits, nodes)
+        return ops.softmax_cross_entropy(logits, labels, self._reduction)

@@ -1,0 +1,76 @@
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from mxdgl._mxnet.arrays import Tensor
+from mxdgl._mxnet.dropout_seed import dropout_seed_input
+from mxdgl._mxnet.gradients import may_be_unwanted
+from mxdgl._mxnet.invoke import Operator
+from mxdgl._mxnet.symbols import note_of, with_note
+from mxdgl.ops._bias_activation import epilogue
+from mxdgl.ops._fusion import Dropped, TakesDropout
+
+_LINEAR = Operator("_contrib_linear", is_product=True)
+_PROXY = Operator("_contrib_mxdgl_linear_proxy", "linear_proxy", is_product=True)
+
+
+def linear(
+    data: Tensor,
+    weight: Tensor,
+    bias: Tensor | None = None,
+    activation: str | None = None,
+    dropout: float = 0.0,
+    *,
+    residual: Tensor | None = None,
+    data2: Tensor | None = None,
+    weight2: Tensor | None = None,
+    first_rows: bool = False,
+    input_dropout: float = 0.0,
+    transpose_weight: bool = True,
+    splits: Sequence[int] | None = None,
+    name: str | None = None,
+    attr: Mapping[str, str] | None = None,
+    out: Any = None,
+) -> Any:
+    """`dropout(activation(data @ weight.T + data2 @ weight2.T + bias + residual))` in one pass.
+
+    Args:
+        data: (..., in), or a CSR matrix.
+        weight: (out, in), or (in, out) without `transpose_weight`.
+        bias: (out,)
+        activation: 'relu', 'elu' or None.
+        dropout: The dropout rate of the result, in training mode.
+        residual: Shaped like the result.
+        data2: With `weight2`, a second product, whose input width may differ.
+        first_rows: Whether `data2` may have more rows than `data`, which are then left out. The
+            first sources of a block are its destinations.
+        input_dropout: The dropout rate of `data`.
+        splits: Widths that add up to `out`. The result is then cut into as many arrays, and may have
+            no bias, residual, activation or dropout.
+    """
+    if (data2 is None) != (weight2 is None):
+        raise ValueError("linear: data2 and weight2 must be given together")
+    seed = dropout_seed_input(data, input_dropout, "input_dropout")
+    if not input_dropout and (dropped := note_of(data, Dropped)):
+        data, input_dropout, seed = dropped.data, dropped.rate, {"input_dropout_seed": dropped.seed}
+    second = {} if data2 is None else {"data2": data2, "weight2": weight2}
+    factors = {"data": data, "weight": weight} | second | seed
+    options = {
+        "second": ("first_rows" if first_rows else "same_rows") if second else None,
+        "input_dropout": input_dropout or None,
+        "transpose_weight": transpose_weight,
+    }
+    # The gradient of data that depends on no parameter is seldom wanted. See linear.cc.
+    left_to_proxy = [key for key in ("data", "data2") if may_be_unwanted(factors.get(key))]
+
+    def call(rate: float, name: str | None = None) -> Any:
+        inputs, attributes = epilogue(data, bias, residual, activation, rate)
+        attributes["splits"] = splits and list(splits)
+        if left_to_proxy:
+            inputs["proxy"] = _PROXY(factors, options, no_grad=factors.keys() - left_to_proxy)
+            attributes["proxy"] = True
+        return _LINEAR(
+            factors | inputs, options | attributes, name, attr, out, no_grad=left_to_proxy
+        )
+
+    result = call(dropout, name)
+    return result if dropout or splits or name else with_note(result, TakesDropout(call))

@@ -1,0 +1,20 @@
+// A Product whose data is sparse, such as bags of words. It is an SpMM of the weight's rows.
+#pragma once
+
+#include "kernel/dense/linear.h"
+
+namespace mxdgl {
+
+// Returns the product in scratch memory. `data` takes the place of product.data, and only as many
+// of its rows count.
+Array SparseProduct(const Csr& data, const Product& product);
+
+// Writes product.weight_grad.
+void SparseProductGradient(const Csr& data, const Product& product, const Array& out_grad);
+
+// Writes the stored values, as DropElements would leave them in the dense matrix.
+inline Kernel<void(const Csr& data, const Dropout& dropout, void* values)> DropStored;
+
+inline Kernel<void(const Array& matrix, const Array& out)> Transpose;
+
+}  // namespace mxdgl
