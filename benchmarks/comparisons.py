@@ -12,6 +12,7 @@ from harness import Measurement, Setting
 
 PEER_NAMES = {
     "dgl": "DGL",
+    "pyg": "PyG",
     "torch": "PyTorch",
     "torch_mm": "PyTorch @",
     "scipy": "SciPy",
@@ -24,8 +25,10 @@ GRADIENTS = ("copy_u_sum_backward", "u_mul_e_sum_backward", "attention_backward"
 STRUCTURE = ("sample_blocks", "subgraph", "edge_ids")
 KERNELS = (*GATHERS, "edge_softmax", *GRADIENTS, *STRUCTURE)
 SEGMENTS = ("segment_sum", "segment_softmax", "segment_mm_backward", "gather_mm")
+PRODUCTS = ("linear", "linear_backward")
 EPOCHS = ("gcn_epoch", "gat_epoch", "sage_epoch")
 KGE_STEPS = ("complex_step", "rotate_step", "transe_l1_step")
+CORA_WIDTH = 1433
 WIDTHS = (1, 7, 16, 41, 100, 602)
 
 Plan = tuple[Iterable[str], list[Setting]]
@@ -36,6 +39,7 @@ def plans(graphs: list[str], files: list[str]) -> dict[str, Plan]:
     usual = list(map(Setting, graphs))
     return {
         "kernels": (KERNELS, usual),
+        "linear": (PRODUCTS, [*usual, Setting(graphs[0], CORA_WIDTH)]),
         "training": (EPOCHS, [Setting(graph, dropout=0.5) for graph in graphs]),
         "training-no-dropout": (EPOCHS, usual),
         "kge": (KGE_STEPS, usual[:1]),
@@ -53,6 +57,8 @@ class Comparison:
     setting: Setting
     ours: Measurement
     peer: Measurement
+    floor: float | None = None
+    """For an epoch, the seconds that its kernels and matrix products take alone."""
 
     @property
     def speedup(self) -> float:
@@ -81,19 +87,31 @@ def rate_table(comparisons: Iterable[Comparison]) -> Iterator[str]:
         )
 
 
-def table(comparisons: Iterable[Comparison]) -> Iterator[str]:
-    yield "| Job | Graph | mxdgl, ms | Fastest peer | Peer, ms | Speed-up (range) | Peak MiB |"
-    yield "|---|---|--:|---|--:|--:|--:|"
-    for job, rows in itertools.groupby(comparisons, lambda comparison: comparison.job):
-        speedups = []
+def table(comparisons: list[Comparison]) -> Iterator[str]:
+    has_floor = comparisons[0].floor is not None
+    yield (
+        "| Job | Graph | mxdgl, ms | Fastest peer | Peer, ms | Speed-up (range) | Peak MiB |"
+        + " Floor, ms | Time over floor |" * has_floor
+    )
+    yield "|---|---|--:|---|--:|--:|--:|" + "--:|--:|" * has_floor
+    mean = statistics.geometric_mean
+    for job, group in itertools.groupby(comparisons, lambda comparison: comparison.job):
+        rows = list(group)
         for row in rows:
-            speedups.append(row.speedup)
             ours, peer, (least, most) = row.ours, row.peer, row.spread
             yield (
                 f"| `{job}` | {row.setting} | {milliseconds(ours.median)} "
                 f"| {PEER_NAMES[peer.library]} | {milliseconds(peer.median)} "
                 f"| {row.speedup:.1f} ({least:.1f} to {most:.1f}) "
                 f"| {ours.megabytes:.0f} / {peer.megabytes:.0f} |"
+            ) + (
+                f" {milliseconds(row.floor)} | {ours.median / row.floor:.2f} |" if row.floor else ""
             )
-        if len(speedups) > 1:
-            yield f"| | geometric mean | | | | **{statistics.geometric_mean(speedups):.1f}** | |"
+        if len(rows) == 1:
+            continue
+        rest = "|"
+        if has_floor:
+            memory = mean(row.ours.megabytes / row.peer.megabytes for row in rows)
+            excess = mean(row.ours.median / (row.floor or 0) for row in rows)
+            rest = f"**{memory:.2f}** | | **{excess:.2f}** |"
+        yield f"| | geometric mean | | | | **{mean(row.speedup for row in rows):.1f}** | {rest}"

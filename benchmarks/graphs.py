@@ -59,6 +59,11 @@ class Case:
         widths = (HEAD_WIDTH, HEAD_WIDTH, 1, 1)
         return [self.node_data(HEADS, width, seed=seed) for seed, width in enumerate(widths)]
 
+    def linear_inputs(self) -> list[NDArray[np.float32]]:
+        """The upstream gradient, the features, the weight and the bias."""
+        parameters = [initial_value("", shape) for shape in ((HIDDEN, self.width), (HIDDEN,))]
+        return [self.node_data(HIDDEN, seed=2), self.node_data(), *parameters]
+
     def degrees(self) -> NDArray[Any]:
         return np.diff(self.indptr)
 

@@ -70,13 +70,18 @@ class Harness(contextlib.ExitStack):
         cache.mkdir(parents=True, exist_ok=True)
 
     def start(self, name: str, python: str = sys.executable, /, **environment: str) -> Library:
-        settings = {"OMP_NUM_THREADS": str(self.threads), "MXDGL_NUM_THREADS": ""} | environment
+        settings = {"OMP_NUM_THREADS": str(self.threads)} | environment
+        if name == "mxdgl" and self.threads == len(os.sched_getaffinity(0)):
+            settings = (
+                environment  # As users run it. MXNet's own operators then get half the cores.
+            )
+        inherited = {key: value for key, value in os.environ.items() if "_NUM_THREADS" not in key}
         process = subprocess.Popen(
             [python, str(HERE / "worker.py"), name],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
-            env=os.environ | settings,
+            env=inherited | settings,
         )
         return Library(name, self.enter_context(process))
 
@@ -114,15 +119,15 @@ class Harness(contextlib.ExitStack):
         return self.time(able)
 
     def compare(
-        self, ours: Library, peers: list[Library], job: str, setting: Setting
-    ) -> tuple[Measurement, Measurement]:
-        """The measurements of mxdgl and of its fastest peer."""
-        _, *able = self.prepare([ours, *peers], job, setting)
-        _, *warm_up = (library.ask("time", REPETITION_SECONDS) for library in [ours, *able])
+        self, ours: list[Library], peers: list[Library], job: str, setting: Setting
+    ) -> list[Measurement]:
+        """The measurements of each of `ours`, and last that of the fastest peer."""
+        able = self.prepare([*ours, *peers], job, setting)
+        warm_up = [library.ask("time", REPETITION_SECONDS) for library in able][len(ours) :]
         limit = SLOW_PEER_RATIO * min(warm_up)
-        fast_peers = [peer for peer, seconds in zip(able, warm_up, strict=True) if seconds < limit]
-        own, *others = self.time([ours, *fast_peers])
-        return own, min(others, key=lambda other: other.median)
+        fast = [peer for peer, time in zip(able[len(ours) :], warm_up, strict=True) if time < limit]
+        measured = self.time([*ours, *fast])
+        return [*measured[: len(ours)], min(measured[len(ours) :], key=lambda peer: peer.median)]
 
 
 def _check(ours: Path, theirs: Path) -> None:

@@ -11,11 +11,12 @@ import comparisons
 import graphs
 import scaling
 from comparisons import Comparison
-from harness import Harness, Library
+from harness import Harness, Library, Setting
 
 # These jobs are short, and waking a thread takes very different times.
 LEAST_ROUNDS = {"overhead": 25, "kge": 25}
-CHARTED = ("kernels", "training", "training-no-dropout")
+TRAINING = ("training", "training-no-dropout")
+CHARTED = ("kernels", *TRAINING)
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -23,6 +24,7 @@ def parse_arguments() -> argparse.Namespace:
     jobs = (
         *comparisons.KERNELS,
         *comparisons.SEGMENTS,
+        *comparisons.PRODUCTS,
         *comparisons.EPOCHS,
         *comparisons.KGE_STEPS,
     )
@@ -57,14 +59,23 @@ def parse_arguments() -> argparse.Namespace:
 def start_peers(harness: Harness, args: argparse.Namespace, suite: str) -> list[Library]:
     if suite == "overhead":  # What a call costs in MXNet is the floor for an extension.
         return [harness.start("mxnet")]
-    if suite == "kge":
+    if suite in ("kge", "linear"):
         return [harness.start("torch", args.peers)]
     peers = [harness.start("dgl", args.peers, DGLBACKEND="pytorch")]
+    if suite in TRAINING:
+        return [*peers, harness.start("pyg", args.peers, DGLBACKEND="pytorch")]
     peers += [harness.start(name, args.peers) for name in ("torch", "torch_mm", "scipy")]
     peers.append(harness.start("mxnet"))
     if args.mxnet_peers:
         peers.append(harness.start("dgl_mxnet", args.mxnet_peers, DGLBACKEND="mxnet"))
     return peers
+
+
+def best_product_rate(harness: Harness, ours: Library, peers: str) -> float:
+    """The operations a second of the faster library, on a product whose operands stay mapped."""
+    nodes, _, width = graphs.POWER_LAW["small"]
+    times = harness.measure([ours, harness.start("torch", peers)], "linear", Setting("small"))
+    return 2 * nodes * width * graphs.HIDDEN / min(time.median for time in times)
 
 
 def run_suite(args: argparse.Namespace, suite: str, charted: list[Comparison]) -> Iterator[str]:
@@ -79,7 +90,18 @@ def run_suite(args: argparse.Namespace, suite: str, charted: list[Comparison]) -
         if not rows:
             return
         ours, peers = harness.start("mxdgl"), start_peers(harness, args, suite)
-        done = [Comparison(*row, *harness.compare(ours, peers, *row)) for row in rows]
+        if suite in TRAINING:
+            floor, rate = harness.start("floor"), best_product_rate(harness, ours, args.peers)
+            done = []
+            for row in rows:
+                own, kernels, peer = harness.compare([ours, floor], peers, *row)
+                done.append(Comparison(*row, own, peer, kernels.median + floor.ask("flops") / rate))
+        else:
+            done = [
+                Comparison(*row, own, peer)
+                for row in rows
+                for own, peer in [harness.compare([ours], peers, *row)]
+            ]
         charted += done if suite in CHARTED else []
         yield from (comparisons.rate_table if suite == "kge" else comparisons.table)(done)
 

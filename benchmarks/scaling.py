@@ -20,6 +20,18 @@ def limit(harness: Harness, graphs: list[str]) -> Iterator[str]:
         yield f"| `{job}` | {' | '.join(cells)} |"
 
 
+def float16(harness: Harness, graphs: list[str]) -> Iterator[str]:
+    """What half-width features gain in a sum."""
+    libraries = [harness.start("mxdgl") for _ in range(2)]
+    yield "| Graph | float32, ms | float16, ms | Speed-up |"
+    yield "|---|--:|--:|--:|"
+    for setting in map(Setting, graphs):
+        for library, job in zip(libraries, ("copy_u_sum", "copy_u_sum_float16"), strict=True):
+            harness.prepare([library], job, setting)
+        full, half = (measurement.median for measurement in harness.time(libraries))
+        yield f"| {setting} | {milliseconds(full)} | {milliseconds(half)} | {full / half:.1f} |"
+
+
 def threads(harness: Harness, graphs: list[str]) -> Iterator[str]:
     # Idle threads must sleep where they outnumber the cores.
     many_threads = {"MXDGL_NUM_THREADS": str(MANY_THREADS), "OMP_WAIT_POLICY": "passive"}
@@ -64,6 +76,7 @@ def size(harness: Harness, _: list[str]) -> Iterator[str]:
 
 SUITES: dict[str, Callable[[Harness, list[str]], Iterator[str]]] = {
     "limit": limit,
+    "float16": float16,
     "threads": threads,
     "size": size,
 }

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from graphs import Case
-from libraries import Timed, Training, Unsupported
+from libraries import Floor, Timed, Training, Unsupported
 
 SAMPLE_SIZE = 200_000
 _process = ctypes.CDLL(None)
@@ -54,6 +54,10 @@ class Worker:
             self._call()
             calls += 1
         return (time.perf_counter() - start) / calls
+
+    def flops(self) -> float:
+        assert isinstance(self._call, Floor)
+        return self._call.flops
 
     def memory(self) -> float:
         """How far one call raises the resident size, in MiB."""

@@ -30,3 +30,15 @@ class Training:
     def __call__(self) -> list[Any]:
         self.epoch()
         return []
+
+
+@dataclass(frozen=True)
+class Floor:
+    """The kernels of an epoch, and the floating-point operations of its matrix products."""
+
+    kernels: Callable[[], None]
+    flops: float
+
+    def __call__(self) -> list[Any]:
+        self.kernels()
+        return []

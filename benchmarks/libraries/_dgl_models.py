@@ -1,57 +1,29 @@
 """The models of _mxdgl_models.py, in DGL's own layers."""
 
-from collections.abc import Iterator
 from typing import Any
 
-import dgl
 import torch
 from dgl import nn
 from torch.nn import functional
 
-from graphs import BATCH_SIZE, CLASSES, FANOUTS, HEAD_WIDTH, HEADS, HIDDEN, Case, initial_value
+from graphs import CLASSES, HEAD_WIDTH, HEADS, HIDDEN, Case, initial_value
 from libraries import Training
-
-
-def graph_of(case: Case, idtype: Any = torch.int32) -> Any:
-    """DGL's kernels are faster with int32, but its fused sampler needs int64."""
-    ends = (torch.tensor(case.src), torch.tensor(case.dst))
-    graph = dgl.graph(ends, num_nodes=case.num_nodes, idtype=idtype)
-    graph.create_formats_()
-    return graph
+from libraries._torch_training import graph_of, sampled_batches, training
 
 
 def _training(
     case: Case, layers: list[Any], dropout: float, matrix: Any, *, is_sampled: bool = False
 ) -> Training:
-    graph = graph_of(case, torch.int64 if is_sampled else torch.int32)
-    features, labels = torch.tensor(case.node_data()), torch.tensor(case.labels())
-    whole = ([graph] * len(layers), features, labels)
-    model = torch.nn.ModuleList(layers)
-    for name, parameter in model.named_parameters():
+    for name, parameter in torch.nn.ModuleList(layers).named_parameters():
         parameter.data[:] = torch.tensor(initial_value(name, tuple(parameter.shape)))
-    optimizer = torch.optim.Adam(model.parameters(), lr=0.001)
-    sampler, nodes = dgl.dataloading.NeighborSampler(FANOUTS), torch.tensor(case.training_nodes())
 
-    def batches() -> Iterator[tuple[Any, Any, Any]]:
-        for seeds in nodes[torch.randperm(len(nodes))].split(BATCH_SIZE):
-            inputs, _, blocks = sampler.sample_blocks(graph, seeds)
-            yield blocks, features.index_select(0, inputs), labels[seeds]
+    def call(i: int, graph: Any, hidden: Any) -> Any:
+        if i and dropout:
+            hidden = functional.dropout(hidden, dropout, layers[i].training)
+        return layers[i](graph, hidden).flatten(1)
 
-    def backward(graphs: list[Any], hidden: Any, labels: Any, is_training: bool = True) -> Any:
-        model.train(is_training)
-        optimizer.zero_grad()
-        for i, (layer, graph) in enumerate(zip(layers, graphs, strict=True)):
-            hidden = functional.dropout(hidden, dropout, is_training) if i and dropout else hidden
-            hidden = layer(graph, hidden).flatten(1)
-        functional.cross_entropy(hidden, labels).backward()
-        return hidden.detach()
-
-    def epoch() -> None:
-        for batch in batches() if is_sampled else [whole]:
-            backward(*batch)
-            optimizer.step()
-
-    return Training(epoch, lambda: [backward(*whole, is_training=False), matrix.grad])
+    batches = sampled_batches(case, lambda block: block) if is_sampled else None
+    return training(case, graph_of(case), layers, call, lambda: matrix.grad, batches)
 
 
 def gcn_epoch(case: Case) -> Training:

@@ -18,8 +18,6 @@ class Stack(mx.gluon.HybridBlock):
             self.register_child(layer)
 
     def hybrid_forward(self, F: Any, graphs: list[Any], hidden: Any) -> Any:
-        if isinstance(self.layers[0], nn.GATConv):
-            hidden = F.BlockGrad(hidden)  # The input's dropout then needs no gradient.
         for i, (layer, graph) in enumerate(zip(self.layers, graphs, strict=True)):
             hidden = mxdgl.ops.dropout(hidden, self.dropout) if i and self.dropout else hidden
             hidden = layer(graph, hidden)
@@ -34,9 +32,9 @@ def _training(case: Case, model: Stack, matrix: Any, *, is_sampled: bool = False
     model.initialize(mx.init.Zero())
     for name, parameter in model.collect_params().items():
         parameter.set_data(mx.nd.array(initial_value(name, parameter.shape)))
-    model.hybridize(static_alloc=is_sampled)  # Batches then reuse their memory.
+    model.hybridize()
     trainer = mx.gluon.Trainer(model.collect_params(), "adam", {"learning_rate": 0.001})
-    cross_entropy = mx.gluon.loss.SoftmaxCrossEntropyLoss()
+    cross_entropy = nn.CrossEntropyLoss()
     loader = sampling.DataLoader(
         graph,
         case.training_nodes(),
@@ -50,7 +48,7 @@ def _training(case: Case, model: Stack, matrix: Any, *, is_sampled: bool = False
     def backward(graphs: list[Any], features: Any, labels: Any, is_training: bool = True) -> Any:
         with mx.autograd.record(is_training):
             logits = model(graphs, features)
-            loss = cross_entropy(logits, labels).mean()
+            loss = cross_entropy(logits, labels)
         loss.backward(train_mode=is_training)
         return logits
 

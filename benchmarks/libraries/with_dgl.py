@@ -9,9 +9,10 @@ import torch
 
 from graphs import FANOUTS, HEAD_WIDTH, HEADS, Case
 from libraries import Timed
-from libraries._dgl_models import gat_epoch, gcn_epoch, graph_of, sage_epoch  # noqa: F401
+from libraries._dgl_models import gat_epoch, gcn_epoch, sage_epoch  # noqa: F401
 from libraries._dgl_operators import operator_jobs
 from libraries._torch import forward, with_gradients
+from libraries._torch_training import graph_of
 
 
 def to_numpy(result: Any) -> Any:

@@ -66,3 +66,15 @@ def subgraph(case: Case) -> Timed:
 def edge_ids(case: Case) -> Timed:
     src, dst = case.some_edges()
     return forward(partial(ops.edge_id, _graph(case)), dst, src)
+
+
+def linear(case: Case) -> Timed:
+    return forward(ops.linear, *case.linear_inputs()[1:])
+
+
+def linear_backward(case: Case) -> Timed:
+    return with_gradients(partial(ops.linear, activation="elu"), *case.linear_inputs())
+
+
+def copy_u_sum_float16(case: Case) -> Timed:
+    return forward(partial(ops.copy_u_sum, _graph(case)), case.node_data().astype(np.float16))

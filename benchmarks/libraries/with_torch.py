@@ -80,3 +80,12 @@ def segment_mm_backward(case: Case) -> Timed:
         return torch.cat([rows @ matrix for rows, matrix in zip(a.split(lengths), b, strict=True)])
 
     return with_gradients(multiply, case.node_data(seed=2), case.node_data(), case.matrices())
+
+
+def linear(case: Case) -> Timed:
+    return forward(torch.nn.functional.linear, *case.linear_inputs()[1:])
+
+
+def linear_backward(case: Case) -> Timed:
+    functional = torch.nn.functional
+    return with_gradients(lambda *x: functional.elu_(functional.linear(*x)), *case.linear_inputs())
