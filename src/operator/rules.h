@@ -9,7 +9,7 @@
 
 namespace mxdgl {
 
-// Fails unless `shape` has one row for each of the graph's `count` sources, say.
+// Fails unless `shape` has `count` rows. `of_what` names them in the error, such as "sources".
 void CheckRows(const Input& input, const Shape& shape, int64_t count, const char* of_what);
 
 // Fails unless `shape` has `rank` axes, which `form` describes.
@@ -25,7 +25,7 @@ Reduction ReadReduction(Attributes& attributes, const char* name);
 // The value of an input that holds one int64, as draw_key gives it.
 uint64_t ReadKey(const Array& key);
 
-// The attribute num_args, of which the first `num_fixed` arrays are not requests.
+// How many seed or vertex arrays a call has: the attribute num_args, less `num_fixed` other inputs.
 int ReadNumRequests(Attributes& attributes, int num_fixed);
 
 }  // namespace mxdgl

@@ -38,7 +38,7 @@ bool IsInteger(const std::string& text) {
   return text.size() > start && text.find_first_not_of("0123456789", start) == text.npos;
 }
 
-// Returns how many of the getters took it.
+// Returns how many of the getters accepted `text`.
 int Try(const std::string& text) {
   const mxdgl::Attributes::Map map = {{"name", text}};
   mxdgl::Attributes attributes(map);

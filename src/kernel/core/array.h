@@ -1,4 +1,4 @@
-// Views of the arrays that kernels read and write. They own nothing; their names go into errors.
+// Views of the arrays that kernels read and write. They own no memory. Errors quote `name`.
 #pragma once
 
 #include <cstdint>
@@ -40,7 +40,7 @@ struct Array {
 // A graph. A row is a destination and a column is a source. Integer values are edge ids. Float
 // values are weights, and an edge's id is then its position, which is its index in `indices`.
 //
-// `indptr` has num_rows + 1 entries. Nothing else is trusted: kernels check what they read.
+// `indptr` has num_rows + 1 entries. Nothing else is assumed: kernels check what they read.
 // `indices` and `values` are null if there are no edges, or if the graph stands for segments.
 struct Csr {
   std::string name;
@@ -51,7 +51,7 @@ struct Csr {
   const int64_t* indices = nullptr;
   const void* values = nullptr;
   DType dtype = DType::kInt64;
-  // If a block carries them, the degrees in its parent of its rows, and then of its columns.
+  // Optional, for a block: the parent graph's degrees of its rows, and then of its columns.
   const int64_t* parent_degrees = nullptr;
 
   bool has_weights() const { return IsFloat(dtype); }
@@ -62,7 +62,7 @@ struct Csr {
   }
 };
 
-// A run of positions.
+// A half-open range of edge positions.
 struct RowSpan {
   int64_t begin;
   int64_t end;
@@ -76,7 +76,7 @@ struct CsrBuffers {
   void* values;
 };
 
-// Makes room for an output graph once the kernel knows how many edges it has.
+// Allocates an output graph once the kernel knows how many edges it has.
 using CsrAllocator = std::function<CsrBuffers(int64_t num_edges)>;
 
 }  // namespace mxdgl

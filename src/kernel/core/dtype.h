@@ -1,4 +1,4 @@
-// Element types, and the way from a run-time type to a template argument.
+// Element types, and dispatch from a run-time type to a template argument.
 #pragma once
 
 #include <cstdint>

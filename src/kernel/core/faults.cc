@@ -18,7 +18,7 @@ int64_t FetchId(const void* data, DType dtype, int64_t index) {
   return FetchAs<int64_t>(data, dtype, index);
 }
 
-void FailFrame(const Csr& graph) {
+void FailIndptrEnds(const Csr& graph) {
   Fail("indptr of ", graph.name, " must run from 0 to the number of entries, ", graph.num_edges,
        ", got ", Fetch(graph.indptr), " to ", Fetch(graph.indptr + graph.num_rows));
 }

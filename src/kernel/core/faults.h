@@ -1,5 +1,5 @@
-// The rules for input that every device checks, and their errors. A kernel says where it met bad
-// input, and these functions fetch what is there.
+// The rules for input that every device checks, and their errors. A kernel passes the index of the
+// bad input, and these functions fetch its value for the message.
 #pragma once
 
 #include <cfloat>
@@ -14,7 +14,7 @@ namespace mxdgl {
 // Graphs and weight vectors up to this size are checked whole, since that costs next to nothing.
 constexpr int64_t kAlwaysCheckedSize = 4096;
 
-// Floats are whole numbers that cannot have been rounded only below 2 to this power.
+// A float id must be below 2 to this power, or it may have been rounded.
 template <class T>
 constexpr int kExactDigits = sizeof(T) == 2 ? 11 : (sizeof(T) == 4 ? 24 : 53);
 
@@ -31,15 +31,15 @@ MXDGL_HOST_DEVICE bool IsWholeNumber([[maybe_unused]] T stored) {
 
 MXDGL_HOST_DEVICE inline bool IsWeight(double weight) { return weight >= 0 && weight <= FLT_MAX; }
 
-// Of a graph: the ends of indptr, a row, a column, and ids as rows of edge data.
-[[noreturn]] void FailFrame(const Csr& graph);
+// Errors in a graph: the ends of indptr, a row, a column, and ids as rows of edge data.
+[[noreturn]] void FailIndptrEnds(const Csr& graph);
 [[noreturn]] void FailRow(const Csr& graph, int64_t row);
 [[noreturn]] void FailColumn(const Csr& graph, int64_t position);
 [[noreturn]] void FailEdgeCount(const Csr& graph, const Array& edge_data);
 [[noreturn]] void FailEdgeId(const Csr& graph, const Array& edge_data, int64_t position);
 [[noreturn]] void FailRepeatedEdgeId(const Csr& graph, int64_t position);
 
-// Of an array of ids.
+// Errors in an array of ids.
 [[noreturn]] void FailFraction(const Array& ids, int64_t index);
 [[noreturn]] void FailIdRange(const Array& ids, int64_t index, int64_t limit);
 [[noreturn]] void FailRepeatedId(const std::string& name, int64_t id, int64_t first, int64_t index);

@@ -1,5 +1,5 @@
 // Broadcasting, reduced to what vector code can use. A message row is cut into runs of equal
-// length, along each of which an array either steps element by element or stays on one element.
+// length, along each of which an array has stride 1 (it `steps`) or stride 0 (it is broadcast).
 #pragma once
 
 #include <cstdint>

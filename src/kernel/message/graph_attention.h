@@ -13,7 +13,7 @@ struct Attention {
   Array src_score;  // (sources, heads, 1)
   Array dst_score;  // (destinations, heads, 1)
   double negative_slope;
-  Dropout dropout;  // Of the weights.
+  Dropout dropout;  // Applied to the attention weights.
 };
 
 // No weight is stored. `statistics` is (destinations, 2, heads) in the accumulator's type, and
@@ -22,14 +22,14 @@ inline Kernel<void(const Csr& graph, const Attention& attention, const Array& ou
                    const Array& statistics)>
     GraphAttention;
 
-// Any may be null.
+// Each pointer is null if that gradient is not wanted.
 struct AttentionGradients {
   const Array* feat;
   const Array* src_score;
   const Array* dst_score;
 };
 
-// On the CPU, it needs one number for each edge and head.
+// On the CPU, the backward pass stores one temporary number for each edge and head.
 inline Kernel<void(const Csr& graph, const Attention& attention, const Array& out,
                    const Array& statistics, const Array& out_grad,
                    const AttentionGradients& gradients)>

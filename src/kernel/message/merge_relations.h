@@ -25,10 +25,10 @@ inline Kernel<void(const std::vector<Relation>& relations, Reduction reduction,
                    const Array& out_grad, const std::vector<const Array*>& gradients)>
     MergeRelationsGradient;
 
-// A share of 0 gives 0, even of an infinity.
+// weight * value, except that a weight of 0 gives 0 even for an infinite value.
 template <class Acc>
-MXDGL_HOST_DEVICE Acc Scaled(Acc share, Acc value) {
-  return share == 0 ? 0 : share * value;
+MXDGL_HOST_DEVICE Acc Scaled(Acc weight, Acc value) {
+  return weight == 0 ? 0 : weight * value;
 }
 
 }  // namespace mxdgl

@@ -19,9 +19,9 @@ struct Reduction {
   bool is_mean;
 };
 
-// Whether a later `value` takes over a max or min from `best`. The first NaN wins for good.
+// Whether a later `value` replaces `best` in a max or min. The first NaN is never replaced.
 template <class T>
-MXDGL_HOST_DEVICE static inline bool Beats(Reducer reducer, T value, T best) {
+MXDGL_HOST_DEVICE static inline bool IsNewExtremum(Reducer reducer, T value, T best) {
   return best == best && !(reducer == Reducer::kMax ? value <= best : value >= best);
 }
 
@@ -40,7 +40,7 @@ struct Norm {
     const Acc divisor = power == DegreeNorm::kNone   ? 1
                         : power == DegreeNorm::kSqrt ? std::sqrt(degree)
                                                      : degree;
-    // A destination's sampled edges stand for all that it has, so that their sum is unbiased.
+    // Scales a destination's sum by degree / count, so that a sample estimates it without bias.
     const bool is_sample = parent_degrees && end == Target::kDestination;
     return is_sample ? divisor * (at_least_1(count) / degree) : divisor;
   }

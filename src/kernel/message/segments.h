@@ -7,8 +7,8 @@
 
 namespace mxdgl {
 
-// Where each of the consecutive runs of `rows`' rows starts, and then where the last ends. The
-// lengths must be whole, not negative, and add up to the number of rows.
+// The offsets that cut `rows` into segments of `lengths`, followed by the total. The lengths must
+// be whole, not negative, and add up to the number of rows.
 inline Kernel<const int64_t*(const Array& lengths, const Array& rows)> SegmentOffsets;
 
 // Segments are destinations, rows are edges in storage order, and there are no sources.

@@ -1,11 +1,11 @@
-// What is made of the aggregation primitive alone, and so is the same on every device.
+// Functions that only call the kernels of spmm.h, and so serve every device.
 #include "kernel/message/spmm.h"
 
 namespace mxdgl {
 
 void SpmmGradient(const Csr& graph, const Message& message, Reducer reducer,
                   const Operand& out_grad, const Array* lhs_grad, const Array* rhs_grad) {
-  // Winners are found again here, so that inference pays nothing for them.
+  // The argmax is recomputed here, so that inference pays nothing for it.
   GradientTerms terms;
   if (reducer != Reducer::kSum) {
     uint32_t* argmax = Scratch<uint32_t>(out_grad.array.size());
@@ -29,7 +29,7 @@ void SpmmGradient(const Csr& graph, const Message& message, Reducer reducer,
   }
 }
 
-// The targets are the columns of a graph of one row, whose edges bring the rows.
+// A scatter-add as SpMM: in a graph of one row, edge j has column targets[j] and row j as its data.
 void SumRows(const Array& rows, const int64_t* targets, const Array& out) {
   if (rows.rows() == 0) return Clear(out);
   const int64_t* indptr = Upload<int64_t>({0, rows.rows()});

@@ -34,9 +34,9 @@ struct Message {
   Dropout dropout = {};
 };
 
-// What the gradients of max, min and division add to a sum.
+// The extra terms that the gradients of max, min and division need.
 struct GradientTerms {
-  // Shaped like lhs. An element of a message counts only where this names the edge's position.
+  // Shaped like lhs. An element of a message counts only where this equals the edge's position.
   const uint32_t* argmax = nullptr;
   // Shaped like the output, whose nonzero elements are divided by the square of this.
   const Array* denominator = nullptr;
@@ -58,7 +58,7 @@ inline Kernel<void(const Csr& graph, const Message& message, Reducer reducer, co
                    uint32_t* argmax)>
     FindArgmax;
 
-// The gradients of Spmm's operands, given its output's. Either may be null.
+// The gradients of Spmm's operands, given the gradient of its output. Either may be null.
 void SpmmGradient(const Csr& graph, const Message& message, Reducer reducer,
                   const Operand& out_grad, const Array* lhs_grad, const Array* rhs_grad);
 

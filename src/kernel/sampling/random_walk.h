@@ -19,8 +19,8 @@ struct WalkGraph {
 struct WalkOptions {
   std::vector<int64_t> path;  // Step i is on graphs[path[i % path.size()]].
   double stop_probability;    // Before each step.
-  // node2vec's. Going from t to v and on to x weighs 1 / p if x is t, 1 if x's row has t, and
-  // otherwise 1 / q. Unless both are 1, rows must be sorted.
+  // node2vec's return and in-out parameters. After t and v, a step to x weighs 1 / p if x is t, 1
+  // if x's row has t, and otherwise 1 / q. Unless both are 1, rows must be sorted.
   double p;
   double q;
   uint64_t key;

@@ -12,22 +12,22 @@ struct EdgeDraw {
   bool replace;
   uint64_t key;
 
-  // Each may be null. An edge that any of them rules out is gone before the draw.
+  // Each may be null. An edge that any of them rules out is never drawn.
   const Array* probability;  // A finite, non-negative weight for each edge id. 0 rules it out.
   const Array* allowed;      // A number for each edge id. 0 rules it out.
   const Array* excluded;     // Edge ids.
 };
 
-// Row i of the result is what rows[i] of the graph draws, on its own even if it is a repeat. It has
-// the graph's columns, and its edge ids as int64 values. A fanout of -1 takes every allowed edge
-// once. Calls that share a key draw independently if they differ in `stream`.
+// Row i of the result is what rows[i] of the graph draws, independently even if it is a repeat. It
+// has the graph's columns, and its edge ids as int64 values. A fanout of -1 takes every allowed
+// edge once. Calls that share a key draw independently if they differ in `stream`.
 inline Kernel<void(const Csr& graph, const Array& rows, const EdgeDraw& draw, int64_t fanout,
                    uint64_t stream, const CsrAllocator& allocate)>
     SampleEdges;
 
 struct SampledLayer {
   int64_t fanout;
-  int64_t num_rows;    // At least as many as can draw. The rest are empty.
+  int64_t num_rows;    // An upper bound on the layer's destinations. Extra rows are empty.
   CsrAllocator edges;  // Columns index `nodes`, and values are int32 positions in the graph.
 };
 

@@ -1,4 +1,4 @@
-// From sampled rows to a block, in two steps, because the second's shape is the first's result.
+// Turns sampled rows into a block in two steps, since the block's shape is the first step's result.
 #pragma once
 
 #include <cstdint>
@@ -9,8 +9,8 @@
 
 namespace mxdgl {
 
-// `first`, repeats and all, and then the other columns of `graphs` in order of first appearance.
-// They are the columns of the result's only row, whose values are int8 ones.
+// Lists `first`, with any repeats, and then the other columns of `graphs` by first appearance. They
+// are the columns of the result's only row, whose values are int8 ones.
 inline Kernel<void(const Array& first, const std::vector<Csr>& graphs,
                    const CsrAllocator& allocate)>
     CollectSources;

@@ -9,7 +9,7 @@ namespace mxdgl {
 inline Kernel<void(const Array& a, const Array& b, bool conjugates, const Array& out)>
     ComplexProduct;
 
-// One number of that, whose imaginary part lies `half` elements after its real part.
+// One product of ComplexProduct. Each imaginary part lies `half` elements after its real part.
 template <class T>
 MXDGL_HOST_DEVICE void MultiplyComplex(const T* a, const T* b, Accumulator<T> sign, int64_t half,
                                        T* out) {

@@ -11,7 +11,7 @@ namespace mxdgl {
 // large rows.
 inline Kernel<void(const Array& a, const Array& b, Metric metric, const Array& out)> Pairwise;
 
-// Either gradient may be null. That of a may have its chunks end to end.
+// Either gradient may be null. `a_grad` may also be shaped (chunks * rows, width).
 inline Kernel<void(const Array& a, const Array& b, Metric metric, const Array& out,
                    const Array& out_grad, const Array* a_grad, const Array* b_grad)>
     PairwiseGradient;

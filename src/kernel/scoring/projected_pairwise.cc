@@ -1,6 +1,5 @@
 // The rows of a chunk that share a matrix form a group. One group at a time projects its chunk of
-// b, so only one projection exists at once. It is made of other kernels, and so runs on every
-// device.
+// b, so only one projection exists at once. This only calls kernels, so it runs on every device.
 #include "kernel/scoring/projected_pairwise.h"
 
 #include <algorithm>
@@ -24,7 +23,7 @@ Array Chunk(const Array& rows, int64_t first, int64_t count) {
           {1, count, rows.width()}};
 }
 
-// Entry i of the first of three axes, with that axis or without.
+// chunks[i] of a 3-D array. Chunk keeps the first axis, and Matrix drops it.
 Array Chunk(const Array& chunks, int64_t i) {
   return Chunk(chunks, i, 1).Reshaped({1, chunks.shape[1], chunks.shape[2]});
 }
@@ -82,7 +81,7 @@ class Groups {
 
   const std::vector<Group>& list() const { return list_; }
 
-  // Room for all the rows of an array that is shaped like a or the result.
+  // Scratch memory for all the rows of an array that is shaped like a or the result.
   Array RowsLike(const Array& chunks) const {
     return Scratch(chunks.dtype, {order_.rows(), chunks.shape[2]});
   }
@@ -97,7 +96,7 @@ class Groups {
     GatherRows(sorted, places_, chunks.Reshaped(sorted.shape));
   }
 
-  // Valid until the next call.
+  // The group's chunk of b times its matrix. Valid until the next call.
   const Array& Project(const Group& group) const {
     SegmentMm(Matrix(in_.b, group.chunk), Chunk(in_.matrices, group.matrix), one_length_,
               Grouping::kLengths, Matrix(projected_, 0));

@@ -5,7 +5,7 @@
 
 namespace mxdgl {
 
-// A matrix of floats, written out. Entries that share a place add up.
+// Converts a CSR matrix of floats to dense. Duplicate entries add up.
 inline Kernel<void(const Csr& matrix, const Array& out)> ToDense;
 
 }  // namespace mxdgl

@@ -1,4 +1,4 @@
-// One walk under three interfaces, which differ in their inputs and outputs.
+// One sampler under three interfaces, which differ in their inputs and outputs.
 #include "kernel/sampling/neighbor_sample.h"
 
 #include "kernel/core/random.h"

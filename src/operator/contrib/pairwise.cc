@@ -7,7 +7,7 @@
 namespace mxdgl {
 namespace {
 
-// The chunks of a, and so of the result, may lie end to end. That saves a symbol two copies.
+// a and the result may be shaped (chunks * rows, width). That saves a symbol two reshape copies.
 Shape InChunks(const Shape& shape, int64_t count) {
   const int64_t rows = shape[0] / std::max<int64_t>(count, 1);
   return shape.size() == 2 && rows * count == shape[0] ? Shape{count, rows, shape[1]} : shape;
@@ -18,7 +18,7 @@ Array InChunks(Array array, const Call& call) {
   return array;
 }
 
-// With `projected`, each row of a has a matrix through which it sees b.
+// With `projected`, each row of a is compared with b times a matrix of its own.
 class PairwiseOp final : public Operator {
  public:
   explicit PairwiseOp(Attributes& attributes)

@@ -13,7 +13,7 @@ class DrawingOp : public Operator {
  protected:
   explicit DrawingOp(Attributes& attributes) : replace_(attributes.Bool("replace", false)) {
     inputs = {{"graph", Input::kGraph}, {"nodes", Input::kVector}, {"key", Input::kVector}};
-    // An attribute of its name announces each optional input.
+    // Each optional input is present if the boolean attribute of the same name is set.
     for (const char* name : {"prob", "allowed", "exclude_edges"}) {
       const bool is_given = attributes.Bool(name, false);
       optional_.push_back(is_given ? static_cast<int>(inputs.size()) : 0);
@@ -58,8 +58,7 @@ class SampleEdgesOp final : public DrawingOp {
   int64_t stream_;
 };
 
-// The outputs are a graph for each layer, the nodes and the counts, shaped for the most that the
-// fanouts allow.
+// Outputs a graph for each layer, the nodes and the counts, sized for the largest possible sample.
 class SampleLayersOp final : public DrawingOp {
  public:
   explicit SampleLayersOp(Attributes& attributes)

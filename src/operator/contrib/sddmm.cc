@@ -1,4 +1,4 @@
-// sddmm is the aggregation primitive with edges as its target.
+// sddmm is generalised SpMM (kernel/message/spmm.h) with edges as its target.
 #include "kernel/message/spmm.h"
 #include "operator/operator.h"
 #include "operator/rules.h"
@@ -7,7 +7,7 @@ namespace mxdgl {
 namespace {
 
 // A CSR's shape does not tell its number of edges. The result is as long as an operand that belongs
-// to edges, or else as the attribute num_edges, or else one shorter than the extra input `ruler`.
+// to edges, or else as the attribute num_edges, or else one shorter than the shape proxy `ruler`.
 class SddmmOp final : public Operator {
  public:
   explicit SddmmOp(Attributes& attributes) {

@@ -1,5 +1,4 @@
-// Segments are the destinations of a graph whose edges are the rows, so these operators have the
-// graph ones' kernels.
+// Segment operators reuse the graph kernels: segments are destinations, and rows are edges.
 #include "kernel/message/segments.h"
 
 #include "kernel/message/edge_softmax.h"

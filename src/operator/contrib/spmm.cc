@@ -1,4 +1,4 @@
-// spmm is the aggregation primitive with destinations as its target, or with `transpose` sources.
+// spmm reduces messages into destinations or, with `transpose`, into sources.
 #include "kernel/message/spmm.h"
 #include "kernel/dense/bias_activation.h"
 #include "operator/mxnet/dropout_option.h"
@@ -28,7 +28,7 @@ class SpmmOp final : public Operator {
     if (is_binary()) inputs.push_back({"rhs", Input::kFeatures});
     dropout_ = DropoutOption(attributes, inputs);
     // With `own_rows`, a second result holds the first rows of lhs: the destinations' own. Their
-    // gradient then needs no array as long as lhs, and no sum of two such.
+    // gradient is then added in place, where a slice would need a second array as long as lhs.
     has_own_rows_ = attributes.Bool("own_rows", false);
     if (has_own_rows_ && message_.lhs.target != Target::kSource) Fail("own_rows needs lhs");
     if (attributes.Bool("transpose", false)) Transpose();
@@ -67,7 +67,7 @@ class SpmmOp final : public Operator {
  private:
   bool is_binary() const { return message_.op != BinaryOp::kCopy; }
 
-  // `norm` is GraphConv's. Here it saves a pass over the features on each side of the sum.
+  // `norm` is GraphConv's. Fusing it saves a pass over the features before and after the sum.
   void ReadReducer(Attributes& attributes) {
     using Norms = std::pair<DegreeNorm, DegreeNorm>;
     const Norms none = {DegreeNorm::kNone, DegreeNorm::kNone};
@@ -85,7 +85,7 @@ class SpmmOp final : public Operator {
     uses_parent_degrees_ = attributes.Has("norm") && is_sum;
   }
 
-  // Messages then flow against the edges.
+  // Makes messages flow from destinations to sources.
   void Transpose() {
     if (reducer_ != Reducer::kSum || uses_parent_degrees_ || has_own_rows_) {
       Fail("transpose needs reduce to be 'sum' or 'mean', and neither norm nor own_rows");

@@ -40,7 +40,7 @@ class WithDegreesOp final : public Operator {
     for (const int side : {1, 2}) {
       const Array nodes = call.Dense(side);
       Array all = call.Dense(side + 2);
-      all.dtype = DType::kFloat64;  // A gather only moves bits, and on a GPU only those of floats.
+      all.dtype = DType::kFloat64;  // GatherRows only copies bits, but on a GPU needs a float type.
       GatherRows(all, nodes, {"degrees", degrees, all.dtype, nodes.shape});
       degrees += nodes.rows();
     }

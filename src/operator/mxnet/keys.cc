@@ -13,14 +13,14 @@ namespace {
 // A forked child copies MXNet's generator, so every worker would draw what its parent does. Keys
 // therefore also depend on which child of which parent the process is.
 std::atomic<uint64_t> num_forks = 0;
-uint64_t lineage = [] {
+uint64_t fork_salt = [] {
   pthread_atfork([] { ++num_forks; }, nullptr,
-                 [] { lineage = RandomStream(lineage, num_forks).Next(); });
+                 [] { fork_salt = RandomStream(fork_salt, num_forks).Next(); });
   return 0;
 }();
 
-// How cuRAND's curandStatePhilox4_32_10_t begins. The seed is its key, and whatever draws from it
-// moves the counter on.
+// The first fields of cuRAND's curandStatePhilox4_32_10_t. The seed is its key, and whatever draws
+// from it moves the counter on.
 struct PhiloxState {
   uint64_t counter[2];
   uint32_t output[4];
@@ -39,7 +39,7 @@ uint64_t NextKey(const mxnet::ext::OpResource& resource) {
   }
   mxnet::ext::mx_cpu_rand_t& generator = *resource.get_cpu_rand_states();
   const uint64_t high = generator();
-  return (high << 32 | generator()) ^ lineage;
+  return (high << 32 | generator()) ^ fork_salt;
 }
 
 }  // namespace mxdgl

@@ -61,7 +61,7 @@ void ThreadLoop() {
 
 unsigned InTurn(unsigned i, unsigned count) { return runs_backwards ? count - 1 - i : i; }
 
-// Until the warp has ended, or waits for the block.
+// Runs a warp until it ends or reaches __syncthreads.
 State RunWarp(unsigned first) {
   while (true) {
     for (unsigned lane = 0; lane < kLanes; ++lane) {

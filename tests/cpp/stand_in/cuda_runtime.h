@@ -1,7 +1,7 @@
 // A stand-in for the little of CUDA that the kernels use, so that their own source runs on a CPU.
 //
-// It is stricter than a GPU: it stops the process if lanes part ways around a warp's operation, if
-// the host touches device memory, or if a kernel leaves an allocation. It runs one thread at a
+// It is stricter than a GPU: it stops the process if lanes diverge around a warp-level operation,
+// if the host touches device memory, or if a kernel goes out of bounds. It runs one thread at a
 // time, so it cannot show a race between threads that do not wait for each other, nor anything of
 // speed.
 #pragma once

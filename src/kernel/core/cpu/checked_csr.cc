@@ -5,7 +5,8 @@
 namespace mxdgl::cpu {
 
 void CheckIndptrEnds(const Csr& graph) {
-  if (graph.indptr[0] != 0 || graph.indptr[graph.num_rows] != graph.num_edges) FailFrame(graph);
+  if (graph.indptr[0] != 0 || graph.indptr[graph.num_rows] != graph.num_edges)
+    FailIndptrEnds(graph);
   if (graph.num_rows + graph.num_edges > kAlwaysCheckedSize) return;
   for (int64_t row = 0; row < graph.num_rows; ++row) CheckedRow(graph, row);
   if (!graph.indices) return;

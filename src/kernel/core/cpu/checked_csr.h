@@ -9,7 +9,7 @@
 
 namespace mxdgl::cpu {
 
-// The first thing a kernel does: checks the ends of indptr, and all of a small graph.
+// Checks the ends of indptr, and all of a small graph. Every kernel starts with this.
 void CheckIndptrEnds(const Csr& graph);
 
 // CheckIndptrEnds and the rest of indptr, for kernels that visit every row.

@@ -60,7 +60,7 @@ void ReadGroups(const int64_t* offsets, int64_t num_groups, int64_t begin, int64
   int64_t group = std::upper_bound(offsets, offsets + num_groups, begin) - offsets - 1;
   for (int64_t done = 0; done < count; ++group) {
     const int64_t stop = std::min(offsets[group + 1] - begin, count);
-    // Overshooting a short group, whose excess the next overwrites, saves a mispredicted branch.
+    // Fixed-size writes avoid a mispredicted branch. The next group overwrites any excess.
     constexpr int64_t kStep = 16;
     for (; done < stop && done + kStep <= count; done += kStep)
       std::fill_n(out + done, kStep, group);
@@ -74,7 +74,7 @@ bool AreIdsPositions(const Csr& graph, const Array& edge_data, RowSpan edges) {
   if (edges.end > edge_data.rows()) return false;
   if (graph.dtype == DType::kInt64) {
     const int64_t* ids = static_cast<const int64_t*>(graph.values) + edges.begin;
-    return vector::CountsFrom(ids, edges.size(), edges.begin);
+    return vector::IsIota(ids, edges.size(), edges.begin);
   }
   return DispatchInteger(graph.dtype, [&](auto type) {
     const auto* ids = static_cast<const decltype(type)*>(graph.values);

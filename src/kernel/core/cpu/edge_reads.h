@@ -1,4 +1,4 @@
-// Bulk reads of what edges point to. Ids are checked and narrowed to 32 bits here, a cache-sized
+// Bulk reads of edges' columns and ids. Ids are checked and narrowed to 32 bits here, a cache-sized
 // run at a time, so the loops that use them need no checks and know a single index type.
 #pragma once
 
@@ -15,7 +15,7 @@ struct EdgeRun {
   int64_t count;
   const uint32_t* positions = nullptr;
 
-  // Calls visit(i, position) for each edge, with the choice made outside the loop.
+  // Calls visit(i, position) for each edge. `positions` is tested once, outside the loop.
   template <class Visit>
   void ForEach(Visit visit) const {
     const int64_t first = begin, size = count;
@@ -32,14 +32,14 @@ void ReadPositions(const EdgeRun& run, uint32_t* out);
 
 void ReadColumns(const Csr& graph, const EdgeRun& run, uint32_t* out);
 
-// The ids must be rows of `edge_data`.
+// Fails unless each edge id is a row of `edge_data`.
 void ReadEdgeIds(const Csr& graph, const Array& edge_data, const EdgeRun& run, uint32_t* out);
 
 // The group that each of entries [begin, begin + count) lies in.
 void ReadGroups(const int64_t* offsets, int64_t num_groups, int64_t begin, int64_t count,
                 uint32_t* out);
 
-// Whether the edge at each position has that number as its id, which is a row of `edge_data`.
+// Whether every edge's id equals its position, and is a row of `edge_data`.
 bool AreIdsPositions(const Csr& graph, const Array& edge_data);
 bool AreIdsPositions(const Csr& graph, const Array& edge_data, RowSpan edges);
 
@@ -48,7 +48,7 @@ enum class EdgeIds { kPositions, kDistinct, kRepeated };
 // Checks that every edge id is a row of `edge_data`, and tells how the ids are laid out.
 EdgeIds ClassifyEdgeIds(const Csr& graph, const Array& edge_data);
 
-// The same, for a result that has one row for each edge: kRepeated is an error.
+// ClassifyEdgeIds for a result with one row for each edge: kRepeated is an error.
 EdgeIds DistinctEdgeIds(const Csr& graph, const Array& edge_data);
 
 }  // namespace mxdgl::cpu

@@ -8,8 +8,7 @@
 
 namespace mxdgl::cpu {
 
-// Elements [begin, end) as int64. Refuses fractions, NaN, and floats so large that they may have
-// been rounded.
+// Elements [begin, end) as int64. A float that fails IsWholeNumber is an error.
 Buffer<int64_t> ReadIds(const Array& ids, int64_t begin, int64_t end);
 
 // The first `count` elements, each of which must also be in [0, limit).

@@ -1,4 +1,4 @@
-// Which instruction set's vector code runs.
+// Run-time dispatch of the vector (SIMD) code by instruction set.
 //
 // Every source file in a folder named vector/ is compiled once for each instruction set, into a
 // namespace of that name, which the build defines as MXDGL_ISA. Those units must share no inline
@@ -13,10 +13,10 @@ constexpr int kCacheLine = 64;
 // From the narrowest to the widest.
 enum class Isa { kBaseline, kAvx2, kAvx512 };
 
-// The processor also has every narrower one.
+// The widest instruction set that the processor has. It also has every narrower one.
 Isa WidestIsa();
 
-// The widest, unless another has been selected.
+// WidestIsa(), unless SelectIsa has chosen another.
 Isa CurrentIsa();
 
 void SelectIsa(const char* name);

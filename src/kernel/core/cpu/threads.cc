@@ -22,7 +22,7 @@ namespace {
 constexpr int kMaxThreads = 1024;
 constexpr int kTasksPerThread = 16;
 
-// The cores' worth of time that a container may use. An unlimited quota reads "max" or -1.
+// The container's CPU quota, in cores. An unlimited quota reads "max" or -1.
 int64_t CgroupCores() {
   int64_t quota = 0, period = 0;
   if (!(std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period)) {

@@ -1,5 +1,4 @@
-// Parallel loops. The thread count is the plugin's own, because MXNet gives operators only half
-// of the cores.
+// Parallel loops, with a thread count of their own: MXNet gives operators only half of the cores.
 #pragma once
 
 #include <cstdint>
@@ -12,7 +11,7 @@ namespace mxdgl::cpu {
 int NumThreads();
 void SetNumThreads(int64_t count);
 
-// About as many simple steps as it costs to wake a thread.
+// The grain size: about as many simple steps as it costs to wake a thread.
 constexpr int64_t kGrain = 1 << 14;
 
 // How many tasks to cut `size` units of work into, given that a task should have `grain` or more.
@@ -26,14 +25,14 @@ using RangeBody = std::function<void(int64_t begin, int64_t end)>;
 
 void ParallelFor(int64_t size, int64_t grain, const RangeBody& body);
 
-// Calls `body` for each block of `block` elements. Where they start does not depend on the threads.
+// Calls `body` for each block of `block` elements. The blocks do not depend on the thread count.
 void ParallelForBlocks(int64_t size, int64_t block, const RangeBody& body);
 
-// Like ParallelFor over rows, but balances rows plus entries. `offsets` must not fall.
+// ParallelFor over rows, balanced by rows plus entries. `offsets` must not decrease.
 void ParallelForRows(const int64_t* offsets, int64_t num_rows, int64_t grain,
                      const RangeBody& body);
 
-// Turns `size` counts into size + 1 offsets in place, and returns the total.
+// Exclusive scan in place: turns `size` counts into size + 1 offsets, and returns the total.
 int64_t CountsToOffsets(int64_t* counts, int64_t size);
 
 }  // namespace mxdgl::cpu

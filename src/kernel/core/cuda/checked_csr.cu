@@ -4,12 +4,12 @@
 namespace mxdgl::cuda {
 namespace {
 
-CheckedCsr CheckParts(const Csr& csr, bool checks_all_rows) {
-  // A fault needs a row and a column to put in place of bad ones.
-  if (csr.num_edges > 0 && csr.num_rows == 0) FailFrame(csr);
+CheckedCsr CheckCsr(const Csr& csr, bool checks_all_rows) {
+  // Kernels replace a bad row or column by 0, so both must exist.
+  if (csr.num_edges > 0 && csr.num_rows == 0) FailIndptrEnds(csr);
   if (csr.num_edges > 0 && csr.num_cols == 0 && csr.indices) FailColumn(csr, 0);
 
-  const Fault bad_frame = Watch([csr](int64_t) { FailFrame(csr); });
+  const Fault bad_ends = Watch([csr](int64_t) { FailIndptrEnds(csr); });
   const CheckedCsr graph = {csr.num_rows,
                             csr.num_cols,
                             csr.num_edges,
@@ -24,7 +24,7 @@ CheckedCsr CheckParts(const Csr& csr, bool checks_all_rows) {
   const int64_t columns = is_small && csr.indices ? csr.num_edges : 0;
   ForEach(Max(rows, columns) + 1, [=] __device__(int64_t i) {
     if (i == 0 && (graph.indptr[0] != 0 || graph.indptr[graph.num_rows] != graph.num_edges)) {
-      bad_frame.Raise(0);
+      bad_ends.Raise(0);
     }
     if (i < rows) graph.Row(i);
     if (i < columns) graph.Column(i);
@@ -32,8 +32,8 @@ CheckedCsr CheckParts(const Csr& csr, bool checks_all_rows) {
   return graph;
 }
 
-// Of any two edges with one id, the later to arrive sees the other. So the least place raised is
-// that of the first repeat.
+// Of two edges with one id, the later thread sees the other's position. So the lowest position
+// raised is that of the first repeat.
 void FindRepeats(int64_t num_edges, EdgeRows rows, Fault repeat) {
   const ScratchScope scope;
   uint32_t* firsts = FilledScratch<uint32_t>(rows.limit, 0xff);
@@ -46,9 +46,9 @@ void FindRepeats(int64_t num_edges, EdgeRows rows, Fault repeat) {
 
 }  // namespace
 
-CheckedCsr CheckIndptrEnds(const Csr& graph) { return CheckParts(graph, false); }
+CheckedCsr CheckIndptrEnds(const Csr& graph) { return CheckCsr(graph, false); }
 
-CheckedCsr CheckIndptr(const Csr& graph) { return CheckParts(graph, true); }
+CheckedCsr CheckIndptr(const Csr& graph) { return CheckCsr(graph, true); }
 
 EdgeRows::EdgeRows(const Csr& graph, const Array& edge_data)
     : ids{graph.has_weights() ? nullptr : graph.values, graph.dtype},
@@ -66,7 +66,7 @@ void RequireDistinctEdgeIds(const Csr& graph, const EdgeRows& rows) {
 
 bool AreEdgeIdsDistinct(const Csr& graph, const EdgeRows& rows) {
   if (graph.has_weights()) return true;
-  const Fault repeat = {FilledScratch<unsigned long long>(1, 0xff), 0};  // The call goes on.
+  const Fault repeat = {FilledScratch<unsigned long long>(1, 0xff), 0};  // Not an error.
   FindRepeats(graph.num_edges, rows, repeat);
   return Fetch(repeat.word) == ULLONG_MAX;
 }

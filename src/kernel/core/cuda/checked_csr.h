@@ -37,13 +37,13 @@ struct CheckedCsr {
   int64_t num_edges;
   const int64_t* indptr;
   const int64_t* indices;
-  Numbers values;
+  UntypedArray values;
   bool has_weights;
   Fault bad_row;
   Fault bad_column;
 };
 
-// The first thing a kernel does: checks the ends of indptr, and all of a small graph.
+// Checks the ends of indptr, and all of a small graph. Every kernel starts with this.
 CheckedCsr CheckIndptrEnds(const Csr& graph);
 
 // CheckIndptrEnds and the rest of indptr, for kernels that visit every row.
@@ -61,7 +61,7 @@ struct EdgeRows {
     return 0;
   }
 
-  Numbers ids;  // None for a graph with weights.
+  UntypedArray ids;  // Null for a graph with weights.
   int64_t limit = 0;
   Fault bad_id = {};
 };
@@ -69,7 +69,7 @@ struct EdgeRows {
 // Raises a fault if two edges share an id.
 void RequireDistinctEdgeIds(const Csr& graph, const EdgeRows& rows);
 
-// Waits for the answer.
+// Synchronises the stream to read the answer.
 bool AreEdgeIdsDistinct(const Csr& graph, const EdgeRows& rows);
 
 }  // namespace mxdgl::cuda

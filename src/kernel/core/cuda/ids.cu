@@ -20,7 +20,7 @@ int64_t* ReadAs(const Array& array, int64_t begin, int64_t end, int64_t limit) {
     if (limit != kNoLimit && (id < 0 || id >= limit)) return out_of_range.Raise(begin + i);
     result[i] = id;
   });
-  if (limit == 0) RaiseFaults();  // Not even 0 is safe to go on with.
+  if (limit == 0) RaiseFaults();  // Not even the fallback id 0 is in range.
   return result;
 }
 

@@ -7,8 +7,7 @@
 
 namespace mxdgl::cuda {
 
-// Elements [begin, end) as int64. Fractions, NaN, and floats so large that they may have been
-// rounded raise a fault and read as 0.
+// Elements [begin, end) as int64. A float that fails IsWholeNumber raises a fault and reads as 0.
 int64_t* ReadIds(const Array& ids, int64_t begin, int64_t end);
 
 // The first `count` elements, each of which must also be in [0, limit).

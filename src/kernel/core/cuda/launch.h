@@ -1,5 +1,4 @@
-// Every kernel is a lambda or a function object, started here. It must capture by value, and never
-// `this` of an object on the host.
+// Launches lambdas and functors as kernels. They must capture by value, and never a host's `this`.
 #pragma once
 
 #include <climits>
@@ -11,7 +10,7 @@
 namespace mxdgl::cuda {
 
 constexpr int kWarpLanes = 32;
-// A block holds its place until its slowest warp ends, and rows differ in length. So it is small.
+// Blocks are small: rows differ in length, and a block stays resident until its slowest warp ends.
 constexpr int kBlockThreads = 128;
 
 template <int kThreadsEach, class Body>
@@ -34,8 +33,7 @@ void Launch(int64_t count, Body body) {
       "launch a kernel");
 }
 
-// Each calls body(i) for i in [0, count): on one thread, on all lanes of a warp, or on all threads
-// of a block.
+// Each calls body(i) for i in [0, count), with one thread, one warp or one block for each i.
 template <class Body>
 void ForEach(int64_t count, Body body) {
   Launch<1>(count, body);

@@ -20,7 +20,7 @@ MXDGL_HOST_DEVICE T Max(T a, T b) {
 
 // How many of the ascending values[0, count) are below `bound`.
 template <class T, class Bound>
-__device__ int64_t CountBelow(const T* values, int64_t count, Bound bound) {
+__device__ int64_t LowerBound(const T* values, int64_t count, Bound bound) {
   int64_t low = 0;
   for (int64_t high = count; low < high;) {
     const int64_t middle = (low + high) / 2;
@@ -33,13 +33,13 @@ __device__ int64_t CountBelow(const T* values, int64_t count, Bound bound) {
   return low;
 }
 
-// The group that `entry` lies in. It is one of the groups even if the offsets are malformed.
+// The group that `entry` lies in. The result is in range even if the offsets are malformed.
 __device__ inline int64_t GroupOf(const int64_t* offsets, int64_t num_groups, int64_t entry) {
-  return CountBelow(offsets + 1, num_groups - 1, entry + 1);
+  return LowerBound(offsets + 1, num_groups - 1, entry + 1);
 }
 
 // An array whose type is chosen at run time, for reads that are not worth a template argument.
-struct Numbers {
+struct UntypedArray {
   template <class To>
   __device__ To At(int64_t i) const {
     if (dtype == DType::kInt64) return Read<To, int64_t>(i);

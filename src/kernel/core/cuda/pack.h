@@ -54,7 +54,7 @@ inline bool AreAligned(std::initializer_list<const void*> arrays) {
 }
 
 // Calls `body` with the widest Packing that suits runs of `run_length` elements in `arrays`.
-// A warp's loads of single float64s are wide enough.
+// float64 is never packed, since a warp's scalar loads of it are wide enough.
 template <class Body>
 void DispatchPacking(DType dtype, int64_t run_length, std::initializer_list<const void*> arrays,
                      Body body) {

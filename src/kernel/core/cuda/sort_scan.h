@@ -7,7 +7,7 @@
 
 namespace mxdgl::cuda {
 
-// Replaces `count` counts by where each starts, and stores their total after them.
+// Exclusive scan in place: replaces `count` counts by offsets, and stores the total after them.
 void CountsToOffsets(int64_t* counts, int64_t count);
 
 template <class Key>

@@ -16,7 +16,7 @@ constexpr unsigned long long kNoFault = ULLONG_MAX;
 
 void Check(cudaError_t status, const char* action) {
   if (status == cudaSuccess) return;
-  cudaGetLastError();  // Or the next call would be blamed.
+  cudaGetLastError();  // Clears the error, or the next call would report it.
   Fail("CUDA could not ", action, ": ", cudaGetErrorString(status));
 }
 
@@ -32,7 +32,7 @@ Stream::~Stream() {
   // After an error MXNet does not wait, and would give the arrays to another stream.
   if (std::uncaught_exceptions() > 0) cudaStreamSynchronize(handle_);
   FreeOverflow(0);
-  if (peak_bytes_ > workspace_.bytes) WishForWorkspace(gpu_, peak_bytes_);
+  if (peak_bytes_ > workspace_.bytes) RequestWorkspace(gpu_, peak_bytes_);
 }
 
 void* Stream::Allocate(int64_t bytes) {
@@ -64,19 +64,19 @@ void Stream::Copy(void* to, const void* from, int64_t bytes) {
   Transfer(to, from, bytes, cudaMemcpyDeviceToDevice);
 }
 
-// CUDA has taken its own copy of pageable memory by the time that this returns.
+// `host` may be freed on return: cudaMemcpyAsync has staged pageable memory by then.
 void Stream::Write(void* to, const void* host, int64_t bytes) {
   Transfer(to, host, bytes, cudaMemcpyHostToDevice);
 }
 
-// A value that follows from bad input must not reach the host, which would size arrays by it.
+// Every read checks for faults, or the host might size arrays by a value from bad input.
 void Stream::ReadInto(void* host, const void* from, int64_t bytes) {
   unsigned long long fault = kNoFault;
   Transfer(host, from, bytes, cudaMemcpyDeviceToHost);
   if (!reports_.empty()) Transfer(&fault, fault_word_, sizeof(fault), cudaMemcpyDeviceToHost);
   Check(cudaStreamSynchronize(handle_), "finish a kernel");
   if (fault == kNoFault) return;
-  const auto reports = std::exchange(reports_, {});  // A report reads too.
+  const auto reports = std::exchange(reports_, {});  // A report calls ReadInto.
   reports.at(fault >> Fault::kPlaceBits)(fault & ((1ull << Fault::kPlaceBits) - 1));
   throw std::logic_error("a kernel's fault was not reported");
 }

@@ -1,4 +1,4 @@
-// What the lanes of a warp do together. All 32 must make each call.
+// Warp-level primitives. All 32 lanes must make each call.
 #pragma once
 
 #include <cstdint>
@@ -14,7 +14,7 @@ __device__ inline int LaneIndex() { return threadIdx.x % kWarpLanes; }
 
 // The `value` of another lane.
 template <class T>
-__device__ T FromLane(T value, int lane) {
+__device__ T WarpShuffle(T value, int lane) {
   static_assert(sizeof(T) % sizeof(unsigned) == 0);
   unsigned words[sizeof(T) / sizeof(unsigned)];
   memcpy(words, &value, sizeof(T));
@@ -26,25 +26,25 @@ __device__ T FromLane(T value, int lane) {
 
 // The sum over each run of `lanes` neighbours, a power of two.
 template <class T>
-__device__ T SumOfLanes(T value, int lanes = kWarpLanes) {
-  for (int lane = 1; lane < lanes; lane *= 2) value += FromLane(value, LaneIndex() ^ lane);
+__device__ T WarpSum(T value, int lanes = kWarpLanes) {
+  for (int lane = 1; lane < lanes; lane *= 2) value += WarpShuffle(value, LaneIndex() ^ lane);
   return value;
 }
 
-// A warp, cut into teams of neighbouring lanes. A team works on one edge at a time.
-class Teams {
+// A warp, cut into subwarps of neighbouring lanes. A subwarp works on one edge at a time.
+class Subwarps {
  public:
-  // The smallest teams that have `lanes` lanes each, or else the whole warp.
-  explicit Teams(int64_t lanes) {
+  // The smallest subwarps that have `lanes` lanes each, or else the whole warp.
+  explicit Subwarps(int64_t lanes) {
     while (size() < lanes && size() < kWarpLanes) ++shift_;
   }
 
   MXDGL_HOST_DEVICE int size() const { return 1 << shift_; }
   MXDGL_HOST_DEVICE int count() const { return kWarpLanes >> shift_; }
 
-  // This lane's team, and its place in that.
+  // This lane's subwarp, and its index within that subwarp.
   __device__ int index() const { return LaneIndex() >> shift_; }
-  __device__ int member() const { return LaneIndex() & (size() - 1); }
+  __device__ int lane() const { return LaneIndex() & (size() - 1); }
 
  private:
   int shift_ = 0;

@@ -34,12 +34,12 @@ Workspace TakeWorkspace(int gpu, const WorkspaceAllocator& allocate) {
   }
 }
 
-void WishForWorkspace(int gpu, int64_t wished) {
+void RequestWorkspace(int gpu, int64_t requested) {
   const std::lock_guard<std::mutex> lock(mutex);
   int64_t& bytes = BytesToTake(gpu);
-  if (bytes == 0 || bytes >= std::min<int64_t>(wished, INT_MAX)) return;
+  if (bytes == 0 || bytes >= std::min<int64_t>(requested, INT_MAX)) return;
   // Batches vary, and each growth makes MXNet allocate anew.
-  const int64_t grown = std::min<int64_t>(wished + wished / 4, INT_MAX);
+  const int64_t grown = std::min<int64_t>(requested + requested / 4, INT_MAX);
   size_t free = 0, total = 0;
   // MXNet holds back a twentieth of the memory, and other work allocates before the next call.
   if (cudaMemGetInfo(&free, &total) == cudaSuccess && free > 2 * grown + total / 10) bytes = grown;

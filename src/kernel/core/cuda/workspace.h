@@ -15,7 +15,7 @@ struct Workspace {
 
 Workspace TakeWorkspace(int gpu, const WorkspaceAllocator& allocate);
 
-// Tells later calls what this one could have used.
-void WishForWorkspace(int gpu, int64_t bytes);
+// Asks that later calls take a workspace of at least `bytes`, if free memory allows.
+void RequestWorkspace(int gpu, int64_t bytes);
 
 }  // namespace mxdgl::cuda

@@ -1,4 +1,4 @@
-// How the groups of an EdgeOrder become work. Threads take ranges with equal numbers of edges, and
+// Load balancing over an EdgeOrder's groups. Threads take ranges with equal numbers of edges, and
 // go through them in batches of whole groups. A hub, which is a group longer than a batch, is cut
 // into pieces at fixed places, so that no result depends on the thread count.
 #pragma once
@@ -20,17 +20,16 @@ namespace mxdgl::cpu {
 using BatchRows = std::array<uint32_t, kBatchSize + 2 * kLookahead>;
 
 // 0, 1, 2...: the offsets of groups of one edge each.
-inline constexpr BatchRows kCounting = [] {
+inline constexpr BatchRows kIota = [] {
   BatchRows numbers = {};
   for (uint32_t i = 0; i < numbers.size(); ++i) numbers[i] = i;
   return numbers;
 }();
 
-// The edges that are worth a task, if each takes a row of `width` elements.
+// The grain size in edges, if each edge reads a row of `width` elements.
 inline int64_t EdgeGrain(int64_t width) { return kGrain / (1 + width / 16); }
 
-// Fills `rows` with what `operand` has for entries [begin, end) of the order, and for those that
-// the vector code will look ahead to.
+// Fills `rows` with `operand`'s row index for each of `edges`, and for kLookahead edges more.
 void ReadBatchRows(const EdgeOrder& order, const Operand& operand, RowSpan edges, BatchRows& rows);
 
 // Consecutive whole groups, or one piece of a hub.
@@ -38,13 +37,13 @@ struct Batch {
   RowSpan edges = {0, 0};
   int64_t first_group = 0;  // Unknown for a piece.
   int num_groups = 0;
-  const uint32_t* offsets = nullptr;  // From edges.begin.
+  const uint32_t* offsets = nullptr;  // Relative to edges.begin.
   bool is_piece = false;
 };
 
-// The batch of `edges` with a group for each.
-inline Batch EachAlone(RowSpan edges) {
-  return {edges, edges.begin, static_cast<int>(edges.size()), kCounting.data()};
+// A batch in which each of `edges` is a group of its own.
+inline Batch SingletonGroups(RowSpan edges) {
+  return {edges, edges.begin, static_cast<int>(edges.size()), kIota.data()};
 }
 
 // Steps through the batches of one range of groups, and sets its hubs aside.
@@ -82,7 +81,7 @@ struct Hubs {
   std::vector<Piece> pieces;
 };
 
-// Runs `task` on cursors that together cover the order, and returns the hubs that they passed.
+// Runs `task` on cursors that together cover the order, and returns the hubs that they skipped.
 Hubs ForEachBatch(const EdgeOrder& order, int64_t grain,
                   const std::function<void(BatchCursor&)>& task);
 

@@ -8,8 +8,8 @@ namespace mxdgl::cpu {
 namespace {
 
 constexpr int64_t kTileBytes = 2 * kCacheLine;
-// About what a core's address translations reach, and what a last-level cache holds.
-constexpr int64_t kNearBytes = 8 << 20;
+// Typical sizes of a core's TLB reach, and of a last-level cache.
+constexpr int64_t kTlbReachBytes = 8 << 20;
 constexpr int64_t kCacheBytes = 32 << 20;
 // How often the average row must be read, to pay for its copy.
 constexpr int64_t kMinReads = 10;
@@ -25,7 +25,7 @@ bool IsScattered(const EdgeOrder& order, const Operand& operand) {
     uint32_t first, second;
     order.ReadNodes(operand.target, order.Run(span * i / kSamples, 1), &first);
     order.ReadNodes(operand.target, order.Run(span * i / kSamples + kApart, 1), &second);
-    num_far += std::abs(int64_t{first} - second) * row_bytes > kNearBytes / 4;
+    num_far += std::abs(int64_t{first} - second) * row_bytes > kTlbReachBytes / 4;
   }
   return num_far > kSamples / 2;
 }
@@ -36,7 +36,7 @@ Buffer<T> ComputeFactors(const MessagePlan<T>& plan) {
   ParallelFor(factors.size(), kGrain, [&](int64_t begin, int64_t end) {
     for (MessageReader<T> reader(plan); begin < end; begin += kBatchSize) {
       const RowSpan edges = {begin, std::min(begin + kBatchSize, end)};
-      const auto* read = static_cast<const T*>(reader.Read(EachAlone(edges)).factors);
+      const auto* read = static_cast<const T*>(reader.Read(SingletonGroups(edges)).factors);
       std::copy_n(read, edges.size(), &factors[begin]);
     }
   });
@@ -62,53 +62,57 @@ void CopyColumns(const Array& from, int64_t first, const Array& to) {
 
 template <class T>
 bool GainsFromColumnTiles(const MessagePlan<T>& plan) {
-  const Job& job = plan.job;
-  const Operand& lhs = job.message.lhs;
+  const SpmmArgs& args = plan.args;
+  const Operand& lhs = args.message.lhs;
   const bool copies_whole_rows = plan.op == BinaryOp::kCopy && plan.factors_per_edge == 1 &&
-                                 lhs.array.width() == job.out.array.width() &&
+                                 lhs.array.width() == args.out.array.width() &&
                                  lhs.array.width() == plan.broadcast.run_length;
   const bool is_plain =
-      !job.argmax && !job.terms.argmax && !job.terms.denominator && !job.make_weights;
+      !args.argmax && !args.terms.argmax && !args.terms.denominator && !args.make_weights;
   const int64_t rows = lhs.array.rows(), bytes = lhs.array.bytes();
-  return copies_whole_rows && is_plain && lhs.target != Target::kEdge && bytes > kNearBytes &&
+  return copies_whole_rows && is_plain && lhs.target != Target::kEdge && bytes > kTlbReachBytes &&
          bytes >= 2 * rows * kTileBytes && rows * kTileBytes <= kCacheBytes &&
          plan.order.graph().num_edges >= std::max<int64_t>(kMinReads * rows, kGrain) &&
          IsScattered(plan.order, lhs);
 }
 
 template <class T>
-void ForEachColumnTile(const MessagePlan<T>& plan, const std::function<void(const Job&)>& reduce) {
-  const Job& job = plan.job;
-  const Array& features = job.message.lhs.array;
+void ForEachColumnTile(const MessagePlan<T>& plan,
+                       const std::function<void(const SpmmArgs&)>& reduce) {
+  const SpmmArgs& args = plan.args;
+  const Array& features = args.message.lhs.array;
   Buffer<T> computed;
   const T* factors = plan.ListedFactors();
   if (plan.has_factors() && !factors) factors = (computed = ComputeFactors(plan)).data();
 
-  // The last strip takes what is left over, up to half as much again.
+  // The last tile takes the remainder, and may be up to 1.5 times as wide.
   constexpr int64_t kWidth = kTileBytes / sizeof(T);
-  const int64_t width = features.width(), num_strips = (width + kWidth / 2) / kWidth;
-  const int64_t last_width = width - (num_strips - 1) * kWidth;
+  const int64_t width = features.width(), num_tiles = (width + kWidth / 2) / kWidth;
+  const int64_t last_width = width - (num_tiles - 1) * kWidth;
   const Buffer<T> packed(features.rows() * std::max(kWidth, last_width));
 
   Message copy;
-  copy.lhs = job.message.lhs;
+  copy.lhs = args.message.lhs;
   copy.lhs.array.data = packed.data();
-  if (job.out.target == Target::kSource) copy.source_norm = job.message.source_norm;
-  if (job.out.target == Target::kDestination) copy.destination_norm = job.message.destination_norm;
-  Operand out = job.out;
-  for (int64_t strip = 0; strip < num_strips; ++strip) {
-    const int64_t strip_width = strip + 1 < num_strips ? kWidth : last_width;
-    copy.lhs.array.shape = {features.rows(), strip_width};
-    out.array.shape = {out.array.rows(), strip_width};
-    out.array.data = job.out.array.As<T>() + strip * kWidth;
-    CopyColumns<T>(features, strip * kWidth, copy.lhs.array);
-    reduce({copy, job.reducer, out, {}, nullptr, nullptr, factors, width});
+  if (args.out.target == Target::kSource) copy.source_norm = args.message.source_norm;
+  if (args.out.target == Target::kDestination)
+    copy.destination_norm = args.message.destination_norm;
+  Operand out = args.out;
+  for (int64_t tile = 0; tile < num_tiles; ++tile) {
+    const int64_t tile_width = tile + 1 < num_tiles ? kWidth : last_width;
+    copy.lhs.array.shape = {features.rows(), tile_width};
+    out.array.shape = {out.array.rows(), tile_width};
+    out.array.data = args.out.array.As<T>() + tile * kWidth;
+    CopyColumns<T>(features, tile * kWidth, copy.lhs.array);
+    reduce({copy, args.reducer, out, {}, nullptr, nullptr, factors, width});
   }
 }
 
 template bool GainsFromColumnTiles(const MessagePlan<float>&);
 template bool GainsFromColumnTiles(const MessagePlan<double>&);
-template void ForEachColumnTile(const MessagePlan<float>&, const std::function<void(const Job&)>&);
-template void ForEachColumnTile(const MessagePlan<double>&, const std::function<void(const Job&)>&);
+template void ForEachColumnTile(const MessagePlan<float>&,
+                                const std::function<void(const SpmmArgs&)>&);
+template void ForEachColumnTile(const MessagePlan<double>&,
+                                const std::function<void(const SpmmArgs&)>&);
 
 }  // namespace mxdgl::cpu

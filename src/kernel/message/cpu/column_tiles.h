@@ -1,6 +1,6 @@
-// Gathering rows at random from a large array waits on memory, and on the page tables. So the
-// columns are taken a strip at a time, each first copied into an array that the cache can hold.
-// Every element is still reduced in the same order, and gets the same bits.
+// Cache blocking for SpMM. Gathering rows at random from a large array waits on cache and TLB
+// misses. So columns are taken a tile at a time, each first packed into an array that fits the
+// cache. Every element is still reduced in the same order, so results are bitwise equal.
 #pragma once
 
 #include <functional>
@@ -13,8 +13,9 @@ namespace mxdgl::cpu {
 template <class T>
 bool GainsFromColumnTiles(const MessagePlan<T>& plan);
 
-// Calls `reduce` with jobs over the plan's order that together do the plan's.
+// Calls `reduce` once for each tile, with the plan's arguments narrowed to that tile.
 template <class T>
-void ForEachColumnTile(const MessagePlan<T>& plan, const std::function<void(const Job&)>& reduce);
+void ForEachColumnTile(const MessagePlan<T>& plan,
+                       const std::function<void(const SpmmArgs&)>& reduce);
 
 }  // namespace mxdgl::cpu

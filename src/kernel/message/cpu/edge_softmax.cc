@@ -43,7 +43,7 @@ void EdgeSoftmax(const Csr& graph, Target group, const Array& logits, const Arra
   DispatchFloat(out.dtype, [&](auto type) { Softmax<decltype(type)>(graph, group, logits, out); });
 }
 
-// With y the softmax and g its gradient, the logits' is y * (g - the group's sum of y * g).
+// With y the softmax and g its gradient, the logits' gradient is y * (g - group_sum(y * g)).
 void EdgeSoftmaxGradient(const Csr& graph, Target group, const Array& out, const Array& out_grad,
                          const Array& logits_grad) {
   Shape shape = out.shape;

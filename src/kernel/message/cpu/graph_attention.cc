@@ -1,4 +1,4 @@
-// Both directions are a WeightedSum whose weights are computed as each batch needs them. Backward
+// Forward and backward are each a WeightedSum whose weights are computed batch by batch. Backward
 // runs over the transpose, and finds the gradients of the scores on the way, while the rows that it
 // gathers for the features' gradient are in the cache.
 #include "kernel/message/graph_attention.h"
@@ -30,7 +30,7 @@ void Forward(const Csr& graph, const Attention& attention, const Array& out, Acc
       {attention.src_score, Target::kSource}, &dst_score, attention.negative_slope};
   const int64_t heads = attention.feat.shape[1];
 
-  // A batch of whole groups finds its own statistics. A piece of a hub cannot.
+  // Hubs span batches, so they need a first pass. Other groups get their statistics below.
   SoftmaxStatistics(order, scores, Groups::kHubs, statistics);
   const auto make_weights = [&]() -> WeightFunction {
     return [&, reader = ScoreReader(order, scores)](const Batch& batch, const BatchRows&,
@@ -111,12 +111,12 @@ class Backward {
         : reader(pass.by_source_, pass.src_scores_),
           dot(pass.out_grad_),
           dots(kBatchSize * pass.heads_),
-          kept(kBatchSize * pass.heads_, 1) {}
+          mask(kBatchSize * pass.heads_, 1) {}
 
     ScoreReader reader;
     HeadDots dot;
     Buffer<Acc> dots;
-    std::vector<Acc> kept;
+    std::vector<Acc> mask;
     BatchRows positions = {};
   };
 
@@ -127,7 +127,7 @@ class Backward {
       const Buffer<Acc> dots(kBatchSize * heads_);
       while (row < end) {
         const int64_t count = std::min<int64_t>(kBatchSize, end - row);
-        dot(out_grad_.As<T>() + row * width, kCounting, out.As<T>() + row * width, kCounting, count,
+        dot(out_grad_.As<T>() + row * width, kIota, out.As<T>() + row * width, kIota, count,
             dots.data());
         for (int64_t i = 0; i < count; ++i, ++row) {
           Acc* record = &records_[row * kRecordFields * heads_];
@@ -145,13 +145,13 @@ class Backward {
     task.dot(out_grad_.data, destinations, attention_.feat.data, task.reader.lhs_rows(),
              edges.size(), task.dots.data());
     if (attention_.dropout.is_active()) {
-      std::fill_n(task.kept.data(), edges.size() * heads_, 1);
-      Drop(by_source_, attention_, edges, task.kept.data());
+      std::fill_n(task.mask.data(), edges.size() * heads_, 1);
+      Drop(by_source_, attention_, edges, task.mask.data());
     }
     ReadPositions(by_source_.Run(edges.begin, edges.size()), task.positions.data());
     vector::AttentionGradients(
         scores, {static_cast<int>(edges.size()), destinations.data(), task.positions.data(),
-                 records_.data(), task.dots.data(), task.kept.data(), weights, edge_grad_.data});
+                 records_.data(), task.dots.data(), task.mask.data(), weights, edge_grad_.data});
   }
 
   void SumEdgeGradients(const Operand& gradient) const {
@@ -170,7 +170,7 @@ class Backward {
   const Scores src_scores_;
   const EdgeOrder by_source_;
   const Buffer<Acc> records_;
-  const Temporary edge_grad_;  // By position.
+  const Temporary edge_grad_;  // Indexed by edge position.
 };
 
 void GraphAttention(const Csr& graph, const Attention& attention, const Array& out,

@@ -1,5 +1,4 @@
-// Prepares batches of edges for the vector code: the row that each operand contributes, and factors
-// that hold everything about the message that is constant along a run.
+// Prepares batches of edges for the vector code: each operand's row, and each edge's scale factors.
 #pragma once
 
 #include <algorithm>
@@ -15,8 +14,8 @@
 
 namespace mxdgl::cpu {
 
-// One call of the aggregation primitive.
-struct Job {
+// The arguments of one call of Spmm, Sddmm or FindArgmax.
+struct SpmmArgs {
   const Message& message;
   Reducer reducer;
   const Operand& out;
@@ -24,29 +23,29 @@ struct Job {
   uint32_t* argmax = nullptr;
   std::function<WeightFunction()> make_weights = nullptr;
 
-  // For a strip of a wider job, whose message is a plain copy: that job's factor for each entry of
-  // the order, unless it has none, and its output's width.
+  // Only for a column tile, whose message is a plain copy: the whole call's factor for each entry
+  // of the order (null if it has none), and the width of the whole output.
   const void* factors = nullptr;
   int64_t out_stride = 0;
 };
 
-// What all threads share about a job's message: how to read it, and the divisors of its nodes.
+// What all threads share about a call's message: how to read it, and the divisors of its nodes.
 template <class T>
 class MessagePlan {
  public:
   using Acc = Accumulator<T>;
 
-  MessagePlan(const EdgeOrder& order, const Job& job)
+  MessagePlan(const EdgeOrder& order, const SpmmArgs& args)
       : order(order),
-        job(job),
-        op(job.message.op),
-        broadcast(job.message.lhs.array.shape,
-                  (op == BinaryOp::kCopy ? job.message.lhs : job.message.rhs).array.shape,
-                  job.out.array.shape),
-        source_divisors_(Divisors(Target::kSource, job.message.source_norm)),
-        destination_divisors_(Divisors(Target::kDestination, job.message.destination_norm)) {
-    if (job.make_weights) {
-      broadcast.SplitRun(job.out.array.shape[1]);
+        args(args),
+        op(args.message.op),
+        broadcast(args.message.lhs.array.shape,
+                  (op == BinaryOp::kCopy ? args.message.lhs : args.message.rhs).array.shape,
+                  args.out.array.shape),
+        source_divisors_(Divisors(Target::kSource, args.message.source_norm)),
+        destination_divisors_(Divisors(Target::kDestination, args.message.destination_norm)) {
+    if (args.make_weights) {
+      broadcast.SplitRun(args.out.array.shape[1]);
       factors_per_edge = broadcast.num_runs;
     } else if (op == BinaryOp::kMul && broadcast.rhs.width == 1) {
       op = BinaryOp::kCopy;
@@ -56,23 +55,23 @@ class MessagePlan {
     }
   }
 
-  bool rhs_joins_factors() const { return op != job.message.op; }
+  bool rhs_joins_factors() const { return op != args.message.op; }
 
   // Whether edges are scaled by anything beside rhs and stored weights.
   bool has_computed_factors() const {
-    return job.message.negate || job.message.dropout.is_active() ||
+    return args.message.negate || args.message.dropout.is_active() ||
            EdgeDivisorsOf(Target::kSource) || EdgeDivisorsOf(Target::kDestination);
   }
 
   bool has_factors() const {
-    return rhs_joins_factors() || job.message.use_stored_weights || has_computed_factors();
+    return rhs_joins_factors() || args.message.use_stored_weights || has_computed_factors();
   }
 
-  // The factor of each entry of the order, if an input is just that list, at least within `span`.
+  // The input array that already holds each entry's factor, at least within `span`, or null.
   template <class... Span>
   const Acc* ListedFactors(Span... span) const {
     const Csr& graph = order.graph();
-    const Message& message = job.message;
+    const Message& message = args.message;
     const bool may_be_listed = std::is_same_v<T, Acc> && !has_computed_factors() &&
                                order.grouped_by() == Target::kDestination &&
                                rhs_joins_factors() != message.use_stored_weights;
@@ -87,9 +86,9 @@ class MessagePlan {
     return is_listed ? rhs.array.As<Acc>() : nullptr;
   }
 
-  // The degrees of the output's own nodes divide whole groups instead.
+  // Per-edge divisors. Null for the output's own end, whose degrees divide whole groups instead.
   const Acc* EdgeDivisorsOf(Target end) const {
-    return end == job.out.target ? nullptr : DivisorsOf(end);
+    return end == args.out.target ? nullptr : DivisorsOf(end);
   }
 
   // Null where that end is not normalised.
@@ -100,16 +99,16 @@ class MessagePlan {
   }
 
   const EdgeOrder& order;
-  const Job& job;
+  const SpmmArgs& args;
   BinaryOp op;  // As the vector code sees it.
   BroadcastPlan broadcast;
   int64_t factors_per_edge = 1;
 
  private:
-  // As in (N,H,D) times (E,H,1).
+  // Whether rhs is one weight for each head, as in (N,H,D) times (E,H,1).
   bool HasWeightPerHead() const {
     constexpr int64_t kMaxHeads = 64;  // A batch's factors should stay in the cache.
-    return job.reducer == Reducer::kSum && !job.terms.argmax && !broadcast.rhs.steps &&
+    return args.reducer == Reducer::kSum && !args.terms.argmax && !broadcast.rhs.steps &&
            broadcast.lhs.width == broadcast.run_length * broadcast.num_runs &&
            broadcast.num_runs <= kMaxHeads;
   }
@@ -131,7 +130,7 @@ class MessagePlan {
   Buffer<Acc> destination_divisors_;
 };
 
-// One thread's batch.
+// Turns a Batch into an EdgeBatch, which is valid until the next Read. One for each thread.
 template <class T>
 class MessageReader {
  public:
@@ -139,11 +138,11 @@ class MessageReader {
 
   explicit MessageReader(const MessagePlan<T>& plan)
       : plan_(plan),
-        job_(plan.job),
-        message_(job_.message),
-        weights_(job_.make_weights ? job_.make_weights() : nullptr),
+        args_(plan.args),
+        message_(args_.message),
+        weights_(args_.make_weights ? args_.make_weights() : nullptr),
         has_factors_(plan.has_factors()) {
-    if (has_factors_ || job_.reducer == Reducer::kSum) {
+    if (has_factors_ || args_.reducer == Reducer::kSum) {
       factors_.assign(kBatchSize * plan.factors_per_edge, 1);
     }
     const auto source = [](const Operand& operand, const BatchRows& rows, const auto& access) {
@@ -156,10 +155,10 @@ class MessageReader {
     batch_.rhs = source(message_.rhs, rhs_rows_, plan.broadcast.rhs);
     batch_.run_length = plan.broadcast.run_length;
     batch_.num_runs = plan.broadcast.num_runs;
-    batch_.out_stride = job_.out_stride ? job_.out_stride : batch_.run_length * batch_.num_runs;
+    batch_.out_stride = args_.out_stride ? args_.out_stride : batch_.run_length * batch_.num_runs;
     batch_.factors_per_edge = plan.factors_per_edge;
     batch_.positions = positions_.data();
-    batch_.gate = job_.terms.argmax;
+    batch_.mask = args_.terms.argmax;
   }
 
   EdgeBatch Read(const Batch& batch) {
@@ -167,17 +166,17 @@ class MessageReader {
     const EdgeRun run = plan_.order.Run(edges.begin, edges.size());
     ReadBatchRows(plan_.order, message_.lhs, edges, lhs_rows_);
     const Acc* listed =
-        job_.factors ? static_cast<const Acc*>(job_.factors) : plan_.ListedFactors(edges);
+        args_.factors ? static_cast<const Acc*>(args_.factors) : plan_.ListedFactors(edges);
     if (message_.op != BinaryOp::kCopy && !listed)
       ReadBatchRows(plan_.order, message_.rhs, edges, rhs_rows_);
-    if (job_.argmax || job_.terms.argmax) {
+    if (args_.argmax || args_.terms.argmax) {
       ReadPositions(run, positions_.data());
-      positions_[run.count] = 0;  // An empty last group looks here.
+      positions_[run.count] = 0;  // Read if the last group is empty.
     }
     if (weights_) weights_(batch, lhs_rows_, factors_.data());
     if (has_factors_ && !listed) ReadFactors(run);
     batch_.factors = listed ? listed + edges.begin : factors_.empty() ? nullptr : factors_.data();
-    batch_.is_each_alone = batch.offsets == kCounting.data();
+    batch_.has_singletons = batch.offsets == kIota.data();
     SetUpcoming(run);
     batch_.num_groups = batch.num_groups;
     batch_.offsets = batch.offsets;
@@ -192,7 +191,7 @@ class MessageReader {
       return;
     }
     const bool reads_ids = graph.dtype == DType::kInt64 && message_.op != BinaryOp::kCopy;
-    // A regrouped order does not walk these arrays, and so gets no new address.
+    // A regrouped order does not read these arrays in sequence, so prefetching would not help.
     const int64_t next = run.positions ? 0 : run.begin + run.count;
     batch_.upcoming[0] = graph.indices + next;
     batch_.upcoming[1] =
@@ -246,7 +245,7 @@ class MessageReader {
   }
 
   const MessagePlan<T>& plan_;
-  const Job& job_;
+  const SpmmArgs& args_;
   const Message& message_;
   const WeightFunction weights_;
   const bool has_factors_;

@@ -47,7 +47,7 @@ class RowWriter {
   // Whether WriteConsecutive's rows may bypass the cache.
   bool streams() const { return streams_; }
 
-  // Has reduce(Acc*) produce `count` rows, for output rows first, first + 1...
+  // Calls reduce(Acc*) to produce `count` rows, for output rows first, first + 1...
   template <class Reduce>
   void WriteConsecutive(int64_t first, int64_t count, Reduce reduce) {
     if constexpr (std::is_same_v<T, Acc>) {
@@ -57,7 +57,7 @@ class RowWriter {
     if (out_) Finish(rows, first * plan_.out.width, count * plan_.out.width);
   }
 
-  // The same for the output rows that belong to a run of edges.
+  // Like WriteConsecutive, for the output rows that belong to a run of edges.
   template <class Reduce>
   void WriteEdges(const Csr& graph, EdgeIds layout, const EdgeRun& run, Reduce reduce) {
     const int64_t count = run.count;
@@ -77,7 +77,7 @@ class RowWriter {
   }
 
  private:
-  // An output this large would only push the gathered rows out of the cache.
+  // Larger outputs use non-temporal stores, or they would evict the gathered rows from the cache.
   static constexpr size_t kStreamingBytes = 8 << 20;
 
   template <class Reduce>
@@ -104,7 +104,7 @@ class RowWriter {
 
   void Finish(Acc* values, int64_t offset, int64_t count) const {
     for (int64_t i = 0; denominator_ && i < count; ++i) {
-      // A zero stays zero: an edge that took no part has no gradient, whatever it holds.
+      // Zeros are not divided: an unselected edge has no gradient, even if its denominator is 0.
       const Acc denominator = Widen(denominator_[offset + i]);
       if (values[i] != 0) values[i] = values[i] / denominator / denominator;
     }

@@ -7,13 +7,13 @@
 namespace mxdgl::cpu {
 namespace {
 
-// Brings the sums of a hub's pieces to their common maximum, and adds them in order.
+// Rescales the sums of a hub's pieces to their common maximum, and adds them in order.
 template <class Acc>
 void MergePieces(const Acc* pieces, int64_t count, int64_t width, Acc* out) {
   for (int64_t k = 0; k < width; ++k) {
     Acc maximum = pieces[k], sum = 0;
     for (int64_t i = 1; i < count; ++i) {
-      if (Beats(Reducer::kMax, pieces[2 * i * width + k], maximum))
+      if (IsNewExtremum(Reducer::kMax, pieces[2 * i * width + k], maximum))
         maximum = pieces[2 * i * width + k];
     }
     for (const Acc* piece = pieces + k; piece < pieces + 2 * count * width; piece += 2 * width) {

@@ -16,14 +16,14 @@ struct Scores {
   double negative_slope = 1;
 };
 
-// One thread's batch.
+// Prepares the ScoreBatch of some edges, valid until the next Read. One for each thread.
 class ScoreReader {
  public:
   ScoreReader(const EdgeOrder& order, const Scores& scores) : order_(order), scores_(scores) {}
 
   ScoreBatch Read(RowSpan edges);
 
-  // Of the last batch.
+  // The row indices of the last Read.
   const BatchRows& lhs_rows() const { return lhs_rows_; }
   const BatchRows& rhs_rows() const { return rhs_rows_; }
 
@@ -36,7 +36,7 @@ class ScoreReader {
 
 enum class Groups { kAll, kHubs };
 
-// Writes (groups, 2, width) statistics in the accumulator's type, as vector/kernels.h describes.
+// Writes (groups, 2, width) statistics in the accumulator's type, like vector::SoftmaxStatistics.
 void SoftmaxStatistics(const EdgeOrder& order, const Scores& scores, Groups which,
                        void* statistics);
 

@@ -1,5 +1,4 @@
-// Every output row is produced by one thread from the edges grouped under it, so there are no
-// atomics and no order that depends on scheduling.
+// One thread reduces each output row, so there are no atomics, and results are deterministic.
 #include "kernel/message/spmm.h"
 
 #include <algorithm>
@@ -13,22 +12,22 @@ namespace mxdgl::cpu {
 namespace {
 
 template <class T>
-class Aggregation {
+class SpmmRunner {
  public:
   using Acc = Accumulator<T>;
 
-  Aggregation(const EdgeOrder& order, const Job& job)
+  SpmmRunner(const EdgeOrder& order, const SpmmArgs& args)
       : order_(order),
-        job_(job),
-        plan_(order, job),
+        args_(args),
+        plan_(order, args),
         width_(plan_.broadcast.run_length * plan_.broadcast.num_runs),
-        divisors_(plan_.DivisorsOf(job.out.target)) {}
+        divisors_(plan_.DivisorsOf(args.out.target)) {}
 
   // One output row for each group of the order.
   void ReduceGroups() const {
     if constexpr (std::is_same_v<T, Acc>) {
-      const auto reduce_strip = [&](const Job& strip) { Aggregation(order_, strip).ReduceRows(); };
-      if (GainsFromColumnTiles(plan_)) return ForEachColumnTile(plan_, reduce_strip);
+      const auto reduce_tile = [&](const SpmmArgs& tile) { SpmmRunner(order_, tile).ReduceRows(); };
+      if (GainsFromColumnTiles(plan_)) return ForEachColumnTile(plan_, reduce_tile);
     }
     ReduceRows();
   }
@@ -37,14 +36,14 @@ class Aggregation {
   void Sddmm(EdgeIds ids) const {
     const BroadcastPlan& broadcast = plan_.broadcast;
     const bool is_dot = plan_.op == BinaryOp::kMul && broadcast.lhs.steps && broadcast.rhs.steps &&
-                        !broadcast.out.steps && !job_.terms.argmax;
+                        !broadcast.out.steps && !args_.terms.argmax;
 
     ParallelFor(order_.graph().num_edges, EdgeGrain(width_), [&](int64_t begin, int64_t end) {
       MessageReader<T> reader(plan_);
       RowWriter<T> writer = MakeWriter(is_dot ? 1 : broadcast.run_length);
       for (int64_t count; begin < end; begin += count) {
         count = writer.MaxRows(std::min<int64_t>(kBatchSize, end - begin));
-        EdgeBatch batch = reader.Read(EachAlone({begin, begin + count}));
+        EdgeBatch batch = reader.Read(SingletonGroups({begin, begin + count}));
         batch.streams = writer.streams() && ids == EdgeIds::kPositions;
         writer.WriteEdges(order_.graph(), ids, {begin, count}, [&](Acc* rows) {
           if (is_dot) return vector::DotRuns(ForDots(batch), rows);
@@ -65,7 +64,7 @@ class Aggregation {
         batch.divisors = divisors_ ? divisors_ + first : nullptr;
         batch.streams = writer.streams();
         writer.WriteConsecutive(first, cursor.num_groups, [&](Acc* rows) {
-          vector::ReduceGroups(batch, job_.reducer, rows, RowOrNull(job_.argmax, first));
+          vector::ReduceGroups(batch, args_.reducer, rows, RowOrNull(args_.argmax, first));
         });
       }
     }));
@@ -73,22 +72,23 @@ class Aggregation {
 
   // The vector code expects rhs to be the operand whose row stays the same from edge to edge.
   EdgeBatch ForDots(EdgeBatch batch) const {
-    if (job_.message.lhs.target == Target::kDestination) std::swap(batch.lhs, batch.rhs);
+    if (args_.message.lhs.target == Target::kDestination) std::swap(batch.lhs, batch.rhs);
     if (!plan_.has_factors()) batch.factors = nullptr;
     return batch;
   }
 
   RowWriter<T> MakeWriter(int64_t run_length) const {
-    return {plan_.broadcast, run_length, job_.out.array, job_.terms.denominator, job_.out_stride};
+    return {plan_.broadcast, run_length, args_.out.array, args_.terms.denominator,
+            args_.out_stride};
   }
 
   void ReduceHubs(const Hubs& hubs) const {
     if (hubs.groups.empty()) return;
     const Buffer<Acc> values(hubs.pieces.size() * width_);
-    const auto argmax = job_.argmax ? Buffer<uint32_t>(values.size()) : Buffer<uint32_t>();
+    const auto argmax = args_.argmax ? Buffer<uint32_t>(values.size()) : Buffer<uint32_t>();
     ParallelFor(hubs.pieces.size(), EdgeGrain(width_) / kBatchSize, [&](int64_t i, int64_t end) {
       for (MessageReader<T> reader(plan_); i < end; ++i) {
-        vector::ReduceGroups(reader.Read(hubs.PieceAt(i)), job_.reducer, &values[i * width_],
+        vector::ReduceGroups(reader.Read(hubs.PieceAt(i)), args_.reducer, &values[i * width_],
                              RowOrNull(argmax.data(), i));
       }
     });
@@ -98,7 +98,7 @@ class Aggregation {
         const int64_t group = hubs.groups[i], first = hubs.first_piece[i];
         writer.WriteConsecutive(group, 1, [&](Acc* row) {
           MergePieces(&values[first * width_], RowOrNull(argmax.data(), first),
-                      hubs.first_piece[i + 1] - first, row, RowOrNull(job_.argmax, group));
+                      hubs.first_piece[i + 1] - first, row, RowOrNull(args_.argmax, group));
           for (int64_t k = 0; divisors_ && k < width_; ++k) row[k] /= divisors_[group];
         });
       }
@@ -111,12 +111,12 @@ class Aggregation {
     if (argmax) std::copy_n(argmax, width_, row_argmax);
     for (int64_t piece = 1; piece < count; ++piece) {
       const Acc* next = values + piece * width_;
-      if (job_.reducer == Reducer::kSum) {
+      if (args_.reducer == Reducer::kSum) {
         for (int64_t k = 0; k < width_; ++k) row[k] += next[k];
         continue;
       }
       for (int64_t k = 0; k < width_; ++k) {
-        if (!Beats(job_.reducer, next[k], row[k])) continue;
+        if (!IsNewExtremum(args_.reducer, next[k], row[k])) continue;
         row[k] = next[k];
         if (argmax) row_argmax[k] = argmax[piece * width_ + k];
       }
@@ -128,19 +128,19 @@ class Aggregation {
   }
 
   const EdgeOrder& order_;
-  const Job& job_;
+  const SpmmArgs& args_;
   const MessagePlan<T> plan_;
-  const int64_t width_;  // Of a message.
+  const int64_t width_;  // Elements in one message.
   const Acc* const divisors_;
 };
 
-void ReduceGroups(const EdgeOrder& order, const Job& job) {
-  DispatchFloat(job.out.array.dtype,
-                [&](auto type) { Aggregation<decltype(type)>(order, job).ReduceGroups(); });
+void ReduceGroups(const EdgeOrder& order, const SpmmArgs& args) {
+  DispatchFloat(args.out.array.dtype,
+                [&](auto type) { SpmmRunner<decltype(type)>(order, args).ReduceGroups(); });
 }
 
-// Over the transpose, each edge id is a trip to memory. One pass in order may show that none is
-// needed.
+// Over the transpose, reading an edge id is a cache miss. One sequential pass may show that ids
+// equal positions, and so need not be read.
 Csr WithoutNeedlessIds(const Csr& graph, const Message& message) {
   const Operand* edge_data = nullptr;
   for (const Operand* operand : {&message.lhs, &message.rhs}) {
@@ -154,25 +154,26 @@ Csr WithoutNeedlessIds(const Csr& graph, const Message& message) {
   return is_needless ? graph.ByPosition() : graph;
 }
 
-void Run(const Csr& graph, const Job& job, bool sums_repeated_ids = true) {
+void Run(const Csr& graph, const SpmmArgs& args, bool sums_repeated_ids = true) {
   CheckIndptr(graph);
-  const Message& message = job.message;
-  const Array& out = job.out.array;
+  const Message& message = args.message;
+  const Array& out = args.out.array;
   if (out.width() == 0) return;
   const bool has_empty_rows = message.lhs.array.width() == 0 ||
                               (message.op != BinaryOp::kCopy && message.rhs.array.width() == 0);
   if (has_empty_rows) return ZeroFill(out.data, out.bytes());
-  if (job.out.target != Target::kEdge) {
-    const Csr read = job.out.target == Target::kSource ? WithoutNeedlessIds(graph, message) : graph;
-    return ReduceGroups(EdgeOrder::ByNode(read, job.out.target), job);
+  if (args.out.target != Target::kEdge) {
+    const Csr read =
+        args.out.target == Target::kSource ? WithoutNeedlessIds(graph, message) : graph;
+    return ReduceGroups(EdgeOrder::ByNode(read, args.out.target), args);
   }
 
   const EdgeIds ids = sums_repeated_ids ? ClassifyEdgeIds(graph, out) : DistinctEdgeIds(graph, out);
-  if (ids == EdgeIds::kRepeated) return ReduceGroups(EdgeOrder::ByEdgeId(graph, out), job);
+  if (ids == EdgeIds::kRepeated) return ReduceGroups(EdgeOrder::ByEdgeId(graph, out), args);
   if (out.rows() > graph.num_edges) ZeroFill(out.data, out.bytes());
   const EdgeOrder as_stored = EdgeOrder::ByNode(graph, Target::kDestination);
   DispatchFloat(out.dtype,
-                [&](auto type) { Aggregation<decltype(type)>(as_stored, job).Sddmm(ids); });
+                [&](auto type) { SpmmRunner<decltype(type)>(as_stored, args).Sddmm(ids); });
 }
 
 void Spmm(const Csr& graph, const Message& message, Reducer reducer, const Operand& out,

@@ -1,4 +1,4 @@
-// Aggregation whose weights are computed batch by batch, and never stored.
+// SpMM whose weights are computed batch by batch, and never stored.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +10,7 @@
 namespace mxdgl::cpu {
 
 // Writes a weight for each edge and head, in the accumulator's type. `rows` are the rows of the
-// features that the edges bring. It is called once for each edge.
+// features that the edges read. It is called once for each edge.
 using WeightFunction =
     std::function<void(const Batch& batch, const BatchRows& rows, void* weights)>;
 

@@ -1,4 +1,4 @@
-// Both directions reduce each group to a row, and then go through the edges as they are stored.
+// Forward and backward reduce each group to a row, and then visit the edges in storage order.
 #include "kernel/message/cuda/reduce_groups.h"
 #include "kernel/message/cuda/softmax.h"
 #include "kernel/message/edge_softmax.h"
@@ -9,10 +9,10 @@ namespace {
 
 template <class T>
 struct Statistics {
-  using State = Softmax<Accumulator<T>>;
+  using State = OnlineSoftmax<Accumulator<T>>;
   static constexpr int kEdgesInFlight = 2;
 
-  __device__ uint32_t Look(uint32_t position, int64_t) const { return ids(position); }
+  __device__ uint32_t ReadEdge(uint32_t position, int64_t) const { return ids(position); }
   __device__ int64_t Locate(int64_t unit) const { return unit; }
 
   __device__ State Term(uint32_t id, int64_t, int64_t column) const {
@@ -66,7 +66,7 @@ void Forward(const Csr& csr, const CheckedCsr& graph, Target group, const Array&
   if (out.rows() > graph.num_edges) Clear(out);
 
   const EdgeOrder order = EdgeOrder::ByNode(graph, group);
-  auto* statistics = Scratch<Softmax<Accumulator<T>>>(order.num_groups * width);
+  auto* statistics = Scratch<OnlineSoftmax<Accumulator<T>>>(order.num_groups * width);
   const T* scores = logits.As<T>();
   ReduceGroups(order, width, Statistics<T>{ids, scores, width, statistics});
 
@@ -78,7 +78,7 @@ void Forward(const Csr& csr, const CheckedCsr& graph, Target group, const Array&
   });
 }
 
-// With y the softmax and g its gradient, the logits' is y * (g - the group's sum of y * g).
+// With y the softmax and g its gradient, the logits' gradient is y * (g - group_sum(y * g)).
 template <class T>
 void Backward(const Csr& csr, Target group, const Array& out, const Array& out_grad,
               const Array& logits_grad) {

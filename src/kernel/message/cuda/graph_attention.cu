@@ -1,9 +1,9 @@
-// Forward is one gather, in which each lane keeps the softmax of its own head beside its part of
+// Forward is one gather, in which each lane keeps the online softmax of its head and its part of
 // the sum. Backward is one gather for each end of the edges, and stores nothing for an edge.
 //
 // With w an edge's weight before dropout, d its dropout factor and g the result's gradient, its
 // score's gradient is slope * w * (d * dot(g, feat) - dot(g, out)). That is linear in the first dot
-// product, so each lane sums its own part over the edges, and the lanes of a head meet only once.
+// product, so each lane sums its part over the edges, and a head's lanes are added only once.
 #include "kernel/core/cuda/pack.h"
 #include "kernel/message/cuda/reduce_groups.h"
 #include "kernel/message/cuda/softmax.h"
@@ -12,12 +12,12 @@
 namespace mxdgl::cuda {
 namespace {
 
-// Never fused into the subtraction of the maximum, where the rounding error of a huge score would
-// become the exponent.
+// A product that no FMA fuses with the subtraction of the maximum, where the rounding error of a
+// huge score would become the exponent.
 __device__ float RoundedProduct(float a, float b) { return __fmul_rn(a, b); }
 __device__ double RoundedProduct(double a, double b) { return __dmul_rn(a, b); }
 
-// What both directions know.
+// The inputs and indexing that the forward and backward reductions share.
 template <class P>
 struct Heads {
   using T = typename P::Stored;
@@ -31,7 +31,7 @@ struct Heads {
   struct Place {
     int64_t offset;
     uint32_t head;
-    bool leads;  // Whether this is the first unit of its head.
+    bool is_first;  // Whether this is the first unit of its head.
   };
 
   Heads(const EdgeOrder& order, const Attention& attention)
@@ -48,7 +48,7 @@ struct Heads {
   MXDGL_HOST_DEVICE int64_t num_units() const { return num_heads * head_units; }
   __device__ bool is_by_source() const { return order.grouped_by == Target::kSource; }
 
-  __device__ Edge Look(uint32_t position, int64_t group) const {
+  __device__ Edge ReadEdge(uint32_t position, int64_t group) const {
     const Target other = is_by_source() ? Target::kDestination : Target::kSource;
     return {order.Node(other, position, group), position};
   }
@@ -59,7 +59,7 @@ struct Heads {
 
   __device__ Acc LeakyRelu(Acc x) const { return x > 0 ? x : RoundedProduct(x, negative_slope); }
 
-  __device__ Acc Kept(uint32_t position, uint32_t head) const {
+  __device__ Acc DropoutMask(uint32_t position, uint32_t head) const {
     return dropout.is_active() ? dropout.Factor<Acc>(position, head) : 1;
   }
 
@@ -83,21 +83,21 @@ struct WeightedSum : Heads<P> {
 
   struct State {
     typename P::Values sum;
-    Softmax<Acc> softmax;
+    OnlineSoftmax<Acc> softmax;
   };
 
   __device__ State Term(Edge edge, int64_t group, const Place& place) const {
     const Heads<P>& in = *this;
-    State term = {
-        P::Load(in.feat + edge.other * in.width + place.offset),
-        Softmax<Acc>::Of(in.LeakyRelu(Widen(in.src_score[edge.other * in.num_heads + place.head]) +
-                                      Widen(in.dst_score[group * in.num_heads + place.head])))};
-    const Acc kept = in.Kept(edge.position, place.head);
-    for (int i = 0; i < P::kSize; ++i) term.sum[i] *= kept;
+    State term = {P::Load(in.feat + edge.other * in.width + place.offset),
+                  OnlineSoftmax<Acc>::Of(
+                      in.LeakyRelu(Widen(in.src_score[edge.other * in.num_heads + place.head]) +
+                                   Widen(in.dst_score[group * in.num_heads + place.head])))};
+    const Acc mask = in.DropoutMask(edge.position, place.head);
+    for (int i = 0; i < P::kSize; ++i) term.sum[i] *= mask;
     return term;
   }
 
-  __device__ static State Empty() { return {{}, Softmax<Acc>::Empty()}; }
+  __device__ static State Empty() { return {{}, OnlineSoftmax<Acc>::Empty()}; }
 
   __device__ static void Merge(State& state, const State& other) {
     const auto scales = state.softmax.Merge(other.softmax);
@@ -109,9 +109,9 @@ struct WeightedSum : Heads<P> {
   __device__ void Write(State state, int64_t group, int64_t unit) const {
     const Heads<P>& in = *this;
     const Place place = in.Locate(unit);
-    for (int i = 0; i < P::kSize; ++i) state.sum[i] = state.softmax.Share(state.sum[i]);
+    for (int i = 0; i < P::kSize; ++i) state.sum[i] = state.softmax.Normalize(state.sum[i]);
     P::Store(state.sum, out + group * in.width + place.offset);
-    if (!place.leads) return;
+    if (!place.is_first) return;
     Acc* own = statistics + 2 * group * in.num_heads + place.head;
     own[0] = state.softmax.maximum;
     own[in.num_heads] = state.softmax.sum;
@@ -124,7 +124,7 @@ struct WeightedSum : Heads<P> {
 // All that an edge needs of its destination's head, in one load.
 template <class Acc>
 struct alignas(kLoadBytes) Record {
-  Softmax<Acc> softmax;
+  OnlineSoftmax<Acc> softmax;
   Acc score;
   Acc out_dot;
 };
@@ -151,14 +151,14 @@ struct Gradients : Heads<P> {
 
     const Acc sum = Widen(in.src_score[source * in.num_heads + place.head]) + record.score;
     const Acc weight = record.softmax.Weight(in.LeakyRelu(sum));
-    const Acc kept = in.Kept(edge.position, place.head);
+    const Acc mask = in.DropoutMask(edge.position, place.head);
     Acc dot = 0;
     for (int i = 0; i < P::kSize; ++i) {
       dot += upstream[i] * feat[i];
-      upstream[i] *= weight * kept;
+      upstream[i] *= weight * mask;
     }
     const Acc slope = sum > 0 ? 1 : in.negative_slope;
-    return {upstream, slope * weight * (kept * dot - (place.leads ? record.out_dot : 0))};
+    return {upstream, slope * weight * (mask * dot - (place.is_first ? record.out_dot : 0))};
   }
 
   __device__ static State Empty() { return {}; }

@@ -31,25 +31,25 @@ struct Parts {
     parts = Upload(list);
   }
 
-  // Calls visit(part, share) for each relation's share in element i.
+  // Calls visit(part, weight) with each relation's weight in element i.
   template <class Visit>
-  __device__ void ForEachShare(int64_t i, Visit visit) const {
+  __device__ void ForEachWeight(int64_t i, Visit visit) const {
     const int64_t node = i / width;
     int64_t total = 0;
-    int winner = -1;
+    int argmax = -1;
     for (int r = 0; r < count; ++r) {
       const int64_t degree = parts[r].graph.Row(node).size();
       total += degree;
       if (reduction.reducer == Reducer::kSum || degree == 0) continue;
-      if (winner < 0 ||
-          Beats(reduction.reducer, Widen(parts[r].reduced[i]), Widen(parts[winner].reduced[i])))
-        winner = r;
+      if (argmax < 0 || IsNewExtremum(reduction.reducer, Widen(parts[r].reduced[i]),
+                                      Widen(parts[argmax].reduced[i])))
+        argmax = r;
     }
     for (int r = 0; r < count; ++r) {
-      Acc share = reduction.reducer == Reducer::kSum || r == winner;
+      Acc weight = reduction.reducer == Reducer::kSum || r == argmax;
       if (reduction.is_mean)
-        share = static_cast<Acc>(parts[r].graph.Row(node).size()) / Max<int64_t>(total, 1);
-      visit(parts[r], share);
+        weight = static_cast<Acc>(parts[r].graph.Row(node).size()) / Max<int64_t>(total, 1);
+      visit(parts[r], weight);
     }
   }
 
@@ -63,8 +63,8 @@ template <class T>
 void Merge(const Parts<T>& parts, int64_t size, T* out) {
   ForEach(size, [=] __device__(int64_t i) {
     Accumulator<T> sum = 0;
-    parts.ForEachShare(i, [&](const typename Parts<T>::Part& part, Accumulator<T> share) {
-      sum += Scaled(share, Widen(part.reduced[i]));
+    parts.ForEachWeight(i, [&](const typename Parts<T>::Part& part, Accumulator<T> weight) {
+      sum += Scaled(weight, Widen(part.reduced[i]));
     });
     out[i] = Narrow<T>(sum);
   });
@@ -74,8 +74,8 @@ template <class T>
 void Split(const Parts<T>& parts, int64_t size, const T* out_grad) {
   ForEach(size, [=] __device__(int64_t i) {
     const Accumulator<T> upstream = Widen(out_grad[i]);
-    parts.ForEachShare(i, [&](const typename Parts<T>::Part& part, Accumulator<T> share) {
-      if (part.gradient) part.gradient[i] = Narrow<T>(Scaled(share, upstream));
+    parts.ForEachWeight(i, [&](const typename Parts<T>::Part& part, Accumulator<T> weight) {
+      if (part.gradient) part.gradient[i] = Narrow<T>(Scaled(weight, upstream));
     });
   });
 }

@@ -38,10 +38,10 @@ MessageLayout MessageAxes::InPacksOf(int size) const {
     (axis.is_kept ? kept : summed).push_back(axis);
   }
   const Axis& last = axes_.front();
-  return {WalkOver(kept), WalkOver(summed), !last.is_kept, last.step.lhs != 0, last.step.rhs != 0};
+  return {Along(kept), Along(summed), !last.is_kept, last.step.lhs != 0, last.step.rhs != 0};
 }
 
-Walk MessageAxes::WalkOver(const std::vector<Axis>& axes) {
+AxisOffsets MessageAxes::Along(const std::vector<Axis>& axes) {
   if (axes.empty()) return {};
   if (axes.size() == 1) return {axes[0].size, axes[0].step, nullptr};
   std::vector<Offsets> table = {{0, 0}};

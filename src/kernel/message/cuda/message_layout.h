@@ -1,5 +1,5 @@
 // Broadcasting, as lanes see it. An axis of the message is either kept in the output or summed
-// away, so an element's place in each operand is the sum of two places, one for each kind.
+// away, so an element's offset in each operand is the sum of two offsets, one for each kind.
 #pragma once
 
 #include <cstdint>
@@ -16,8 +16,8 @@ struct Offsets {
   uint32_t rhs;
 };
 
-// A walk over some axes: in even steps, or from a table if it needs more than one.
-struct Walk {
+// The offsets along some axes: strided for one axis, or from a table for several.
+struct AxisOffsets {
   __device__ Offsets operator[](uint32_t i) const {
     return table ? table[i] : Offsets{i * step.lhs, i * step.rhs};
   }
@@ -29,8 +29,8 @@ struct Walk {
 
 // A pack lies along the message's last axis.
 struct MessageLayout {
-  Walk kept;
-  Walk summed;
+  AxisOffsets kept;
+  AxisOffsets summed;
   bool sums_packs;  // Whether that axis is summed, so that a pack gives one number.
   bool lhs_steps;   // Whether the operand has that axis.
   bool rhs_steps;
@@ -43,7 +43,7 @@ class MessageAxes {
 
   int64_t run_length() const { return axes_.front().size; }
 
-  // The size must divide run_length().
+  // `size` must divide run_length().
   MessageLayout InPacksOf(int size) const;
 
  private:
@@ -53,9 +53,9 @@ class MessageAxes {
     bool is_kept;
   };
 
-  static Walk WalkOver(const std::vector<Axis>& axes);
+  static AxisOffsets Along(const std::vector<Axis>& axes);
 
-  std::vector<Axis> axes_;  // From the last. Neighbours that broadcast alike are joined.
+  std::vector<Axis> axes_;  // Last axis first. Neighbours that broadcast alike are joined.
 };
 
 }  // namespace mxdgl::cuda

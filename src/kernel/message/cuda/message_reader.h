@@ -12,7 +12,7 @@
 
 namespace mxdgl::cuda {
 
-// An operand, and the way from an edge to its row.
+// An operand, and the mapping from an edge to its row.
 template <class T>
 struct OperandRows {
   OperandRows(const Csr& graph, const Operand& operand)
@@ -60,10 +60,10 @@ struct Divisors {
 };
 
 enum class Form {
-  // A row of lhs times a number, none of whose axes is summed. Sums, means, scalar edge weights and
-  // their features' gradients are.
+  // A row of lhs times a scalar, with no axis summed. This covers sums, means, scalar edge weights
+  // and their features' gradients.
   kScaledCopy,
-  kGatedCopy,  // The same, but only where the edge won a max or min.
+  kMaskedCopy,  // kScaledCopy, but only where the edge is the argmax or argmin.
   kAny,
 };
 
@@ -71,11 +71,10 @@ inline Form FormOf(const Message& message, const Array& out, const GradientTerms
   const bool is_scaled = message.op == BinaryOp::kMul && message.rhs.array.width() == 1;
   if ((message.op != BinaryOp::kCopy && !is_scaled) || message.lhs.array.width() != out.width())
     return Form::kAny;
-  return terms.argmax ? Form::kGatedCopy : Form::kScaledCopy;
+  return terms.argmax ? Form::kMaskedCopy : Form::kScaledCopy;
 }
 
-// What a lane finds out about an edge. It is handed round the warp, so it holds no more than
-// needed.
+// What one lane loads about an edge. It is shuffled to the other lanes, so it is kept small.
 template <class Acc, Form kForm>
 struct MessageEdge {
   Acc factor;
@@ -111,7 +110,7 @@ struct MessageReader {
         out_target(out_target),
         argmax(argmax) {}
 
-  __device__ Edge Look(uint32_t position, int64_t group) const {
+  __device__ Edge ReadEdge(uint32_t position, int64_t group) const {
     Edge edge = {};
     edge.factor = Factor(position, group);
     edge.lhs_row = lhs.RowOf(order, position, group);
@@ -124,7 +123,7 @@ struct MessageReader {
     return edge;
   }
 
-  // The message at a kept place, summed over the summed places first, first + step...
+  // The message at offset `kept`, summed over entries first, first + step... of layout.summed.
   __device__ Values Read(const Edge& edge, Offsets kept, uint32_t first = 0,
                          uint32_t step = 1) const {
     Values sum = {};
@@ -132,7 +131,7 @@ struct MessageReader {
       const int64_t at = edge.lhs_row * lhs.width + kept.lhs;
       sum = P::Load(lhs.data + at);
       for (int i = 0; i < P::kSize; ++i) sum[i] *= edge.factor;
-      if constexpr (kForm == Form::kGatedCopy) Gate(sum, at, edge.position);
+      if constexpr (kForm == Form::kMaskedCopy) MaskByArgmax(sum, at, edge.position);
     } else {
       for (uint32_t j = first; j < layout.summed.count; j += step) {
         const Offsets summed = layout.summed[j];
@@ -152,13 +151,13 @@ struct MessageReader {
       for (int i = 0; i < P::kSize; ++i) x[i] = Apply(x[i], y[i]);
     }
     for (int i = 0; i < P::kSize; ++i) x[i] *= edge.factor;
-    if (argmax) Gate(x, at, edge.position);
+    if (argmax) MaskByArgmax(x, at, edge.position);
     return x;
   }
 
-  __device__ void Gate(Values& x, int64_t at, uint32_t position) const {
-    const auto won = *reinterpret_cast<const Pack<uint32_t, P::kSize>*>(argmax + at);
-    for (int i = 0; i < P::kSize; ++i) x[i] = won[i] == position ? x[i] : 0;
+  __device__ void MaskByArgmax(Values& x, int64_t at, uint32_t position) const {
+    const auto selected = *reinterpret_cast<const Pack<uint32_t, P::kSize>*>(argmax + at);
+    for (int i = 0; i < P::kSize; ++i) x[i] = selected[i] == position ? x[i] : 0;
   }
 
   __device__ Acc Apply(Acc x, Acc y) const {
@@ -175,7 +174,7 @@ struct MessageReader {
                    position, group);
   }
 
-  // The degrees of the output's own nodes divide whole groups instead.
+  // Normalises one edge. The output's own end is left to DivideGroup.
   __device__ Acc Divided(Acc factor, Target end, uint32_t position, int64_t group) const {
     if (end == out_target || !divisors.NormOf(end).is_active()) return factor;
     return factor / divisors.Of<Acc>(order, end, order.Node(end, position, group));
@@ -200,8 +199,8 @@ struct MessageReader {
   const uint32_t* argmax;
 };
 
-// One call of the aggregation primitive.
-struct Job {
+// The arguments of one call of Spmm, Sddmm or FindArgmax.
+struct SpmmArgs {
   // Calls body(Packing, MessageLayout).
   template <class Body>
   void Dispatch(Body body) const {
@@ -219,6 +218,6 @@ struct Job {
 };
 
 // One output row for each edge. No two may share an id.
-void WriteEdgeRows(const Job& job, const CheckedCsr& graph, const EdgeRows& ids);
+void WriteEdgeRows(const SpmmArgs& args, const CheckedCsr& graph, const EdgeRows& ids);
 
 }  // namespace mxdgl::cuda

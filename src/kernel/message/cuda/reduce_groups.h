@@ -1,7 +1,7 @@
 // Reduces each group of an EdgeOrder into one row, without atomics and in a fixed order.
 //
 // A warp takes a group and a tile of its row. Its lanes look up 32 edges together, and then span
-// the row, each with one unit of it. If the row is narrow, several teams take an edge each and
+// the row, each with one unit of it. If the row is narrow, several subwarps take an edge each and
 // merge at the end.
 //
 // A hub, which is a group longer than a chunk, is cut where chunks of the whole order end. A chunk
@@ -9,7 +9,7 @@
 //
 // A Reduction is copied to the device, and has:
 //   kEdgesInFlight                        how many terms a lane loads before it merges any
-//   Edge Look(position, group)            what one lane finds out about an edge for all of them
+//   Edge ReadEdge(position, group)        what one lane loads about an edge for all of them
 //   Place Locate(unit)                    what a lane works out once about its part of a row
 //   State Term(Edge, group, Place)        the state of that edge alone
 //   static State Empty()
@@ -34,7 +34,7 @@ struct GroupReducer {
   // The pieces of hubs come first, so that the longest work does not start last.
   __device__ void operator()(int64_t warp) const {
     const int64_t task = num_tiles == 1 ? warp : warp / num_tiles;
-    const int64_t unit = (warp - task * num_tiles) * kWarpLanes + teams.member();
+    const int64_t unit = (warp - task * num_tiles) * kWarpLanes + subwarps.lane();
     const bool is_piece = task < num_pieces;
     const int64_t group = is_piece ? HubOf(task) : task - num_pieces;
     if (is_piece && LaneIndex() == 0 && unit == 0) hubs[task] = group;
@@ -48,7 +48,7 @@ struct GroupReducer {
       return;
     }
     const State state = Reduce(entries, group, Min(unit, num_units - 1));
-    if (teams.index() > 0 || unit >= num_units) return;
+    if (subwarps.index() > 0 || unit >= num_units) return;
     if (is_piece) {
       pieces[task * num_units + unit] = state;
     } else {
@@ -56,8 +56,7 @@ struct GroupReducer {
     }
   }
 
-  // Piece 2c is of the hub that goes on into chunk c, and piece 2c + 1 of the one that starts
-  // there.
+  // Piece 2c belongs to a hub that continues into chunk c, and 2c + 1 to one that starts in it.
   __device__ int64_t HubOf(int64_t piece) const {
     const int64_t start = piece / 2 * kChunkEdges;
     const bool starts_here = piece % 2 == 1;
@@ -75,22 +74,24 @@ struct GroupReducer {
     State state = Reduction::Empty();
     for (int64_t first = entries.begin; first < entries.end; first += kWarpLanes) {
       const int count = static_cast<int>(Min<int64_t>(entries.end - first, kWarpLanes));
-      const auto edge = reduction.Look(order.Position(first + Min(LaneIndex(), count - 1)), group);
-      for (int done = 0; done < count; done += kInFlight * teams.count()) {
+      const auto edge =
+          reduction.ReadEdge(order.Position(first + Min(LaneIndex(), count - 1)), group);
+      for (int done = 0; done < count; done += kInFlight * subwarps.count()) {
         State terms[kInFlight];
 #pragma unroll
         for (int i = 0; i < kInFlight; ++i) {
-          const int lane = Min(done + i * teams.count() + teams.index(), count - 1);
-          terms[i] = reduction.Term(FromLane(edge, lane), group, place);
+          const int lane = Min(done + i * subwarps.count() + subwarps.index(), count - 1);
+          terms[i] = reduction.Term(WarpShuffle(edge, lane), group, place);
         }
 #pragma unroll
         for (int i = 0; i < kInFlight; ++i) {
-          if (done + i * teams.count() + teams.index() < count) Reduction::Merge(state, terms[i]);
+          if (done + i * subwarps.count() + subwarps.index() < count)
+            Reduction::Merge(state, terms[i]);
         }
       }
     }
-    for (int distance = teams.size(); distance < kWarpLanes; distance *= 2) {
-      Reduction::Merge(state, FromLane(state, LaneIndex() ^ distance));
+    for (int distance = subwarps.size(); distance < kWarpLanes; distance *= 2) {
+      Reduction::Merge(state, WarpShuffle(state, LaneIndex() ^ distance));
     }
     return state;
   }
@@ -111,7 +112,7 @@ struct GroupReducer {
   Reduction reduction;
   int64_t num_units;
   int64_t num_tiles;
-  Teams teams;
+  Subwarps subwarps;
   int64_t num_pieces;
   int64_t* hubs;  // The group of each piece.
   State* pieces;
@@ -127,7 +128,7 @@ void ReduceGroups(const EdgeOrder& order, int64_t num_units, const Reduction& re
       reduction,
       num_units,
       DivideUp(num_units, kWarpLanes),
-      Teams(num_units),
+      Subwarps(num_units),
       2 * num_chunks,
       Scratch<int64_t>(2 * num_chunks),
       Scratch<typename Reduction::State>(2 * num_chunks * num_units)};

@@ -36,7 +36,7 @@ struct RowWriter {
     return total;
   }
 
-  // A zero stays zero: an edge that took no part has no gradient, whatever it holds.
+  // Zeros are not divided: an unselected edge has no gradient, even if its denominator is 0.
   __device__ Acc Finished(Acc sum, int64_t at) const {
     return denominator && sum != 0 ? sum / Widen(denominator[at]) / Widen(denominator[at]) : sum;
   }

@@ -1,4 +1,4 @@
-// A softmax's maximum and sum, found in one pass: a sum is rescaled whenever its maximum rises.
+// Online softmax: the maximum and sum in one pass. The sum is rescaled whenever the maximum rises.
 #pragma once
 
 #include <cmath>
@@ -9,18 +9,18 @@
 namespace mxdgl::cuda {
 
 template <class Acc>
-struct Softmax {
+struct OnlineSoftmax {
   // What two merged sums were multiplied by.
   struct Scales {
     Acc own;
     Acc other;
   };
 
-  __device__ static Softmax Empty() { return {-INFINITY, 0}; }
-  __device__ static Softmax Of(Acc score) { return {score, 1}; }
+  __device__ static OnlineSoftmax Empty() { return {-INFINITY, 0}; }
+  __device__ static OnlineSoftmax Of(Acc score) { return {score, 1}; }
 
-  __device__ Scales Merge(const Softmax& other) {
-    const bool rises = Beats(Reducer::kMax, other.maximum, maximum);
+  __device__ Scales Merge(const OnlineSoftmax& other) {
+    const bool rises = IsNewExtremum(Reducer::kMax, other.maximum, maximum);
     const Acc lower = rises ? maximum : other.maximum;
     if (rises) maximum = other.maximum;
     // Term(maximum) without the exponential. It is NaN for +inf.
@@ -35,8 +35,8 @@ struct Softmax {
     return std::exp(score - (maximum == -INFINITY ? 0 : maximum));
   }
 
-  __device__ Acc Share(Acc term) const { return sum == 0 ? 0 : term / sum; }
-  __device__ Acc Weight(Acc score) const { return Share(Term(score)); }
+  __device__ Acc Normalize(Acc term) const { return sum == 0 ? 0 : term / sum; }
+  __device__ Acc Weight(Acc score) const { return Normalize(Term(score)); }
 
   Acc maximum;
   Acc sum;

@@ -13,10 +13,10 @@ struct Sum {
   using Reader = MessageReader<P, kForm>;
   using State = typename P::Values;
   static constexpr int kEdgesInFlight =
-      kForm == Form::kAny ? 1 : (kForm == Form::kGatedCopy ? 2 : 4);
+      kForm == Form::kAny ? 1 : (kForm == Form::kMaskedCopy ? 2 : 4);
 
-  __device__ auto Look(uint32_t position, int64_t group) const {
-    return reader.Look(position, group);
+  __device__ auto ReadEdge(uint32_t position, int64_t group) const {
+    return reader.ReadEdge(position, group);
   }
   __device__ Offsets Locate(int64_t unit) const { return reader.layout.kept[unit]; }
 
@@ -39,13 +39,13 @@ struct Sum {
   RowWriter<P> writer;
 };
 
-// A minimum is the maximum of the negated messages, negated.
+// Also serves minima: min(x) = -max(-x).
 template <class P, Form kForm>
 struct Maximum {
   using Reader = MessageReader<P, kForm>;
   using Positions = Pack<uint32_t, P::kSize>;
   static constexpr int kEdgesInFlight = kForm == Form::kAny ? 1 : 2;
-  static constexpr uint32_t kNobody = UINT32_MAX;
+  static constexpr uint32_t kNoEdge = UINT32_MAX;
 
   struct Edge {
     typename Reader::Edge message;
@@ -57,8 +57,8 @@ struct Maximum {
     Positions positions;
   };
 
-  __device__ Edge Look(uint32_t position, int64_t group) const {
-    Edge edge = {reader.Look(position, group), position};
+  __device__ Edge ReadEdge(uint32_t position, int64_t group) const {
+    Edge edge = {reader.ReadEdge(position, group), position};
     edge.message.factor *= sign;
     return edge;
   }
@@ -75,16 +75,16 @@ struct Maximum {
     return At(reader.Read(edge.message, place), edge.position);
   }
 
-  __device__ static State Empty() { return At(P::Splat(-INFINITY), kNobody); }
+  __device__ static State Empty() { return At(P::Splat(-INFINITY), kNoEdge); }
 
-  // Teams take edges in turn, so either side may hold the earlier one.
+  // A tie goes to the earlier edge, which either side may hold, since subwarps interleave edges.
   __device__ static void Merge(State& best, const State& other) {
     for (int i = 0; i < P::kSize; ++i) {
-      const bool wins = other.positions[i] < best.positions[i]
-                            ? !Beats(Reducer::kMax, best.values[i], other.values[i])
-                            : Beats(Reducer::kMax, other.values[i], best.values[i]);
-      best.values[i] = wins ? other.values[i] : best.values[i];
-      best.positions[i] = wins ? other.positions[i] : best.positions[i];
+      const bool is_better = other.positions[i] < best.positions[i]
+                                 ? !IsNewExtremum(Reducer::kMax, best.values[i], other.values[i])
+                                 : IsNewExtremum(Reducer::kMax, other.values[i], best.values[i]);
+      best.values[i] = is_better ? other.values[i] : best.values[i];
+      best.positions[i] = is_better ? other.positions[i] : best.positions[i];
     }
   }
 
@@ -95,7 +95,7 @@ struct Maximum {
       return;
     }
     for (int i = 0; i < P::kSize; ++i) {
-      best.values[i] = best.positions[i] == kNobody ? 0 : sign * best.values[i];
+      best.values[i] = best.positions[i] == kNoEdge ? 0 : sign * best.values[i];
     }
     writer.Write(best.values, group, unit);
   }
@@ -107,57 +107,58 @@ struct Maximum {
 };
 
 template <class P, Form kForm>
-void Reduce(const Job& job, const EdgeOrder& order, const MessageLayout& layout, Reducer reducer,
-            uint32_t* argmax) {
-  const MessageReader<P, kForm> reader(job.graph, order, job.message, layout, job.out.target,
-                                       job.terms.argmax);
-  const RowWriter<P> writer(job.out.array, layout, job.terms.denominator);
+void Reduce(const SpmmArgs& args, const EdgeOrder& order, const MessageLayout& layout,
+            Reducer reducer, uint32_t* argmax) {
+  const MessageReader<P, kForm> reader(args.graph, order, args.message, layout, args.out.target,
+                                       args.terms.argmax);
+  const RowWriter<P> writer(args.out.array, layout, args.terms.denominator);
   if (reducer == Reducer::kSum) {
     ReduceGroups(order, layout.kept.count, Sum<P, kForm>{reader, writer});
-  } else if constexpr (kForm != Form::kGatedCopy) {
+  } else if constexpr (kForm != Form::kMaskedCopy) {
     const typename P::Acc sign = reducer == Reducer::kMax ? 1 : -1;
     ReduceGroups(order, layout.kept.count, Maximum<P, kForm>{reader, writer, sign, argmax});
   }
 }
 
-void Reduce(Job job, const EdgeOrder& order, Reducer reducer, uint32_t* argmax) {
-  Message& message = job.message;
-  // As in the gradient of a dot product.
-  if (message.op == BinaryOp::kMul && message.lhs.array.width() == 1 && !job.terms.argmax) {
+void Reduce(SpmmArgs args, const EdgeOrder& order, Reducer reducer, uint32_t* argmax) {
+  Message& message = args.message;
+  // A scalar lhs, as in the gradient of a dot product, becomes rhs to suit Form::kScaledCopy.
+  if (message.op == BinaryOp::kMul && message.lhs.array.width() == 1 && !args.terms.argmax) {
     std::swap(message.lhs, message.rhs);
   }
-  job.Dispatch([&](auto packing, const MessageLayout& layout) {
+  args.Dispatch([&](auto packing, const MessageLayout& layout) {
     using P = decltype(packing);
-    const Form form = FormOf(message, job.out.array, job.terms);
+    const Form form = FormOf(message, args.out.array, args.terms);
     if (form == Form::kScaledCopy)
-      Reduce<P, Form::kScaledCopy>(job, order, layout, reducer, argmax);
-    if (form == Form::kGatedCopy) Reduce<P, Form::kGatedCopy>(job, order, layout, reducer, argmax);
-    if (form == Form::kAny) Reduce<P, Form::kAny>(job, order, layout, reducer, argmax);
+      Reduce<P, Form::kScaledCopy>(args, order, layout, reducer, argmax);
+    if (form == Form::kMaskedCopy)
+      Reduce<P, Form::kMaskedCopy>(args, order, layout, reducer, argmax);
+    if (form == Form::kAny) Reduce<P, Form::kAny>(args, order, layout, reducer, argmax);
   });
 }
 
 enum class RepeatedIds { kAddUp, kRefuse };
 
-void Run(const Job& job, Reducer reducer, uint32_t* argmax, RepeatedIds repeated_ids) {
+void Run(const SpmmArgs& args, Reducer reducer, uint32_t* argmax, RepeatedIds repeated_ids) {
   const ScratchScope scope;
-  const CheckedCsr graph = CheckIndptr(job.graph);
-  const Message& message = job.message;
-  const Array& out = job.out.array;
+  const CheckedCsr graph = CheckIndptr(args.graph);
+  const Message& message = args.message;
+  const Array& out = args.out.array;
   if (out.width() == 0) return;
   const bool has_empty_rows = message.lhs.array.width() == 0 ||
                               (message.op != BinaryOp::kCopy && message.rhs.array.width() == 0);
   if (has_empty_rows) return Clear(out);
-  if (job.out.target != Target::kEdge) {
-    return Reduce(job, EdgeOrder::ByNode(graph, job.out.target), reducer, argmax);
+  if (args.out.target != Target::kEdge) {
+    return Reduce(args, EdgeOrder::ByNode(graph, args.out.target), reducer, argmax);
   }
 
-  const EdgeRows ids(job.graph, out);
+  const EdgeRows ids(args.graph, out);
   if (repeated_ids == RepeatedIds::kRefuse) {
-    RequireDistinctEdgeIds(job.graph, ids);
-  } else if (!AreEdgeIdsDistinct(job.graph, ids)) {
-    return Reduce(job, EdgeOrder::ByEdgeId(graph, ids), reducer, argmax);
+    RequireDistinctEdgeIds(args.graph, ids);
+  } else if (!AreEdgeIdsDistinct(args.graph, ids)) {
+    return Reduce(args, EdgeOrder::ByEdgeId(graph, ids), reducer, argmax);
   }
-  WriteEdgeRows(job, graph, ids);
+  WriteEdgeRows(args, graph, ids);
 }
 
 void Spmm(const Csr& graph, const Message& message, Reducer reducer, const Operand& out,

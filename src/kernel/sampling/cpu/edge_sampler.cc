@@ -26,37 +26,37 @@ DrawnEdges EdgeSampler::Draw(const int64_t* rows, int64_t num_rows, int64_t fano
   const bool replaces = draw_.replace && fanout >= 0;
   const int64_t limit = fanout < 0 ? kMaxLength : fanout;
   const Buffer<RowSpan> spans(num_rows);
-  Buffer<int64_t> room(num_rows + 1);
+  Buffer<int64_t> offsets(num_rows + 1);
   ParallelFor(num_rows, kGrain / 4, [&](int64_t i, int64_t end) {
     for (; i < end; ++i) {
       __builtin_prefetch(graph_.indptr + rows[std::min(i + kRowsAhead, end - 1)]);
       const int64_t degree = (spans[i] = CheckedRow(graph_, rows[i])).size();
-      room[i] = replaces ? (degree > 0) * fanout : std::min(degree, limit);
+      offsets[i] = replaces ? (degree > 0) * fanout : std::min(degree, limit);
     }
   });
-  CheckSampleSize(CountsToOffsets(room.data(), num_rows));
+  CheckSampleSize(CountsToOffsets(offsets.data(), num_rows));
 
   const uint64_t key = RandomStream(draw_.key, stream).Next();
-  Buffer<uint32_t> positions(room[num_rows]);
+  Buffer<uint32_t> positions(offsets[num_rows]);
   Buffer<int64_t> indptr(num_rows + 1);
   ParallelFor(num_rows, kRowsPerTask, [&](int64_t i, int64_t end) {
     for (WeightedRow scratch; i < end; ++i) {
-      uint32_t* drawn = &positions[room[i]];
-      const auto most = static_cast<uint32_t>(room[i + 1] - room[i]);
+      uint32_t* drawn = &positions[offsets[i]];
+      const auto capacity = static_cast<uint32_t>(offsets[i + 1] - offsets[i]);
       const auto first = static_cast<uint32_t>(spans[i].begin);
       const uint32_t count =
-          DrawRow(RandomStream(key, i), spans[i], most, replaces, scratch, drawn);
+          DrawRow(RandomStream(key, i), spans[i], capacity, replaces, scratch, drawn);
       for (uint32_t j = 0; j < count; ++j) drawn[j] += first;
       indptr[i] = count;
     }
   });
   if (!draw_.probability && !draw_.allowed && !excluded_)
-    return {std::move(room), std::move(positions)};
+    return {std::move(offsets), std::move(positions)};
 
   Buffer<uint32_t> packed(CountsToOffsets(indptr.data(), num_rows));
   ParallelFor(num_rows, kGrain / 4, [&](int64_t i, int64_t end) {
     for (; i < end; ++i) {
-      std::copy_n(&positions[room[i]], indptr[i + 1] - indptr[i], &packed[indptr[i]]);
+      std::copy_n(&positions[offsets[i]], indptr[i + 1] - indptr[i], &packed[indptr[i]]);
     }
   });
   return {std::move(indptr), std::move(packed)};
@@ -67,8 +67,8 @@ uint32_t EdgeSampler::DrawRow(RandomStream random, RowSpan row, uint32_t count, 
   const auto degree = static_cast<uint32_t>(row.size());
   const auto weight_at = [&](uint32_t index) { return WeightAt(row.begin + index); };
   if (!draw_.probability) {
-    // Given that it hit nothing excluded, a draw from the whole row is a draw from the allowed
-    // part. So only an unlucky row has to be read in full.
+    // Rejection sampling: a draw from the whole row that hits no excluded edge is a valid draw from
+    // the allowed ones. So only a rejected row has to be read in full.
     for (uint32_t i = 0; replaces && i < count; ++i) out[i] = random.Below(degree);
     if (!replaces) DrawUniform(random, degree, count, out);
     if ((!excluded_ && !draw_.allowed) || std::all_of(out, out + count, weight_at)) return count;
@@ -76,7 +76,7 @@ uint32_t EdgeSampler::DrawRow(RandomStream random, RowSpan row, uint32_t count, 
   scratch.Load(degree, weight_at);
   if (replaces) return scratch.DrawWithReplacement(random, count, out);
   return draw_.probability ? scratch.DrawDistinct(random, count, out)
-                           : scratch.DrawDistinctEvenly(random, count, out);
+                           : scratch.DrawDistinctUniformly(random, count, out);
 }
 
 double EdgeSampler::WeightAt(int64_t position) const {

@@ -11,14 +11,14 @@
 
 namespace mxdgl::cpu {
 
-// For each row that drew, the positions in the graph of the edges that it got.
+// For each sampled row, the positions in the graph of its drawn edges.
 struct DrawnEdges {
   Buffer<int64_t> indptr;
   Buffer<uint32_t> positions;
 };
 
-// Count, scan, fill. It draws positions only: a flat loop over those can then keep many reads of
-// the graph in flight at once.
+// Samples neighbours in three passes: count, scan, fill. It draws positions only, so that a flat
+// loop over them can keep many reads of the graph in flight.
 class EdgeSampler {
  public:
   EdgeSampler(const Csr& graph, const EdgeDraw& draw);
@@ -37,7 +37,7 @@ class EdgeSampler {
   std::optional<IdMap> excluded_;
 };
 
-// How many edges ahead such a loop prefetches.
+// How many edges ahead a loop over DrawnEdges::positions prefetches.
 constexpr int64_t kEdgesAhead = 48;
 
 }  // namespace mxdgl::cpu

@@ -1,5 +1,5 @@
 // A layer's rows are drawn in parallel, each from its own vertex's stream. Admission then goes
-// through them in queue order, since that order decides who gets the last places.
+// through them in queue order, since that order decides which vertices fit in max_num_vertices.
 #include "kernel/sampling/neighbor_sample.h"
 
 #include <algorithm>
@@ -18,10 +18,10 @@ namespace {
 
 constexpr int64_t kRowsPerTask = 256;
 
-class Walk {
+class BfsSampler {
  public:
-  Walk(const Csr& graph, const Array* probability, const NeighborSampleOptions& options,
-       uint64_t key)
+  BfsSampler(const Csr& graph, const Array* probability, const NeighborSampleOptions& options,
+             uint64_t key)
       : graph_(graph),
         probability_(probability),
         options_(options),
@@ -155,10 +155,10 @@ int64_t NeighborSample(const Csr& graph, const Array* probability, const Array& 
     for (int64_t vertex = 0; vertex < graph.num_rows; ++vertex)
       CheckedWeight(*probability, vertex, "vertex");
   }
-  Walk walk(graph, probability, options, key);
-  walk.Run(seeds);
-  walk.Write(out);
-  return walk.size();
+  BfsSampler sampler(graph, probability, options, key);
+  sampler.Run(seeds);
+  sampler.Write(out);
+  return sampler.size();
 }
 
 const OnCpu kNeighborSample(mxdgl::NeighborSample, NeighborSample);

@@ -12,7 +12,7 @@
 namespace mxdgl::cpu {
 namespace {
 
-constexpr int64_t kNowhere = -1;
+constexpr int64_t kNoNode = -1;
 constexpr int64_t kWalksTogether = 64;
 constexpr int kTries = 16;
 
@@ -24,14 +24,14 @@ class Stepper {
         largest_bias_(std::max({1 / options.p, 1.0, 1 / options.q})) {}
 
   int64_t Step(const WalkGraph& on, int64_t previous, int64_t node, RandomStream& random) {
-    if (options_.stop_probability > 0 && random.Unit() < options_.stop_probability) return kNowhere;
+    if (options_.stop_probability > 0 && random.Unit() < options_.stop_probability) return kNoNode;
     const Csr& graph = on.graph;
     const RowSpan row = CheckedRow(graph, node);
-    if (row.size() == 0) return kNowhere;
+    if (row.size() == 0) return kNoNode;
     const auto degree = static_cast<uint32_t>(row.size());
-    const bool is_biased = is_biased_ && previous != kNowhere;
+    const bool is_biased = is_biased_ && previous != kNoNode;
 
-    // Rejection spares most steps a pass over the row. The exact draw below bounds the rest.
+    // Rejection sampling spares most steps a pass over the row. After kTries, the draw is direct.
     for (int i = 0; !on.probability && i < kTries; ++i) {
       const int64_t next = CheckedColumn(graph, row.begin + random.Below(degree));
       if (!is_biased || random.Unit() < Bias(graph, previous, next)) return next;
@@ -43,12 +43,12 @@ class Stepper {
       return bias * CheckedWeight(*on.probability, EdgeIdAt(graph, position), "edge");
     });
     uint32_t index;
-    if (scratch_.DrawWithReplacement(random, 1, &index) == 0) return kNowhere;
+    if (scratch_.DrawWithReplacement(random, 1, &index) == 0) return kNoNode;
     return CheckedColumn(graph, row.begin + index);
   }
 
  private:
-  // At most 1.
+  // node2vec's bias for stepping to `next`, scaled to at most 1.
   double Bias(const Csr& graph, int64_t previous, int64_t next) const {
     if (next == previous) return 1 / options_.p / largest_bias_;
     const RowSpan row = CheckedRow(graph, next);
@@ -83,8 +83,8 @@ void RandomWalk(const std::vector<WalkGraph>& graphs, const Array& starts,
         const WalkGraph& on = graphs[options.path[step % options.path.size()]];
         int64_t* at = first + step;
         for (RandomStream& random : streams) {
-          const int64_t previous = step > 0 ? at[-1] : kNowhere;
-          at[1] = *at == kNowhere ? kNowhere : stepper.Step(on, previous, *at, random);
+          const int64_t previous = step > 0 ? at[-1] : kNoNode;
+          at[1] = *at == kNoNode ? kNoNode : stepper.Step(on, previous, *at, random);
           at += width;
         }
       }

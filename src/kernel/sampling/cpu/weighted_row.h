@@ -9,8 +9,7 @@
 
 namespace mxdgl::cpu {
 
-// The entries of a row that have a positive weight. Each Load serves one draw, which writes indices
-// and returns how many.
+// A row's entries of positive weight. After Load, one Draw* writes indices and returns their count.
 class WeightedRow {
  public:
   template <class WeightAt>
@@ -23,10 +22,10 @@ class WeightedRow {
     return *this;
   }
 
-  // The argmax of a race, in the order of the row.
+  // Weighted sampling without replacement: the `count` smallest keys, written in the row's order.
   uint32_t DrawDistinct(RandomStream& random, uint32_t count, uint32_t* out) {
     if (count < entries_.size()) {
-      for (auto& [key, index] : entries_) key = RaceTime(random, key);
+      for (auto& [key, index] : entries_) key = LogExponentialKey(random, key);
       std::nth_element(entries_.begin(), entries_.begin() + count, entries_.end());
       entries_.resize(count);
       std::sort(entries_.begin(), entries_.end(),
@@ -36,8 +35,8 @@ class WeightedRow {
     return static_cast<uint32_t>(entries_.size());
   }
 
-  // The same for weights that are all equal.
-  uint32_t DrawDistinctEvenly(RandomStream& random, uint32_t count, uint32_t* out) const {
+  // DrawDistinct for weights that are all equal.
+  uint32_t DrawDistinctUniformly(RandomStream& random, uint32_t count, uint32_t* out) const {
     const auto size = static_cast<uint32_t>(entries_.size());
     count = std::min(count, size);
     DrawUniform(random, size, count, out);

@@ -8,15 +8,17 @@
 namespace mxdgl::cuda {
 namespace {
 
-// Row i may fill positions[room[i], room[i + 1]), and has filled counts[i] of them.
+// Row i may fill positions[offsets[i], offsets[i + 1]), and has filled counts[i] of them.
 struct Results {
-  __device__ uint32_t Most(int64_t i) const { return static_cast<uint32_t>(room[i + 1] - room[i]); }
-  __device__ uint32_t* Of(int64_t i) const { return positions + room[i]; }
+  __device__ uint32_t Limit(int64_t i) const {
+    return static_cast<uint32_t>(offsets[i + 1] - offsets[i]);
+  }
+  __device__ uint32_t* Of(int64_t i) const { return positions + offsets[i]; }
 
-  const int64_t* room;
+  const int64_t* offsets;
   uint32_t* positions;
   int64_t* counts;
-  RandomStream* streams;  // Where each row's draws go on.
+  RandomStream* streams;  // Each row's random state, for its later draws.
 };
 
 // The entries of positive weight in the rows that were listed.
@@ -31,14 +33,14 @@ struct Candidates {
   double* weights;
 };
 
-// Returns how many entries each row must list. Given that it hit nothing that is ruled out, a draw
-// from the whole row is a draw from the allowed part.
+// Rejection sampling: a draw from the whole row that hits no excluded edge is a valid draw from the
+// allowed ones. Returns how many entries each row must list, which is 0 if it is done.
 int64_t* DrawFromWholeRows(const WeightedGraph& source, const RowDraws& draws, Results results) {
   int64_t* unread = Scratch<int64_t>(draws.num_rows + 1);
   ForEach(draws.num_rows, [=] __device__(int64_t i) {
     RandomStream random(draws.key, draws.has_stream_per_row ? draws.rows[i] : i);
     const RowSpan row = source.graph.Row(draws.rows[i]);
-    const uint32_t degree = static_cast<uint32_t>(row.size()), count = results.Most(i);
+    const uint32_t degree = static_cast<uint32_t>(row.size()), count = results.Limit(i);
     uint32_t* out = results.Of(i);
     bool is_done = !source.probability.is_given;
     if (is_done && !draws.replace) DrawUniform(random, degree, count, out);
@@ -84,19 +86,19 @@ void DrawWithReplacement(const Candidates& candidates, int64_t num_rows, Results
     double total = 0;
     for (int64_t j = 0; j < span.size(); ++j) totals[j] = total += totals[j];
     RandomStream random = results.streams[i];
-    results.counts[i] = results.Most(i);
-    for (uint32_t j = 0; j < results.Most(i); ++j) {
-      const int64_t drawn = CountBelow(totals, span.size() - 1, random.Unit() * total);
+    results.counts[i] = results.Limit(i);
+    for (uint32_t j = 0; j < results.Limit(i); ++j) {
+      const int64_t drawn = LowerBound(totals, span.size() - 1, random.Unit() * total);
       results.Of(i)[j] = candidates.positions[span.begin + drawn];
     }
   });
 }
 
-void DrawDistinctEvenly(const Candidates& candidates, int64_t num_rows, Results results) {
+void DrawDistinctUniformly(const Candidates& candidates, int64_t num_rows, Results results) {
   ForEach(num_rows, [=] __device__(int64_t i) {
     const RowSpan span = candidates.Of(i);
     if (span.size() == 0) return;
-    const uint32_t size = static_cast<uint32_t>(span.size()), count = Min(results.Most(i), size);
+    const uint32_t size = static_cast<uint32_t>(span.size()), count = Min(results.Limit(i), size);
     uint32_t* out = results.Of(i);
     RandomStream random = results.streams[i];
     DrawUniform(random, size, count, out);
@@ -105,39 +107,39 @@ void DrawDistinctEvenly(const Candidates& candidates, int64_t num_rows, Results 
   });
 }
 
-// Bits that sort as the numbers do.
+// A radix-sort key: an integer that orders as `value` does.
 __device__ uint64_t SortKey(double value) {
   const auto bits = BitCast<uint64_t>(value);
   return bits >> 63 ? ~bits : bits | uint64_t{1} << 63;
 }
 
-// Sorting by time and then by row puts each row's argmax first.
+// A segmented top-k: sorting by key and then stably by row puts each row's smallest keys first.
 void DrawDistinct(const Candidates& candidates, int64_t num_rows, Results results) {
   const int64_t size = candidates.size;
-  uint64_t* times = Scratch<uint64_t>(size);
+  uint64_t* keys = Scratch<uint64_t>(size);
   ForEach(size, [=] __device__(int64_t rank) {
     const int64_t i = candidates.owners[rank];
     RandomStream random = results.streams[i].After(rank - candidates.Of(i).begin);
-    times[rank] = SortKey(RaceTime(random, candidates.weights[rank]));
+    keys[rank] = SortKey(LogExponentialKey(random, candidates.weights[rank]));
   });
-  const uint32_t* by_time = Sort<uint64_t>(times, size, UINT64_MAX).indices;
+  const uint32_t* by_key = Sort<uint64_t>(keys, size, UINT64_MAX).indices;
   uint32_t* owners = Scratch<uint32_t>(size);
-  ForEach(size, [=] __device__(int64_t j) { owners[j] = candidates.owners[by_time[j]]; });
+  ForEach(size, [=] __device__(int64_t j) { owners[j] = candidates.owners[by_key[j]]; });
   const Sorted<uint32_t> by_row = Sort(owners, size, static_cast<uint32_t>(num_rows));
 
-  int64_t* argmax = Scratch<int64_t>(size + 1);
+  int64_t* chosen = Scratch<int64_t>(size + 1);
   ForEach(size, [=] __device__(int64_t j) {
     const int64_t i = by_row.keys[j];
-    argmax[by_time[by_row.indices[j]]] = j - candidates.Of(i).begin < results.Most(i);
+    chosen[by_key[by_row.indices[j]]] = j - candidates.Of(i).begin < results.Limit(i);
   });
-  CountsToOffsets(argmax, size);
+  CountsToOffsets(chosen, size);
   ForEach(size, [=] __device__(int64_t rank) {
     const int64_t i = candidates.owners[rank];
     const RowSpan span = candidates.Of(i);
-    const int64_t before = argmax[span.begin];
-    if (rank == span.begin) results.counts[i] = argmax[span.end] - before;
-    if (argmax[rank + 1] > argmax[rank])
-      results.Of(i)[argmax[rank] - before] = candidates.positions[rank];
+    const int64_t before = chosen[span.begin];
+    if (rank == span.begin) results.counts[i] = chosen[span.end] - before;
+    if (chosen[rank + 1] > chosen[rank])
+      results.Of(i)[chosen[rank] - before] = candidates.positions[rank];
   });
 }
 
@@ -168,24 +170,25 @@ WeightTable::WeightTable(const Array* weights, const char* what,
 
 DrawnEdges DrawEdges(const WeightedGraph& source, const RowDraws& draws) {
   const int64_t num_rows = draws.num_rows;
-  const int64_t* room = OffsetsOf(num_rows, [=] __device__(int64_t i) -> int64_t {
+  const int64_t* offsets = OffsetsOf(num_rows, [=] __device__(int64_t i) -> int64_t {
     const int64_t degree = source.graph.Row(draws.rows[i]).size();
     if (draws.replace) return degree > 0 ? draws.fanout : 0;
     return draws.fanout < 0 ? degree : Min(degree, draws.fanout);
   });
-  const int64_t most = Fetch(room + num_rows);
-  CheckSampleSize(most);
-  const Results results = {room, Scratch<uint32_t>(most), Scratch<int64_t>(num_rows + 1),
+  const int64_t limit = Fetch(offsets + num_rows);
+  CheckSampleSize(limit);
+  const Results results = {offsets, Scratch<uint32_t>(limit), Scratch<int64_t>(num_rows + 1),
                            Scratch<RandomStream>(num_rows)};
   int64_t* unread = DrawFromWholeRows(source, draws, results);
-  if (!source.probability.is_given && !source.has_filters()) return {room, results.positions, most};
+  if (!source.probability.is_given && !source.has_filters())
+    return {offsets, results.positions, limit};
 
   {
     const ScratchScope scope;
     const Candidates candidates = ListCandidates(source, draws, unread);
     const auto draw = draws.replace                 ? DrawWithReplacement
                       : source.probability.is_given ? DrawDistinct
-                                                    : DrawDistinctEvenly;
+                                                    : DrawDistinctUniformly;
     draw(candidates, num_rows, results);
   }
   return Packed(results, num_rows);

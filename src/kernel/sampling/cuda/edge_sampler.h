@@ -1,5 +1,4 @@
-// Draws entries of rows, and gets the same ones in the same order as the CPU does from the same
-// key.
+// Neighbour sampling. For a given key, it draws the same edges in the same order as the CPU.
 #pragma once
 
 #include <cstdint>
@@ -14,7 +13,7 @@ namespace mxdgl::cuda {
 struct WeightTable {
   WeightTable() = default;
 
-  // `weights` may be null. `index_at` tells the report of a fault what was read for that place.
+  // `weights` may be null. `index_at` maps a fault's place to the index read there.
   WeightTable(const Array* weights, const char* what, std::function<int64_t(int64_t)> index_at);
 
   __device__ double At(int64_t index, int64_t place) const {
@@ -25,7 +24,7 @@ struct WeightTable {
   }
 
   bool is_given = false;
-  Numbers values;
+  UntypedArray values;
   int64_t size = 0;
   Fault bad_weight = {};
 };
@@ -42,7 +41,7 @@ struct WeightedGraph {
   }
 
   CheckedCsr graph;
-  bool weighs_columns;  // Or else edge ids.
+  bool weighs_columns;  // Whether weights are indexed by column, not by edge id.
   WeightTable probability;
   WeightTable allowed;
   IdMap excluded;
@@ -54,10 +53,10 @@ struct RowDraws {
   int64_t fanout;  // -1 takes whole rows.
   bool replace;    // Only with a fanout.
   uint64_t key;
-  bool has_stream_per_row;  // Or else for each place in `rows`.
+  bool has_stream_per_row;  // Whether streams follow rows[i], not i.
 };
 
-// For each row that drew, the positions in the graph of the edges that it got.
+// For each sampled row, the positions in the graph of its drawn edges.
 struct DrawnEdges {
   const int64_t* indptr;
   const uint32_t* positions;

@@ -1,5 +1,5 @@
-// The queue of a breadth-first walk lists vertices in order of first appearance, and that numbering
-// is parallel. A vertex is admitted if its number is below the limit.
+// The queue of a breadth-first search lists vertices in order of first appearance, which
+// NumberNodes computes in parallel. A vertex is admitted if its number is below the limit.
 #include <vector>
 
 #include "kernel/core/cuda/ids.h"
@@ -22,7 +22,7 @@ struct Hop {
 struct Queue {
   int64_t* vertices;
   int64_t capacity;
-  std::vector<int64_t> layer_starts;  // And then the size.
+  std::vector<int64_t> layer_starts;  // Ends with the queue's size.
 };
 
 // Draws the rows of the last layer, and admits what they reach to a new one.
@@ -84,7 +84,7 @@ void WriteEdges(const Csr& csr, const std::vector<Hop>& hops, const Queue& queue
   const int64_t size = queue.layer_starts.back();
   int64_t* indptr = Scratch<int64_t>(queue.capacity + 1);
   ForEach(queue.capacity + 1, [=] __device__(int64_t row) {
-    indptr[row] = CountBelow(sorted, count, row < size ? PairKey(vertices[row], 0) : kDropped);
+    indptr[row] = LowerBound(sorted, count, row < size ? PairKey(vertices[row], 0) : kDropped);
   });
 
   const int64_t num_edges = Fetch(indptr + queue.capacity);

@@ -5,7 +5,7 @@
 namespace mxdgl::cuda {
 namespace {
 
-WeightedGraph Weigh(const Csr& csr, const EdgeDraw& draw) {
+WeightedGraph WithWeights(const Csr& csr, const EdgeDraw& draw) {
   const auto id_at = [csr](int64_t position) {
     return csr.has_weights() ? position : FetchId(csr.values, csr.dtype, position);
   };
@@ -30,7 +30,7 @@ DrawnEdges Draw(const WeightedGraph& source, const EdgeDraw& draw, const int64_t
 void SampleEdges(const Csr& csr, const Array& rows, const EdgeDraw& draw, int64_t fanout,
                  uint64_t stream, const CsrAllocator& allocate) {
   const int64_t* ids = ReadIdsBelow(rows, rows.rows(), csr.num_rows);
-  const WeightedGraph source = Weigh(csr, draw);
+  const WeightedGraph source = WithWeights(csr, draw);
   const DrawnEdges drawn = Draw(source, draw, ids, rows.rows(), fanout, stream);
   const CsrBuffers out = allocate(drawn.size);
   CopyItems(drawn.indptr, rows.rows() + 1, out.indptr);
@@ -42,7 +42,7 @@ void SampleEdges(const Csr& csr, const Array& rows, const EdgeDraw& draw, int64_
 
 void SampleLayers(const Csr& csr, const Array& seeds, const EdgeDraw& draw,
                   const std::vector<SampledLayer>& layers, int64_t* nodes, int64_t* counts) {
-  const WeightedGraph source = Weigh(csr, draw);
+  const WeightedGraph source = WithWeights(csr, draw);
   int64_t size = seeds.rows();
   CopyItems(ReadIdsBelow(seeds, size, csr.num_rows), size, nodes);
   for (size_t layer = 0; layer < layers.size(); ++layer) {

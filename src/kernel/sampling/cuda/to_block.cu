@@ -12,7 +12,7 @@ void WriteBlock(const Csr& sampled, int64_t num_rows, const int64_t* columns, co
   Selection selection = {num_rows, sampled.num_edges, sampled.indptr, columns, nullptr};
   if (!parent) return WriteWithNewIds(selection, allocate);
 
-  const Numbers ids = {sampled.has_weights() ? nullptr : sampled.values, sampled.dtype};
+  const UntypedArray ids = {sampled.has_weights() ? nullptr : sampled.values, sampled.dtype};
   const Fault no_edge = Watch([ids, graph = *parent](int64_t i) {
     FailParentEdge(graph, ids.data ? FetchId(ids.data, ids.dtype, i) : i);
   });

@@ -16,7 +16,7 @@ constexpr int64_t kBlockRows = 128;
 constexpr int64_t kStepsPerTask = 16 * kGrain;
 constexpr int64_t kFewRows = 16;
 
-// Against few rows of b, padding costs more than wider vectors gain.
+// When b has few rows, padding costs more than wider vectors gain.
 template <class T>
 Isa IsaFor(const Shape& b) {
   const Isa isa = CurrentIsa();
@@ -32,7 +32,7 @@ class Halves {
  public:
   using Acc = Accumulator<T>;
 
-  // With no `array`, there is only room.
+  // With a null `array`, this is only an uninitialised buffer.
   Halves(const Array* array, const Shape& shape, Isa isa)
       : chunk_rows_(shape[1]),
         num_rows_(shape[0] * shape[1]),
@@ -129,25 +129,25 @@ void Backward(const Array& a, const Array& b, Metric metric, const Array& out,
   });
   const Acc* weights = is_direct ? out_grad.As<Acc>() : computed.data();
 
-  const int64_t lanes = VectorBytes(isa) / sizeof(Acc), strips = lhs.half() / lanes;
-  ParallelFor(out.rows() * strips, kStepsPerTask / (8 * lanes * out.width()),
-              [&](int64_t strip, int64_t end) {
-                while (strip < end) {
-                  const int64_t chunk = strip / strips, first = strip % strips,
-                                count = std::min(strips - first, end - strip);
+  const int64_t lanes = VectorBytes(isa) / sizeof(Acc), tiles = lhs.half() / lanes;
+  ParallelFor(out.rows() * tiles, kStepsPerTask / (8 * lanes * out.width()),
+              [&](int64_t tile, int64_t end) {
+                while (tile < end) {
+                  const int64_t chunk = tile / tiles, first = tile % tiles,
+                                count = std::min(tiles - first, end - tile);
                   vector::DifferentiatePairs.On(isa)(
                       {AccumulatorOf(out.dtype), metric, lhs.Row(chunk), rhs.Row(chunk),
                        out.shape[1], out.shape[2], lhs.half()},
                       {weights + chunk * out.width(), lhs_grad.Row(chunk), rhs_grad.Row(chunk),
                        first * lanes, (first + count) * lanes});
-                  strip += count;
+                  tile += count;
                 }
               });
   lhs_grad.Write(), rhs_grad.Write();
 }
 
-// Dot products with several rows are matrix products. With b as the matrices, the result is what
-// the gradient of a SegmentMm's input is, and the other way round.
+// Dot products with several rows are matrix products. With b as the matrices, Pairwise is the input
+// gradient of SegmentMm, and the gradient of a is SegmentMm itself.
 bool IsProduct(Metric metric, const Array& b) {
   return metric == Metric::kDot && b.shape[1] > 1 && b.size() > 0;
 }

@@ -10,7 +10,7 @@
 namespace mxdgl::cpu {
 namespace {
 
-// A row gives its loss and its gradients together. All four pointers may be null.
+// Computes each row's loss and gradients in one pass. All four pointers may be null.
 template <class T>
 void Rank(const Array& positives, const Array& negatives, const Loss& loss, const Array* out,
           const Array* out_grad, const Array* positives_grad, const Array* negatives_grad) {

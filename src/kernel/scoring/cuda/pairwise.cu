@@ -29,7 +29,7 @@ struct Chunks {
         width(array.shape[2]),
         half(DivideUp(width, 2)) {}
 
-  // Zeros outside.
+  // Reads as zero out of range.
   __device__ Complex<Acc> At(int64_t chunk, int64_t row, int64_t k) const {
     if (row >= rows || k >= half) return {0, 0};
     const T* from = data + (chunk * rows + row) * width + k;

@@ -55,7 +55,7 @@ void Rank(const Array& positive_array, const Array& negative_array, Loss loss, T
     for (int64_t j = LaneIndex(); j < width; j += kWarpLanes)
       row.maximum = Max(row.maximum, Widen(negatives[j]));
     for (int lane = 1; lane < kWarpLanes; lane *= 2)
-      row.maximum = Max(row.maximum, FromLane(row.maximum, LaneIndex() ^ lane));
+      row.maximum = Max(row.maximum, WarpShuffle(row.maximum, LaneIndex() ^ lane));
 
     Acc weights = 0, values = 0, slopes = 0;
     for (int64_t j = LaneIndex(); j < width; j += kWarpLanes) {
@@ -63,18 +63,18 @@ void Rank(const Array& positive_array, const Array& negative_array, Loss loss, T
       const Term<Acc> term = row.TermOf(Widen(negatives[j]));
       weights += weight, values += weight * term.value, slopes += weight * term.slope;
     }
-    weights = SumOfLanes(weights), values = SumOfLanes(values), slopes = SumOfLanes(slopes);
+    weights = WarpSum(weights), values = WarpSum(values), slopes = WarpSum(slopes);
 
-    Acc share = weights == 0 ? 0 : 1 / weights;
-    Term<Acc> own = {share * values, -share * slopes};
+    Acc scale = weights == 0 ? 0 : 1 / weights;
+    Term<Acc> own = {scale * values, -scale * slopes};
     if (loss.kind == Loss::kLogistic) {
       const Term<Acc> opposite = Softplus(-row.positive);
       own = {(own.value + opposite.value) / 2, -opposite.slope / 2};
-      share /= 2;
+      scale /= 2;
     } else if (loss.kind == Loss::kSoftmax) {
       const Acc power = std::exp(row.positive - row.maximum);
-      share = 1 / (power + weights);
-      own = {std::log1p(power - 1 + weights) + (row.maximum - row.positive), -share * weights};
+      scale = 1 / (power + weights);
+      own = {std::log1p(power - 1 + weights) + (row.maximum - row.positive), -scale * weights};
     }
 
     const Acc upstream = out_grad ? Widen(out_grad[i]) : 0;
@@ -83,7 +83,7 @@ void Rank(const Array& positive_array, const Array& negative_array, Loss loss, T
     for (int64_t j = LaneIndex(); negatives_grad && j < width; j += kWarpLanes) {
       const Acc negative = Widen(negatives[j]);
       negatives_grad[i * width + j] =
-          Narrow<T>(upstream * share * row.Weight(negative) * row.TermOf(negative).slope);
+          Narrow<T>(upstream * scale * row.Weight(negative) * row.TermOf(negative).slope);
     }
   });
 }

@@ -1,5 +1,5 @@
-// Two rounds: edges are dealt into buckets by the high bits of their key, and then each bucket is
-// sorted within the cache. One round would need a histogram of all keys for every thread.
+// An MSD radix sort: edges are scattered into buckets by their key's high bits, and then each
+// bucket is sorted within the cache. One pass would need a histogram of all keys for every thread.
 #include "kernel/structure/cpu/edge_groups.h"
 
 #include <algorithm>
@@ -13,7 +13,7 @@ namespace {
 
 constexpr int64_t kRun = 1024;
 constexpr int64_t kEdgesPerBucket = 1 << 14;
-constexpr int64_t kMaxBuckets = 512;  // Their write heads should fit the first-level cache.
+constexpr int64_t kMaxBuckets = 512;  // Their write cursors should fit the L1 cache.
 
 struct Entry {
   uint32_t key;

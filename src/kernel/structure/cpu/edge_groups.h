@@ -20,7 +20,7 @@ struct EdgeGroups {
 // Writes the run's keys, checked to be below the number of groups.
 using KeyReader = std::function<void(const EdgeRun& run, uint32_t* keys)>;
 
-// The graph's rows must have been checked.
+// `graph` must have passed CheckIndptr.
 EdgeGroups GroupEdges(const Csr& graph, int64_t num_groups, const KeyReader& read_keys);
 
 // Groups 0, 1, 2... by `keys[i] >> shift`, as if they were the positions of a graph of one row.

@@ -25,8 +25,7 @@ struct Query {
   int64_t position;
 };
 
-// The work depends on the number of queries alone: with fewer of them than rows, several rows
-// share a bucket, which is then sorted.
+// Takes O(queries) buckets: with fewer queries than rows, rows share a bucket, which is sorted.
 Buffer<Query> SortByRow(const Buffer<int64_t>& rows, const Buffer<int64_t>& columns,
                         int64_t num_rows) {
   int shift = 0;

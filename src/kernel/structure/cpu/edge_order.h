@@ -1,5 +1,5 @@
 // A graph's edges lined up in groups: by destination as stored, or regrouped by source or by id.
-// Within a group, edges are in storage order. The graph's rows must have been checked.
+// Within a group, edges are in storage order. The graph must have passed CheckIndptr.
 #pragma once
 
 #include <cstdint>

@@ -9,14 +9,14 @@
 namespace mxdgl::cpu {
 namespace {
 
-// Clearing this many direct entries takes about as long as the probes that one id attracts.
+// Clearing this many direct entries takes about as long as the probes for one id.
 constexpr int64_t kDirectEntriesPerId = 64;
 // Most look-ups miss, and a miss ends at the first free slot.
 constexpr int64_t kSlotsPerId = 4;
-// Extending in parallel takes about this many times the work.
+// ExtendInParallel does about this many times the work of the serial loop.
 constexpr int kParallelCost = 3;
 
-// Every field is kAbsent.
+// A table in which every field is kAbsent.
 template <class T>
 Buffer<T> EmptyTable(int64_t size) {
   Buffer<T> table(size);
@@ -24,8 +24,8 @@ Buffer<T> EmptyTable(int64_t size) {
   return table;
 }
 
-// As unsigned numbers, among which kAbsent is the largest.
-void LowerTo(int32_t& entry, uint32_t value) {
+// Compares as unsigned numbers, among which kAbsent is the largest.
+void AtomicMin(int32_t& entry, uint32_t value) {
   auto* shared = reinterpret_cast<uint32_t*>(&entry);
   uint32_t seen = __atomic_load_n(shared, __ATOMIC_RELAXED);
   while (value < seen && !__atomic_compare_exchange_n(shared, &seen, value, /*weak=*/true,
@@ -61,7 +61,7 @@ int64_t IdMap::Extend(int64_t* ids, int64_t count, int64_t* members, int64_t siz
   const auto extend = [&](auto prefetch, auto entry_of) {
     for (int64_t i = 0; i < count; ++i) {
       prefetch(ids[std::min(i + kAhead, count - 1)]);
-      // Whether an id is new is unpredictable, so it is written first and then kept or not.
+      // Branchless, since new ids are unpredictable: each is appended, and kept only if new.
       int32_t& entry = entry_of(members[size] = ids[i]);
       const int32_t new_mask = entry >> 31;
       ids[i] = entry ^= (entry ^ static_cast<int32_t>(size)) & new_mask;
@@ -87,24 +87,24 @@ int32_t& IdMap::ClaimShared(int64_t id) {
   }
 }
 
-// The numbering is the serial one. Index i bids size + i for its id, and the lowest bid wins,
-// unless the id has a local id already, which is lower still. The argmax are then counted off.
+// Numbers ids as the serial loop does. An atomic min of size + i finds each new id's first
+// occurrence, and leaves known ids, which are below `size`, alone. A scan then ranks the new ones.
 int64_t IdMap::ExtendInParallel(int64_t* ids, int64_t count, int64_t* members, int64_t size) {
   const auto for_each_id = [&](auto visit) {
     ParallelFor(count, kGrain / 4, [&](int64_t i, int64_t end) {
       for (; i < end; ++i) visit(i);
     });
   };
-  for_each_id([&](int64_t i) { LowerTo(ClaimShared(ids[i]), size + i); });
+  for_each_id([&](int64_t i) { AtomicMin(ClaimShared(ids[i]), size + i); });
 
-  const Buffer<uint32_t> best_bids(count);
+  const Buffer<uint32_t> firsts(count);
   const Buffer<int64_t> ranks(count + 1);
-  for_each_id([&](int64_t i) { ranks[i] = (best_bids[i] = Find(ids[i])) == size + i; });
+  for_each_id([&](int64_t i) { ranks[i] = (firsts[i] = Find(ids[i])) == size + i; });
   const int64_t num_new = CountsToOffsets(ranks.data(), count);
 
   for_each_id([&](int64_t i) {
-    const int64_t bid = best_bids[i], local = bid < size ? bid : size + ranks[bid - size];
-    if (bid == size + i) ClaimShared(members[local] = ids[i]) = static_cast<int32_t>(local);
+    const int64_t first = firsts[i], local = first < size ? first : size + ranks[first - size];
+    if (first == size + i) ClaimShared(members[local] = ids[i]) = static_cast<int32_t>(local);
     ids[i] = local;
   });
   return size + num_new;

@@ -66,7 +66,7 @@ class IdMap {
     return slot;
   }
 
-  // The entry of `id`, while other threads claim theirs.
+  // Finds or creates the entry of `id`. Unlike Claim, it is thread-safe.
   int32_t& ClaimShared(int64_t id);
 
   int64_t ExtendInParallel(int64_t* ids, int64_t count, int64_t* members, int64_t size);

@@ -36,7 +36,7 @@ std::vector<SelectedEdge> SelectEdges(const Csr& graph, const Buffer<int64_t>& r
     if (edges.size() < size + span.size()) edges.resize(2 * size + span.size());
     const size_t row_start = size;
     for (int64_t position = span.begin; position < span.end; ++position) {
-      // Whether an edge stays is unpredictable, so it is written first and then kept or not.
+      // Branchless, since the test is unpredictable: each edge is written, and then kept or not.
       const int32_t column = local_ids.Find(CheckedColumn(graph, position));
       edges[size] = {static_cast<uint32_t>(column), static_cast<uint32_t>(position)};
       size += column != IdMap::kAbsent;

@@ -16,7 +16,7 @@ namespace {
 constexpr size_t kMaxEntries = 64;
 constexpr int64_t kDefaultMegabytes = 1024;
 
-uint64_t FoldedProduct(uint64_t a, uint64_t b) {
+uint64_t FoldedMultiply(uint64_t a, uint64_t b) {
   __extension__ const auto product = static_cast<unsigned __int128>(a) * b;
   return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
 }
@@ -29,7 +29,7 @@ uint64_t HashBlock(const int64_t* words, int64_t count, uint64_t seed) {
     return std::array<uint64_t, 2>{any(entropy), any(entropy)};
   }();
   const auto absorb = [](uint64_t state, uint64_t a, uint64_t b) {
-    return FoldedProduct(a ^ secret[0], b ^ state);
+    return FoldedMultiply(a ^ secret[0], b ^ state);
   };
   uint64_t hash = absorb(secret[1], seed, count);
   uint64_t chains[4] = {hash, absorb(hash, 1, 0), absorb(hash, 2, 0), absorb(hash, 3, 0)};
@@ -51,7 +51,7 @@ uint64_t Hash(const int64_t* words, int64_t count) {
   return sum;
 }
 
-// With the sizes in it, not even a collision could send a read out of bounds.
+// A fingerprint includes the sizes, so that not even a hash collision can cause a stray read.
 using Fingerprint = std::array<uint64_t, 5>;
 
 Fingerprint FingerprintOf(const Csr& graph) {

@@ -12,7 +12,7 @@
 
 namespace mxdgl::cpu {
 
-// The graph's rows must have been checked. MXDGL_TRANSPOSE_CACHE_MB bounds what is kept.
+// `graph` must have passed CheckIndptr. MXDGL_TRANSPOSE_CACHE_MB bounds what is kept.
 std::shared_ptr<const EdgeGroups> Transpose(const Csr& graph);
 
 }  // namespace mxdgl::cpu

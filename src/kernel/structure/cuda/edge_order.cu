@@ -1,5 +1,4 @@
-// Unlike the CPU's, these transposes are not kept: a radix sort of the columns moves a small
-// fraction of the bytes that the gather after it does.
+// GPU transposes are not cached: the radix sort moves far fewer bytes than the gather after it.
 #include "kernel/core/cuda/sort_scan.h"
 #include "kernel/structure/cuda/edge_order.h"
 
@@ -17,7 +16,7 @@ IndexGroups GroupIndices(uint32_t* keys, int64_t count, int64_t num_groups) {
   const Sorted<uint32_t> sorted = Sort(keys, count, static_cast<uint32_t>(num_groups - 1));
   int64_t* offsets = Scratch<int64_t>(num_groups + 1);
   ForEach(num_groups + 1, [=] __device__(int64_t group) {
-    offsets[group] = CountBelow(sorted.keys, count, group);
+    offsets[group] = LowerBound(sorted.keys, count, group);
   });
   return {offsets, sorted.indices};
 }

@@ -44,7 +44,7 @@ struct EdgeOrder {
   int64_t num_groups;
   const int64_t* offsets;
   const uint32_t* positions;     // Null for the stored order.
-  const uint32_t* destinations;  // Likewise.
+  const uint32_t* destinations;  // Null for the stored order.
 };
 
 }  // namespace mxdgl::cuda

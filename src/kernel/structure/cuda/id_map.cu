@@ -12,7 +12,7 @@ IdMap WithRoomFor(int64_t count) {
   return map;
 }
 
-// Offers ids[i] the index first + i.
+// Maps ids[i] to first + i, unless it has a lower index already.
 void Insert(IdMap map, const int64_t* ids, int64_t count, int64_t first) {
   ForEach(count, [=] __device__(int64_t i) {
     const unsigned long long entry = PairKey(ids[i], static_cast<uint32_t>(first + i));

@@ -1,5 +1,5 @@
-// A hash table from parent ids to the first index that has each. Threads race for slots, but not
-// for the answer.
+// A hash table from parent ids to the first index that has each. Which slot an id takes depends on
+// the order of threads, but its index does not.
 #pragma once
 
 #include <cstdint>
@@ -19,7 +19,7 @@ struct IdMap {
   // Refuses a repeat in the array called `name`.
   static IdMap OfDistinct(const int64_t* ids, int64_t count, const std::string& name);
 
-  // For any int64.
+  // `id` may be any int64.
   __device__ int64_t Find(int64_t id) const {
     for (uint64_t slot = Home(id); slots[slot] != kFree; slot = Next(slot)) {
       if (static_cast<int64_t>(slots[slot] >> 32) == id) return slots[slot] & UINT32_MAX;
@@ -33,7 +33,7 @@ struct IdMap {
 
   __device__ uint64_t Next(uint64_t slot) const { return (slot + 1) & ((uint64_t{1} << bits) - 1); }
 
-  unsigned long long* slots = nullptr;  // An id above its index.
+  unsigned long long* slots = nullptr;  // Each is PairKey(id, index).
   int bits = 1;
 };
 

@@ -4,7 +4,7 @@
 namespace mxdgl::cuda {
 namespace {
 
-// Returns the room for the values.
+// Writes indptr and indices, and returns the buffer for the values.
 void* WriteStructure(const Selection& selection, const CsrAllocator& allocate) {
   const CsrBuffers out = allocate(selection.num_edges);
   CopyItems(selection.indptr, selection.num_rows + 1, out.indptr);

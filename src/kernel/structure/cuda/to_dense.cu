@@ -4,7 +4,7 @@
 namespace mxdgl::cuda {
 namespace {
 
-// A row has one thread, so that entries which share a place add up in their order.
+// A row has one thread, so that duplicate entries add up in storage order.
 template <class T>
 void AddEntries(const CheckedCsr& matrix, T* out) {
   ForEach(matrix.num_rows, [=] __device__(int64_t row) {

@@ -1,4 +1,4 @@
-// Passes over a graph's int64 arrays. Beside narrow rows, these are a large part of the work.
+// Passes over a graph's int64 arrays. With narrow features, these are a large part of the work.
 #include "kernel/core/cpu/vector/kernels.h"
 #include "kernel/core/cpu/vector/lanes.h"
 
@@ -41,7 +41,7 @@ bool NarrowIds(const int64_t* ids, int64_t count, int64_t limit, uint32_t* out) 
   return sign >> 63 == 0;
 }
 
-bool CountsFrom(const int64_t* ids, int64_t count, int64_t first) {
+bool IsIota(const int64_t* ids, int64_t count, int64_t first) {
   const auto* words = reinterpret_cast<const uint64_t*>(ids);
   Words expected = {}, differences = {};
   Unrolled<kLanes>([&](int lane) { expected[lane] = first + lane; });

@@ -16,6 +16,6 @@ MXDGL_VECTOR_KERNEL(NarrowIds,
                     bool(const int64_t* ids, int64_t count, int64_t limit, uint32_t* out))
 
 // Whether the ids are first, first + 1, first + 2...
-MXDGL_VECTOR_KERNEL(CountsFrom, bool(const int64_t* ids, int64_t count, int64_t first))
+MXDGL_VECTOR_KERNEL(IsIota, bool(const int64_t* ids, int64_t count, int64_t first))
 
 }  // namespace mxdgl::cpu

@@ -42,7 +42,7 @@ class RunFolder {
   decltype(V{} <= V{}) is_new_;
 };
 
-// Writes the sum of the lanes of each vector that it is given.
+// Horizontal sums: writes the sum of the lanes of each vector that it is given.
 template <class Acc, int kLanes>
 class LaneSums {
  public:

@@ -18,14 +18,14 @@ template <class T>
 constexpr int kNativeLanes = MXDGL_VECTOR_BYTES / sizeof(T);
 
 template <class T>
-constexpr int kFewestLanes = 16 / sizeof(T);
+constexpr int kMinLanes = 16 / sizeof(T);
 
 // Attention heads are often this narrow, so wider instruction sets also compile for it.
 constexpr int kNarrowHead = 8;
 
-// What to try when a row is too short for kLanes.
+// The next vector width to try when a row is too short for kLanes.
 template <class T, int kLanes>
-constexpr int kNarrowerLanes = kLanes > kFewestLanes<T> ? kLanes / 2 : 1;
+constexpr int kNarrowerLanes = kLanes > kMinLanes<T> ? kLanes / 2 : 1;
 
 template <class T, int kLanes>
 struct VectorOf {
@@ -97,7 +97,7 @@ inline void Store(V vector, Half* to) {
   for (int i = 0; i < kLanes; ++i) to[i] = ToHalf(values[i]);
 }
 
-// Stores past the cache where the instruction set can. `to` must be aligned like the vector, and
+// A non-temporal store, if the instruction set has one. `to` must be aligned like the vector, and
 // FinishStreaming must follow before another thread reads it.
 template <class V, class T>
 inline void Stream(V vector, T* to) {
@@ -131,7 +131,7 @@ inline V Shuffle(V a, V b) {
 
 // The larger or the smaller of each pair of lanes, and NaN if either is.
 template <bool kLarger, class V>
-inline V Extreme(V x, V best) {
+inline V MaxOrMin(V x, V best) {
   // Given a NaN, x86's instructions return their second operand. A lane of ones is also a NaN.
   [[maybe_unused]] const auto keep_nan = [&](auto v) {
     return (V)((decltype(v != v))v | (x != x));
@@ -165,7 +165,7 @@ inline void WithConstant(int count, Body&& body) {
   body(std::integral_constant<int, kMax>{});
 }
 
-// Fetches [from, from + bytes), which need not start on a cache line.
+// Prefetches [from, from + bytes), which need not start on a cache line.
 [[gnu::always_inline]] inline void Prefetch(const void* from, int64_t bytes) {
   const char* first = static_cast<const char*>(from);
 #pragma GCC unroll 16

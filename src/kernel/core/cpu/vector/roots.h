@@ -23,9 +23,9 @@ inline V SquareRoot(V x) {
 
 // 1 / sqrt(x), and 0 where x is 0 or too small to tell from it.
 template <class V>
-inline V InverseRootOrZero(V x) {
+inline V RsqrtOrZero(V x) {
 #ifdef __AVX__
-  // The estimate and one of Newton's steps are good to 22 bits, in a third of the time.
+  // The estimate and one Newton-Raphson step are good to 22 bits, in a third of the time.
   if constexpr (std::is_same_v<V, Vector<float, 8>>) {
     const V root = _mm256_rsqrt_ps(x);
     return x < FLT_MIN ? V{} : root * (1.5f - 0.5f * x * root * root);

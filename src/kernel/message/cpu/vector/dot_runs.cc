@@ -6,7 +6,7 @@
 namespace mxdgl::cpu::MXDGL_ISA {
 namespace {
 
-// Beyond this much of a run, the hardware's own prefetcher has caught on.
+// Beyond this much of a run, the hardware's own prefetcher takes over.
 constexpr int64_t kMaxPrefetchBytes = 1024;
 
 template <class T>
@@ -19,8 +19,7 @@ struct EdgeRows {
   const T* ahead;
 };
 
-// Takes kRuns consecutive runs at a time. A run is kVectors whole vectors or, if that is 0, has any
-// length from one vector on.
+// Takes kRuns runs at a time. A run is kVectors vectors or, if that is 0, at least one vector long.
 template <class T, int kLanes, int kVectors, int kRuns>
 [[gnu::noinline, gnu::flatten]] void DotRunsOf(const EdgeBatch batch, Accumulator<T>* out) {
   using Sums = LaneSums<Accumulator<T>, kLanes>;
@@ -71,7 +70,7 @@ bool DotWholeVectors(const EdgeBatch& batch, float* out) {
     }
     return false;
   }
-  // Heads are short, and come in rows that both operands have whole.
+  // Attention heads are short, so several are taken at once if neither operand is broadcast.
   constexpr int kRuns = kVectors <= 2 ? (kLanes < 8 ? kLanes : 8) : 1;
   const int64_t width = batch.num_runs * batch.run_length;
   if (batch.num_runs % kRuns == 0 && batch.lhs.width == width && batch.rhs.width == width) {

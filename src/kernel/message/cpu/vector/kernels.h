@@ -9,7 +9,7 @@
 
 namespace mxdgl::cpu {
 
-// The most edges, and the most groups, in a batch. Changing it changes how hubs are rounded.
+// The most edges, and the most groups, in a batch. It affects the rounding of hubs' sums.
 constexpr int kBatchSize = 1024;
 
 // How many edges ahead rows are prefetched. Index arrays are readable this far past their end.
@@ -33,19 +33,19 @@ struct EdgeBatch {
   RowSource rhs;
   int64_t run_length;
   int64_t num_runs;
-  int64_t out_stride;  // From one group's results to the next's.
+  int64_t out_stride;  // Elements between consecutive groups' results.
 
   int num_groups;
   const uint32_t* offsets;  // Group i is edges [offsets[i], offsets[i + 1]).
-  bool is_each_alone;       // Whether it is known that group i is edge i.
-  // Null means 1, which a sum does not accept. An edge has one factor or, in an ungated sum of
+  bool has_singletons;      // Whether it is known that group i is edge i.
+  // Null means 1, which a sum does not accept. An edge has one factor or, in an unmasked sum of
   // copies of whole rows, one for each run.
   const void* factors;
   int64_t factors_per_edge;
   const void* divisors;  // One for each group of a sum, or null.
   const uint32_t* positions;
-  const uint32_t* gate;  // GradientTerms::argmax, or null.
-  // What the next batch will be prepared from. Fetching it meanwhile hides its trip from memory.
+  const uint32_t* mask;  // GradientTerms::argmax, or null.
+  // The graph arrays that the next batch will read. Prefetching them hides their latency.
   const int64_t* upcoming[2];
   bool streams;  // Results may bypass the cache. Their runs must be whole, aligned cache lines.
 };
@@ -60,7 +60,7 @@ struct ScoreBatch {
 };
 
 // What the backward pass of attention needs of a destination, with one value for each head in each
-// field. Lying together, they cost an edge one trip to memory.
+// field. The fields are adjacent, so that they cost an edge one cache miss.
 enum RecordField { kRecordScore, kRecordMaximum, kRecordSum, kRecordOutDot, kRecordFields };
 
 // A batch of the backward pass of attention. All values have the accumulator's type.
@@ -70,8 +70,8 @@ struct AttentionBatch {
   const uint32_t* positions;
   const void* records;    // For each destination of the graph.
   const void* dots;       // For each edge and head: the result's gradient times the features.
-  const void* kept;       // Likewise: the dropout factor.
-  void* weights;          // Likewise: receives the attention weight, after dropout.
+  const void* mask;       // For each edge and head: the scaled dropout mask.
+  void* weights;          // For each edge and head: receives the weight after dropout.
   void* score_gradients;  // For each position of the graph and each head.
 };
 

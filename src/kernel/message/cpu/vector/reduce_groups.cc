@@ -1,8 +1,8 @@
 // Reduces messages group by group. A tile of the result stays in registers while the group's edges
 // stream by, and rows are prefetched a fixed number of edges ahead, across the ends of groups.
 //
-// The loops are bound by how many misses the processor can have under way, and so by how many edges
-// fit its window: every instruction saved for an edge counts.
+// The loops are bound by memory-level parallelism, and so by how many edges fit the processor's
+// reorder buffer: every instruction saved for an edge counts.
 //
 // Any width is covered without masks: the last vector of a run is moved back to end with the run,
 // and the lanes that it shares with its neighbour get the same result twice.
@@ -12,9 +12,9 @@
 namespace mxdgl::cpu::MXDGL_ISA {
 namespace {
 
-enum class Fold { kSum, kGatedSum, kMax, kMin, kArgMax, kArgMin };
+enum class Fold { kSum, kMaskedSum, kMax, kMin, kArgMax, kArgMin };
 
-constexpr bool IsSum(Fold fold) { return fold <= Fold::kGatedSum; }
+constexpr bool IsSum(Fold fold) { return fold <= Fold::kMaskedSum; }
 
 // Where a tile lies, in elements: within a row of each array, and its last vector within itself.
 struct Tile {
@@ -44,7 +44,7 @@ class TileReader {
   int64_t RowOffset(int64_t edge) const { return rows_[edge] * width_; }
   int64_t Place(int vector) const { return vector == kVectors - 1 ? last_ : vector * kLanes; }
 
-  // Also prefetches a later edge's.
+  // The row of `edge`. Also prefetches the row of the edge kLookahead later.
   [[gnu::always_inline]] const T* Row(int64_t edge, bool steps = true) const {
     const T* ahead = data_ + RowOffset(edge + kLookahead);
     steps ? Prefetch(ahead, kVectors * kLanes * sizeof(T)) : __builtin_prefetch(ahead);
@@ -128,8 +128,8 @@ template <class T, Fold kFold, bool kGeneral, int kLanes, int kVectors, int kRun
           Combine<kVectors>(batch.op, combined, other);
         }
       }
-      if constexpr (kFold == Fold::kGatedSum) {
-        Prefetch(batch.gate + tile.lhs + lhs.RowOffset(edge + kLookahead),
+      if constexpr (kFold == Fold::kMaskedSum) {
+        Prefetch(batch.mask + tile.lhs + lhs.RowOffset(edge + kLookahead),
                  kVectors * kLanes * sizeof(uint32_t));
       }
 
@@ -139,19 +139,19 @@ template <class T, Fold kFold, bool kGeneral, int kLanes, int kVectors, int kRun
         if (kIsSum || (kGeneral && factors)) {
           x *= factors[edge * batch.factors_per_edge + i / kRunVectors];
         }
-        if constexpr (kFold == Fold::kGatedSum) {
-          const uint32_t* gate = batch.gate + tile.lhs + lhs.RowOffset(edge) + lhs.Place(i);
-          x = Convert<Position, kLanes>(Load<kLanes>(gate)) == position_of(edge) ? x : V{};
+        if constexpr (kFold == Fold::kMaskedSum) {
+          const uint32_t* mask = batch.mask + tile.lhs + lhs.RowOffset(edge) + lhs.Place(i);
+          x = Convert<Position, kLanes>(Load<kLanes>(mask)) == position_of(edge) ? x : V{};
         }
         if constexpr (kIsSum) {
           totals[i] = total + x;
         } else if constexpr (kIsArg) {
-          // The first NaN wins, and after it nothing does.
-          const auto wins = ((kIsMax ? x <= total : x >= total) == 0) & (total == total);
-          totals[i] = wins ? x : total;
-          argmax[i] = wins ? position_of(edge) : argmax[i];
+          // NaN propagates: the first one is selected, and never replaced.
+          const auto is_better = ((kIsMax ? x <= total : x >= total) == 0) & (total == total);
+          totals[i] = is_better ? x : total;
+          argmax[i] = is_better ? position_of(edge) : argmax[i];
         } else {
-          totals[i] = Extreme<kIsMax>(x, total);
+          totals[i] = MaxOrMin<kIsMax>(x, total);
         }
       });
     }
@@ -175,7 +175,7 @@ template <class T, Fold kFold, bool kGeneral, int kLanes, int kVectors, int kRun
 // The widest tile worth compiling. Copies are the hot case and need few spare registers.
 template <class T, Fold kFold, bool kGeneral, int kLanes>
 constexpr int MaxVectors() {
-  if (kLanes == 1) return kFewestLanes<Accumulator<T>> - 1;
+  if (kLanes == 1) return kMinLanes<Accumulator<T>> - 1;
   if (kLanes < kNativeLanes<Accumulator<T>>) return 2;
   const bool is_extreme = kFold == Fold::kMax || kFold == Fold::kMin;
   return !kGeneral && (kFold == Fold::kSum || (is_extreme && std::is_same_v<T, float>)) ? 8 : 4;
@@ -246,9 +246,9 @@ void Reduce(const EdgeBatch& batch, Results results) {
 
 void ReduceGroups(const EdgeBatch& batch, Reducer reducer, void* out, uint32_t* argmax) {
   const bool copies_scalars = batch.op == BinaryOp::kCopy && batch.out_stride == 1;
-  if (copies_scalars && reducer == Reducer::kSum && !batch.gate) return SumScalars(batch, out);
+  if (copies_scalars && reducer == Reducer::kSum && !batch.mask) return SumScalars(batch, out);
   const auto reduce =
-      reducer == Reducer::kSum   ? (batch.gate ? Reduce<Fold::kGatedSum> : Reduce<Fold::kSum>)
+      reducer == Reducer::kSum   ? (batch.mask ? Reduce<Fold::kMaskedSum> : Reduce<Fold::kSum>)
       : reducer == Reducer::kMax ? (argmax ? Reduce<Fold::kArgMax> : Reduce<Fold::kMax>)
                                  : (argmax ? Reduce<Fold::kArgMin> : Reduce<Fold::kMin>);
   reduce(batch, {out, argmax});

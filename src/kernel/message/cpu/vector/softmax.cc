@@ -23,7 +23,7 @@ struct Columns {
 
   V Slope(V sum) const { return sum > 0 ? Splat<kLanes>(Acc{1}) : Splat<kLanes>(negative_slope); }
 
-  // Written as a choice, so that the product is not fused into the subtraction of the maximum. The
+  // Written as a select, so that no FMA fuses the product with the subtraction of the maximum. The
   // rounding error of a huge score would then become the exponent.
   V LeakyRelu(V sum) const { return sum > 0 ? sum : sum * negative_slope; }
 
@@ -37,7 +37,7 @@ struct Columns {
     return ExpOfNonPositive<Acc, kLanes>(score - (maximum == -kInfinity ? V{} : maximum));
   }
 
-  static V Share(V term, V sum) { return sum == 0 ? V{} : term / sum; }
+  static V Normalize(V term, V sum) { return sum == 0 ? V{} : term / sum; }
 
   void Statistics(int num_groups, const uint32_t* offsets, Acc* out, Acc* weights) const {
     for (int group = 0; group < num_groups; ++group, out += 2 * width) {
@@ -45,7 +45,7 @@ struct Columns {
       V maximum = Splat<kLanes>(-kInfinity), sum = {};
       for (uint32_t edge = begin; edge < end; ++edge) {
         PrefetchAhead(edge);
-        maximum = Extreme<true>(Score(edge), maximum);
+        maximum = MaxOrMin<true>(Score(edge), maximum);
       }
       for (uint32_t edge = begin; edge < end; ++edge) {
         const V term = Term(Score(edge), maximum);
@@ -54,7 +54,7 @@ struct Columns {
       }
       for (uint32_t edge = begin; weights && edge < end; ++edge) {
         Acc* weight = weights + edge * width + first;
-        Store(Share(Load<kLanes>(weight), sum), weight);
+        Store(Normalize(Load<kLanes>(weight), sum), weight);
       }
       Store(maximum, out + first);
       Store(sum, out + width + first);
@@ -68,7 +68,7 @@ struct Columns {
       __builtin_prefetch(ahead);
       __builtin_prefetch(ahead + width);
       const Acc* own = statistics + groups[edge] * width * 2 + first;
-      Store(Share(Term(Score(edge), Load<kLanes>(own)), Load<kLanes>(own + width)),
+      Store(Normalize(Term(Score(edge), Load<kLanes>(own)), Load<kLanes>(own + width)),
             weights + edge * width + first);
     }
   }
@@ -92,11 +92,11 @@ struct Columns {
 
       const int64_t at = edge * width + first;
       const V sum = Load<kLanes>(Row(scores.lhs, edge)) + read(kRecordScore), slope = Slope(sum);
-      const V weight = Share(Term(LeakyRelu(sum), read(kRecordMaximum)), read(kRecordSum));
-      const V kept = Load<kLanes>(static_cast<const Acc*>(batch.kept) + at);
+      const V weight = Normalize(Term(LeakyRelu(sum), read(kRecordMaximum)), read(kRecordSum));
+      const V mask = Load<kLanes>(static_cast<const Acc*>(batch.mask) + at);
       const V dot = Load<kLanes>(static_cast<const Acc*>(batch.dots) + at);
-      Store(slope * weight * (kept * dot - read(kRecordOutDot)), gradient_of(edge));
-      Store(weight * kept, static_cast<Acc*>(batch.weights) + at);
+      Store(slope * weight * (mask * dot - read(kRecordOutDot)), gradient_of(edge));
+      Store(weight * mask, static_cast<Acc*>(batch.weights) + at);
     }
   }
 

@@ -13,7 +13,7 @@ template <class T>
   using V = Vector<Acc, kLanes>;
 
   Acc buffer[kBatchSize + kStep];
-  Acc* terms = batch.is_each_alone ? out : buffer;
+  Acc* terms = batch.has_singletons ? out : buffer;
   const int64_t count = batch.offsets[batch.num_groups];
   const T* data = static_cast<const T*>(batch.lhs.data);
   const auto* factors = static_cast<const Acc*>(batch.factors);
@@ -29,7 +29,7 @@ template <class T>
     });
   }
   for (; edge < count; ++edge) terms[edge] = factors[edge] * Load<1>(data + rows[edge]);
-  if (batch.is_each_alone) return;
+  if (batch.has_singletons) return;
   Unrolled<kStep / kLanes>([&](int i) { Store(V{}, terms + count + i * kLanes); });
 
   Acc lanes[kStep];

@@ -1,5 +1,5 @@
-// Lanes span a row. Forward keeps the sums of a tile of pairs in registers. Backward takes a strip
-// of columns at a time, and gives both operands' gradients from one pass over the pairs.
+// Lanes span a row. Forward keeps the sums of a tile of pairs in registers. Backward takes one
+// vector of columns at a time, and gives both operands' gradients from one pass over the pairs.
 #include "kernel/core/cpu/vector/lane_sums.h"
 #include "kernel/core/cpu/vector/roots.h"
 #include "kernel/scoring/cpu/vector/kernels.h"
@@ -14,25 +14,25 @@ struct Rows {
   using Bits = decltype(V{} < V{});
 
   // A vector from each half of a row.
-  struct Strip {
+  struct Complex {
     V real;
     V imaginary;
   };
 
-  Strip Read(const void* rows, int64_t row, int64_t column) const {
+  Complex Read(const void* rows, int64_t row, int64_t column) const {
     const Acc* from = static_cast<const Acc*>(rows) + 2 * row * pairs.half + column;
     return {Load<kLanes>(from), Load<kLanes>(from + pairs.half)};
   }
 
-  void Write(Strip strip, void* rows, int64_t row, int64_t column) const {
+  void Write(Complex value, void* rows, int64_t row, int64_t column) const {
     Acc* to = static_cast<Acc*>(rows) + 2 * row * pairs.half + column;
-    Store(strip.real, to);
-    Store(strip.imaginary, to + pairs.half);
+    Store(value.real, to);
+    Store(value.imaginary, to + pairs.half);
   }
 
   static Bits SignOf(V x) { return (Bits)x & (Bits)Splat<kLanes>(Acc{-0.0}); }
 
-  static void Add(V& sum, Strip a, Strip b) {
+  static void Add(V& sum, Complex a, Complex b) {
     const V x = a.real - b.real, y = a.imaginary - b.imaginary;
     if (kMetric == Metric::kDot) sum = sum + a.real * b.real + a.imaginary * b.imaginary;
     if (kMetric == Metric::kL1) sum += (V)((Bits)x ^ SignOf(x)) + (V)((Bits)y ^ SignOf(y));
@@ -40,19 +40,19 @@ struct Rows {
     if (kMetric == Metric::kModulus) sum += SquareRoot(x * x + y * y);
   }
 
-  // Rows past the last repeat it.
+  // Writes the metric of every pair. A tile that overhangs the last row repeats that row.
   void Measure(Acc* out) const {
-    constexpr int kTall = 4, kWide = 2, kTile = kTall * kWide,
+    constexpr int kRows = 4, kCols = 2, kTile = kRows * kCols,
                   kStep = kLanes < kTile ? kLanes : kTile;
-    const auto least = [](int64_t x, int64_t y) { return x < y ? x : y; };
-    for (int64_t i = 0; i < pairs.a_rows; i += kTall) {
-      for (int64_t j = 0; j < pairs.b_rows; j += kWide) {
+    const auto min = [](int64_t x, int64_t y) { return x < y ? x : y; };
+    for (int64_t i = 0; i < pairs.a_rows; i += kRows) {
+      for (int64_t j = 0; j < pairs.b_rows; j += kCols) {
         V sums[kTile];
         Unrolled<kTile>([&](int t) { sums[t] = V{}; });
         for (int64_t k = 0; k < pairs.half; k += kLanes) {
           Unrolled<kTile>([&](int t) {
-            Add(sums[t], Read(pairs.a, least(i + t / kWide, pairs.a_rows - 1), k),
-                Read(pairs.b, least(j + t % kWide, pairs.b_rows - 1), k));
+            Add(sums[t], Read(pairs.a, min(i + t / kCols, pairs.a_rows - 1), k),
+                Read(pairs.b, min(j + t % kCols, pairs.b_rows - 1), k));
           });
         }
         Acc totals[kTile];
@@ -60,7 +60,7 @@ struct Rows {
         Unrolled<kTile / kStep>([&](int t) { adder.template Add<kStep>(sums + t * kStep); });
         if (kLanes > kTile) adder.Finish();
         Unrolled<kTile>([&](int t) {
-          const int64_t row = i + t / kWide, column = j + t % kWide;
+          const int64_t row = i + t / kCols, column = j + t % kCols;
           if (row < pairs.a_rows && column < pairs.b_rows)
             out[row * pairs.b_rows + column] = totals[t];
         });
@@ -68,7 +68,7 @@ struct Rows {
     }
   }
 
-  static void Differentiate(Strip a, Strip b, V weight, Strip& a_grad, Strip& b_grad) {
+  static void Differentiate(Complex a, Complex b, V weight, Complex& a_grad, Complex& b_grad) {
     if (kMetric == Metric::kDot) {
       a_grad = {a_grad.real + weight * b.real, a_grad.imaginary + weight * b.imaginary};
       b_grad = {b_grad.real + weight * a.real, b_grad.imaginary + weight * a.imaginary};
@@ -79,38 +79,38 @@ struct Rows {
       x = (V)(((Bits)weight ^ SignOf(x)) & (x != 0));
       y = (V)(((Bits)weight ^ SignOf(y)) & (y != 0));
     } else {
-      if (kMetric == Metric::kModulus) weight *= InverseRootOrZero(x * x + y * y);
+      if (kMetric == Metric::kModulus) weight *= RsqrtOrZero(x * x + y * y);
       x *= weight, y *= weight;
     }
     a_grad = {a_grad.real + x, a_grad.imaginary + y};
     b_grad = {b_grad.real - x, b_grad.imaginary - y};
   }
 
-  // A block of b's strips is copied, since rows that lie 2^n bytes apart would evict each other.
+  // A block of b is packed, since rows that lie 2^n bytes apart would conflict in the cache.
   void Differentiate(const PairGradients& gradients, int64_t column) const {
-    constexpr int kBlock = 4096 / sizeof(V), kTall = kMetric == Metric::kDot ? 3 : 2;
-    Strip b[kBlock], b_grad[kBlock];
+    constexpr int kBlock = 4096 / sizeof(V), kRows = kMetric == Metric::kDot ? 3 : 2;
+    Complex b[kBlock], b_grad[kBlock];
     for (int64_t first = 0; first < pairs.b_rows; first += kBlock) {
       const int64_t count = pairs.b_rows - first < kBlock ? pairs.b_rows - first : kBlock;
       for (int64_t j = 0; j < count; ++j)
-        b[j] = Read(pairs.b, first + j, column), b_grad[j] = Strip{};
-      for (int64_t i = 0; i < pairs.a_rows; i += kTall) {
+        b[j] = Read(pairs.b, first + j, column), b_grad[j] = Complex{};
+      for (int64_t i = 0; i < pairs.a_rows; i += kRows) {
         const Acc* weights = static_cast<const Acc*>(gradients.weights) + i * pairs.b_rows + first;
-        WithConstant<kTall>(static_cast<int>(pairs.a_rows - i), [&](auto tall) {
-          Strip a[tall], a_grad[tall];
-          Unrolled<tall>([&](int t) {
+        WithConstant<kRows>(static_cast<int>(pairs.a_rows - i), [&](auto height) {
+          Complex a[height], a_grad[height];
+          Unrolled<height>([&](int t) {
             a[t] = Read(pairs.a, i + t, column);
-            a_grad[t] = first == 0 ? Strip{} : Read(gradients.a, i + t, column);
+            a_grad[t] = first == 0 ? Complex{} : Read(gradients.a, i + t, column);
           });
           for (int64_t j = 0; j < count; ++j) {
-            Strip sum = b_grad[j];
-            Unrolled<tall>([&](int t) {
+            Complex sum = b_grad[j];
+            Unrolled<height>([&](int t) {
               Differentiate(a[t], b[j], Splat<kLanes>(weights[t * pairs.b_rows + j]), a_grad[t],
                             sum);
             });
             b_grad[j] = sum;
           }
-          Unrolled<tall>([&](int t) { Write(a_grad[t], gradients.a, i + t, column); });
+          Unrolled<height>([&](int t) { Write(a_grad[t], gradients.a, i + t, column); });
         });
       }
       for (int64_t j = 0; j < count; ++j) Write(b_grad[j], gradients.b, first + j, column);

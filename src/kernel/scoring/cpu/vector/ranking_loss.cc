@@ -13,7 +13,7 @@ struct Row {
   static V Exp(V x) { return ExpOfNonPositive<Acc, kLanes>(x); }
 
   // log(1 + x) on [0, 1], as 2 atanh(z) with z at most a third.
-  static V LogOfOnePlus(V x) {
+  static V Log1p(V x) {
     constexpr int kTerms = sizeof(Acc) == 8 ? 17 : 8;
     const V z = x / (2 + x);
     V series = {};
@@ -23,7 +23,7 @@ struct Row {
 
   // Returns softplus(x), and leaves its derivative in x.
   static V Softplus(V& x) {
-    const V small = Exp(x > 0 ? -x : x), value = (x > 0 ? x : V{}) + LogOfOnePlus(small);
+    const V small = Exp(x > 0 ? -x : x), value = (x > 0 ? x : V{}) + Log1p(small);
     x = (x > 0 ? Splat<kLanes>(Acc{1}) : small) / (1 + small);
     return value;
   }
@@ -76,13 +76,13 @@ struct Row {
       slopes += slope;
       return slope;
     });
-    const Acc total = Total(weights), share = total == 0 ? 0 : (is_logistic ? Acc{0.5} : 1) / total;
-    Scale(upstream * share);
-    if (!is_logistic) return positive = -upstream * share * Total(slopes), share * Total(losses);
+    const Acc total = Total(weights), scale = total == 0 ? 0 : (is_logistic ? Acc{0.5} : 1) / total;
+    Scale(upstream * scale);
+    if (!is_logistic) return positive = -upstream * scale * Total(slopes), scale * Total(losses);
     V opposite = Splat<kLanes>(-positive);
     const Acc own = Softplus(opposite)[0];
     positive = -upstream * opposite[0] / 2;
-    return own / 2 + share * Total(losses);
+    return own / 2 + scale * Total(losses);
   }
 
   Acc* negatives;
