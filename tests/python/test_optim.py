@@ -184,3 +184,34 @@ def test_gluon_warns_that_it_leaves_a_table_out(tmp_path):
         for save in model.save_parameters, model.export:
             with pytest.warns(UserWarning, match="leaves out the table users.*its own save"):
                 save(path)
+
+
+@pytest.mark.parametrize(
+    ("loss", "gradient"),
+    [
+        (lambda h: mx.nd.linalg.gemm2(h, mx.nd.ones((2, 3))), [3, 3, 3, 3]),
+        (lambda h: mx.nd.contrib.boolean_mask(h, mx.nd.array([0, 1])), [0, 0, 1, 1]),
+        (lambda h: h.mean(), [0.25] * 4),
+        (lambda h: h.clip(-1, 1), [1] * 4),
+        (lambda h: h.astype("float64"), [1] * 4),
+    ],
+)
+@pytest.mark.parametrize("passes", [1, 3])
+def test_built_ins_that_cannot_add_to_a_gradient(loss, gradient, passes):
+    embedding = NodeEmbedding(2, 2)
+    with mx.autograd.record():
+        rows = embedding([0, 1])
+    for _ in range(passes):
+        with mx.autograd.record():
+            loss(rows).sum().backward()
+            (0 * embedding([0])).backward()  # This pass does not reach the rows.
+    optim.SparseSGD(embedding, 1).step()
+    expected = [passes * x for x in gradient]
+    assert (-embedding.weight).ravel().tolist() == rows.grad.asnumpy().ravel().tolist() == expected
+
+
+def test_a_lookup_is_a_variable_of_autograd():
+    with mx.autograd.record():
+        rows = NodeEmbedding(2, 1)([0])
+        loss = 3 * rows
+    assert mx.autograd.grad(loss, [rows])[0].asscalar() == 3

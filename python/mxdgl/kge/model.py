@@ -6,7 +6,6 @@ from typing import Any
 
 import mxnet as mx
 import numpy as np
-from mxdgl._mxnet import gradients
 from mxdgl._mxnet.arrays import NumpyArray, from_numpy, to_numpy, view_of
 from mxdgl._storage import Archive, FilePath, write_archive
 from mxdgl.graph import Ids, as_ids
@@ -276,9 +275,6 @@ class KEModel:
     ) -> Any:
         distinct, ids = np.unique(relations, return_inverse=True)
         rows = [known, self.relation_emb(distinct, self.ctx), candidates, *true]
-        if mx.autograd.is_recording() and not gradients.is_single_pass():
-            # A lookup's gradient is added to, which the block's operators cannot do.
-            rows = list(map(gradients.identity_guard, rows))
         return self._blocks[for_heads](*rows[:2], from_numpy(ids, self.ctx), *rows[2:])
 
 

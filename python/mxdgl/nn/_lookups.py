@@ -5,12 +5,12 @@ import weakref
 import mxnet as mx
 import numpy as np
 from mxdgl._mxnet import gradients
-from mxdgl._mxnet.arrays import NumpyArray, filled, shallow_copy, view_of
-from mxdgl._mxnet.gluon import has_fresh_gradient, set_fresh_gradient
+from mxdgl._mxnet.accumulation import Leaf, accumulate
+from mxdgl._mxnet.arrays import NumpyArray, shallow_copy, view_of
 
 
-class _Rows(mx.nd.NDArray):
-    """The rows of one lookup. Unlike a plain NDArray, a subclass allows weak references."""
+class _Rows(Leaf):
+    """The rows of one lookup."""
 
     ids: NumpyArray
 
@@ -28,22 +28,20 @@ class Lookups:
     def record(self, ids: NumpyArray, values: mx.nd.NDArray) -> mx.nd.NDArray:
         rows = _Rows(shallow_copy(values))
         rows.ids = ids
-        if gradients.is_single_pass():
-            mx.autograd.mark_variables([rows], [mx.nd.empty(rows.shape, rows.ctx)])
-        else:
-            zeros = filled(rows.shape, lambda out: out.fill(0), rows.ctx)
-            mx.autograd.mark_variables([rows], [zeros], "add")
+        mx.autograd.mark_variables([rows], [mx.nd.empty(rows.shape, rows.ctx)])
+        if not gradients.is_single_pass():
+            accumulate(rows)
         self._current.append(rows)
         return rows
 
     def gradients(self) -> tuple[NumpyArray, list[NumpyArray]]:
         """The ids and the gradients of the lookups that a backward pass has reached."""
-        reached = list(filter(has_fresh_gradient, self._all()))
+        reached = [rows for rows in self._all() if rows.is_reached()]
         ids = np.concatenate([np.empty(0, np.int64), *(rows.ids for rows in reached)])
         return ids, [view_of(rows.grad) for rows in reached]
 
     def zero_grad(self) -> None:
-        waiting = [rows for rows in self._current if not has_fresh_gradient(rows)]
+        waiting = [rows for rows in self._current if not rows.is_reached()]
         self.clear(keeping=waiting)
 
     def clear(self, keeping: list[_Rows] | None = None) -> None:
@@ -51,9 +49,8 @@ class Lookups:
         kept_ids = set(map(id, kept))
         self._earlier = [weakref.ref(rows) for rows in self._all() if id(rows) not in kept_ids]
         self._current = kept
-        for rows in filter(has_fresh_gradient, self._all()):
-            set_fresh_gradient(rows, False)
-            rows.grad[:] = 0
+        for rows in self._all():
+            rows.restart()
 
     def _all(self) -> list[_Rows]:
         earlier = (reference() for reference in self._earlier)
