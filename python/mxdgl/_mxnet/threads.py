@@ -1,7 +1,8 @@
 """Background threads that may call MXNet.
 
 MXNet never frees the 5 MB that it keeps for each thread that has called it, so threads are reused.
-A fork must not happen while one is inside MXNet, so each holds a `fork_lock` unless it is waiting.
+They share a `fork_lock`, which each holds unless it is waiting. So no fork happens while one is
+inside MXNet, and a user's sampler never runs on two of them at once.
 """
 
 import os
@@ -12,6 +13,8 @@ from typing import Any
 
 from mxdgl._mxnet.forks import fork_lock
 
+_at_work = fork_lock()
+
 
 class PooledThread(threading.Thread):
     """Calls the functions that are put in `tasks`. Each must call `release` as it finishes."""
@@ -19,21 +22,20 @@ class PooledThread(threading.Thread):
     def __init__(self) -> None:
         super().__init__(name="mxdgl-prefetch", daemon=True)
         self.tasks = SimpleQueue[Callable[[], object]]()
-        self._fork_lock = fork_lock()
         self.start()
 
     def run(self) -> None:
-        self._fork_lock.acquire()  # Even freeing an array calls MXNet.
+        _at_work.acquire()  # Even freeing an array calls MXNet.
         while True:
             self.wait_for(self.tasks.get)()
 
     def wait_for(self, function: Callable[[], Any]) -> Any:
-        """Calls a blocking function that does not use MXNet, and allows forks meanwhile."""
-        self._fork_lock.release()
+        """Calls a blocking function that does not use MXNet, and lets others work meanwhile."""
+        _at_work.release()
         try:
             return function()
         finally:
-            self._fork_lock.acquire()
+            _at_work.acquire()
 
     def release(self) -> None:
         _idle_threads.append(self)

@@ -105,17 +105,22 @@ def prefetch(
             if i < count:
                 epoch.requests.put(partial(complete, i))
             if i >= depth:
-                yield _next_reply(epoch)
+                yield _result(*_next_reply(epoch))
     except (Exception, KeyboardInterrupt):
         epoch.end()  # The traceback keeps this frame, and so the token, alive.
         raise
     epoch.end()
     if os.getpid() == owner:
-        epoch.replies.get()  # Waits until the workers have stopped and the thread is free.
+        _next_reply(epoch)  # Waits until the workers have stopped and the thread is free.
 
 
-def _next_reply(epoch: _Epoch) -> Any:
-    result, error = epoch.replies.get()
+def _next_reply(epoch: _Epoch) -> tuple[Any, BaseException | None]:
+    # A sampler may read an iterator that began elsewhere, whose thread then needs the lock.
+    thread, get = threading.current_thread(), epoch.replies.get
+    return thread.wait_for(get) if isinstance(thread, PooledThread) else get()
+
+
+def _result(result: Any, error: BaseException | None) -> Any:
     if error is not None:
         raise error
     return result

@@ -186,7 +186,13 @@ def samplers_that_hang_or_use_loaders():
         def sample(self, g, ids):
             return (len(list(loader(1, count=4))),)
 
+    class Reading:
+        def sample(self, g, ids):
+            return (len(list(begun)),)
+
     next(rounds())
+    next(begun := iter(loader(0)))
+    assert list(loader(0, Reading(), 2)) == [(11,)]
     next(iter(loader(2, Stuck())))
     for workers in 0, 1:
         assert list(loader(workers, Nesting(), 4)) == [(2,), (2,)]

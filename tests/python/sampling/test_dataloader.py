@@ -260,3 +260,16 @@ def test_epochs_share_a_thread_because_mxnet_never_frees_one():
     for _ in range(5):
         list(DataLoader(mxdgl.from_edges([0], [1]), [0, 1], Noting()))
     assert len(threads) == 1
+
+
+def test_a_sampler_never_runs_on_two_threads_at_once():
+    class Scratch:
+        def sample(self, g, ids):
+            self.ids = ids
+            time.sleep(0.001)
+            return self.ids, ids
+
+    sampler = Scratch()
+    a, b = (DataLoader(GRAPH, range(first, first + 8), sampler) for first in (0, 8))
+    batches = [next(iter(a)) for _ in range(4)] + [x for xs in zip(a, b, strict=True) for x in xs]
+    assert all(found is given for found, given in batches)
