@@ -22,7 +22,7 @@ from typing import Any
 
 from mxdgl._mxnet.forks import raise_pending_errors
 from mxdgl._mxnet.threads import PooledThread, take_thread
-from mxdgl.sampling._workers import Worker, unpack
+from mxdgl.sampling._workers import Worker, stop, unpack
 
 _SECONDS_TO_FINISH_AT_EXIT = 10
 
@@ -58,8 +58,7 @@ def _serve(thread: PooledThread, epoch: _Epoch) -> None:
         except BaseException as error:
             epoch.replies.put((None, error))
         del request  # A request may refer to the iterator, and must not keep it alive.
-    for worker in epoch.workers:
-        worker.stop()
+    thread.wait_for(partial(stop, epoch.workers))
     _epochs.discard(epoch)
     thread.release()
     epoch.is_cleaned_up = True

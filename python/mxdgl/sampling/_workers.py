@@ -1,7 +1,7 @@
 """A forked process that makes some of an epoch's batches.
 
-It shares no lock or queue with anything: it only writes to a socket of its own. So it can be
-killed at any moment, which is also how it is stopped.
+It only writes to a socket of its own, so its death at any moment cannot block the loader. The
+user's sampler may hold locks, though, so a worker is killed only if it does not end by itself.
 """
 
 import contextlib
@@ -20,6 +20,7 @@ from typing import Any
 
 _LENGTH_BYTES = 8
 _POLL_SECONDS = 0.1
+_SECONDS_TO_END = 4
 
 
 class Worker:
@@ -36,10 +37,17 @@ class Worker:
         """The next message, for `unpack`. Raises if the worker dies or `is_wanted()` is false."""
         return self._read(int.from_bytes(self._read(_LENGTH_BYTES, is_wanted), "big"), is_wanted)
 
-    def stop(self) -> None:
+    def hang_up(self) -> None:
+        """Makes the worker end at its next send, even if others have inherited this socket."""
+        with contextlib.suppress(OSError):
+            self._socket.shutdown(socket.SHUT_RDWR)
+        self._socket.close()
+
+    def join(self, deadline: float) -> None:
+        while self._process.exitcode is None and time.monotonic() < deadline:
+            self._process.join(_POLL_SECONDS)  # This alone would wait for the worker's children.
         self._process.kill()
         self._process.join()
-        self._socket.close()
 
     def _read(self, length: int, is_wanted: Callable[[], bool]) -> bytearray:
         message = bytearray(length)
@@ -54,13 +62,22 @@ class Worker:
                     continue
                 count = 0
             if not count:
-                self.stop()
+                if is_wanted():
+                    stop([self])
                 raise BrokenProcessPool(
                     f"DataLoader: worker {self._process.pid} ended with status "
                     f"{self._process.exitcode}. A status of -9 often means that memory ran out"
                 )
             rest = rest[count:]
         return message
+
+
+def stop(workers: list[Worker]) -> None:
+    for worker in workers:
+        worker.hang_up()
+    deadline = time.monotonic() + _SECONDS_TO_END
+    for worker in workers:
+        worker.join(deadline)
 
 
 def unpack(message: bytearray) -> Any:
@@ -84,8 +101,11 @@ def _work(
         for stream in sys.stdout, sys.stderr:
             with contextlib.suppress(AttributeError, OSError, ValueError):
                 stream.flush()  # A killed process would lose what the sampler printed.
-        channel.sendall(len(message).to_bytes(_LENGTH_BYTES, "big"))
-        channel.sendall(message)
+        try:
+            channel.sendall(len(message).to_bytes(_LENGTH_BYTES, "big"))
+            channel.sendall(message)
+        except ConnectionError:
+            return
 
 
 def _pack(make: Callable[[int], Any], number: int) -> bytes:

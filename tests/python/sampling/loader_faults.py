@@ -17,7 +17,7 @@ import mxdgl  # noqa: F401  (on Python 3.12, MXNet imports only after it)
 import mxnet as mx
 import numpy as np
 import pytest
-from mxdgl.sampling import DataLoader, NeighborSampler, _prefetch
+from mxdgl.sampling import DataLoader, NeighborSampler, _prefetch, _workers
 
 from support.sampling import contents, random_graph
 
@@ -193,10 +193,26 @@ def samplers_that_hang_or_use_loaders():
     next(rounds())
     next(begun := iter(loader(0)))
     assert list(loader(0, Reading(), 2)) == [(11,)]
+    _workers._SECONDS_TO_END = 0.1
     next(iter(loader(2, Stuck())))
     for workers in 0, 1:
         assert list(loader(workers, Nesting(), 4)) == [(2,), (2,)]
     check_all_is_well()
+
+
+def abandoned_workers_hold_a_lock():
+    class Locking:
+        def sample(self, g, ids):
+            with lock:
+                time.sleep(0.01)
+            return (ids,)
+
+    lock = multiprocessing.Lock()
+    next(rounds())
+    for _ in range(3):
+        next(iter(loader(2, Locking())))
+    check_all_is_well()
+    assert lock.acquire(block=False)
 
 
 def the_program_ends_during_epochs():

@@ -201,6 +201,7 @@ def test_workers_end_when_their_parent_is_killed():
         "an_interrupt_at_every_line",
         "errors_that_nobody_read",
         "samplers_that_hang_or_use_loaders",
+        "abandoned_workers_hold_a_lock",
         "the_program_ends_during_epochs",
     ],
 )
