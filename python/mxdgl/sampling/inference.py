@@ -1,9 +1,11 @@
+import contextlib
 from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
 import mxnet as mx
 import numpy as np
-from mxdgl._mxnet.arrays import NumpyArray
+from mxdgl._mxnet.arrays import NumpyArray, from_numpy
+from mxdgl._mxnet.forks import raise_pending_errors
 from mxdgl.graph import Graph
 from mxdgl.nn import APPNPConv, AvgPooling, MaxPooling, SumPooling
 from mxdgl.sampling._tables import for_gather, for_loader, gather
@@ -31,9 +33,11 @@ def infer_layerwise(
     `batch_size` nodes. `allocate(shape, dtype)` makes each result, and may return a memory map.
 
     The result is that on the whole graph. A layer that reads more than a node's neighbours, as
-    `APPNPConv` and pooling do, is refused.
+    `APPNPConv` and pooling do, is refused. To find out, each layer is tried on a few small blocks
+    before its first batch.
     """
-    layers, sampler = list(layers), NeighborSampler([-1], parent_degrees=True)
+    layers = list(layers)
+    samplers = [NeighborSampler([-1], parent_degrees=carries) for carries in (True, False)]
     for layer in layers:
         if isinstance(layer, mx.gluon.Block):
             layer.apply(_refuse_whole_graph_layer)
@@ -42,12 +46,13 @@ def infer_layerwise(
     if layers and not len(nodes):
         raise ValueError("infer_layerwise: the graph must have nodes")
     for number, layer in enumerate(layers):
+        raise_pending_errors()  # The probe would take them for the layer's own.
+        sampler = _probe(layer, number, graph, samplers, for_gather(features), batch_size)
         loader = DataLoader(graph, nodes, sampler, batch_size, features=features)
         result, done = None, 0
         for _, _, (block,), inputs in loader:
             rows = _apply(layer, number, block, inputs)
             if result is None:
-                _probe(layer, number, graph, sampler, features, batch_size)
                 result = allocate((len(nodes), *rows.shape[1:]), rows.dtype)
             result[done : done + len(rows)] = rows
             done += len(rows)
@@ -75,21 +80,56 @@ def _apply(layer: Layer, number: int, block: Block, inputs: mx.nd.NDArray) -> Nu
 
 
 def _probe(
-    layer: Layer, number: int, graph: Graph, sampler: NeighborSampler, features: Any, limit: int
-) -> None:
-    """Refuses a layer whose results for some nodes change when their neighbours, and those
+    layer: Layer, number: int, graph: Graph, samplers: list[NeighborSampler], table: Any, limit: int
+) -> NeighborSampler:
+    """The first of two samplers whose blocks the layer takes.
+
+    It refuses a layer whose results for some nodes change when their neighbours, and those
     neighbours' edges, join the block. A layer may be any function, so only a trial can tell.
     """
-    table, candidates = for_gather(features), np.flatnonzero(graph.in_degrees().asnumpy())
+    sampler, plain_sampler = samplers
+    candidates = np.flatnonzero(graph.in_degrees().asnumpy())
     if not len(candidates):
-        return
-    few = nodes = candidates[:: -(-len(candidates) // min(_PROBED_NODES, limit))]
-    results = []
-    for _ in range(2):
-        input_nodes, _, (block,) = sampler.sample_blocks(graph, nodes)
-        inputs = gather(table, input_nodes, "features", graph.ctx)
-        results.append(_apply(layer, number, block, inputs)[: len(few)])
-        nodes = input_nodes.asnumpy()[: len(few) + max(limit, _PROBED_NODES)]
+        return plain_sampler
+    few = candidates[:: -(-len(candidates) // np.clip(limit, 1, _PROBED_NODES))]
+    near = plain_sampler.sample_blocks(graph, few)[0].asnumpy()
+    seeds = few, near[near < graph.num_dst][: len(few) + max(limit, _PROBED_NODES)]
+    sources = [plain_sampler.sample_blocks(graph, nodes)[0].asnumpy() for nodes in seeds]
+    features = [gather(table, nodes, "features", graph.ctx) for nodes in sources]
+
+    def run(sampler: NeighborSampler, inputs: list[mx.nd.NDArray]) -> list[NumpyArray]:
+        blocks = (sampler.sample_blocks(graph, nodes)[2][0] for nodes in seeds)
+        return [_apply(layer, number, *x)[: len(few)] for x in zip(blocks, inputs, strict=True)]
+
+    # Some of MXNet's own sparse operators fail on a block that carries degrees.
+    if not (results := _attempt(lambda: run(sampler, features))):
+        sampler, results = plain_sampler, run(plain_sampler, features)
+    _require_same(results, number)
+    # Nearly constant features hide a dependence, and a layer need not accept any others.
+    if features[0].stype == "default" and (
+        results := _attempt(lambda: run(sampler, _random_bits(sources, features[0])))
+    ):
+        _require_same(results, number)
+    return sampler
+
+
+def _attempt(run: Callable[[], list[NumpyArray]]) -> list[NumpyArray] | None:
+    with contextlib.suppress(Exception):
+        return run()
+    with contextlib.suppress(mx.MXNetError):
+        raise_pending_errors()  # Other operators of the call may have failed too.
+    return None
+
+
+def _random_bits(sources: list[NumpyArray], like: mx.nd.NDArray) -> list[mx.nd.NDArray]:
+    """Features of 0 and 1, which are also valid ids. A node has the same in every block."""
+    nodes = np.unique(np.concatenate(sources))
+    bits = np.random.default_rng(0).integers(2, size=(len(nodes), *like.shape[1:]), dtype=np.int8)
+    rows = (bits[nodes.searchsorted(ids)].astype(like.dtype) for ids in sources)
+    return [from_numpy(x, like.ctx) for x in rows]
+
+
+def _require_same(results: list[NumpyArray], number: int) -> None:
     alone, among_neighbors = (rows.astype(float) for rows in results)
     # Matrix products round differently for different numbers of rows.
     tolerance = 2e-2 if results[0].dtype == np.float16 else 1e-3

@@ -83,6 +83,35 @@ def test_a_layer_that_reads_beyond_the_neighbours_is_refused():
             infer_layerwise(GRAPH, [ops.copy_u_mean, layer], FEATURES, 64)
 
 
+@pytest.mark.parametrize("is_hybrid", [False, True])
+def test_features_that_are_mostly_zero_hide_no_deep_layer(is_hybrid):
+    ring = mxdgl.to_bidirected(mxdgl.from_edges(range(2000), np.roll(range(2000), 1)))
+    model, labels = Wrapper(nn.APPNPConv(3, 0.1)), mx.nd.zeros((2000, 1))
+    labels[80] = 1
+    model.hybridize(is_hybrid)
+    model(ring, labels)
+    with raises("depends on the rest"):
+        infer_layerwise(ring, [lambda g, x: model(g, x)], labels, 80)
+
+
+@pytest.mark.parametrize(
+    "layer",
+    [
+        lambda g, x: ops.spmm(mx.nd.broadcast_div(g, 1 + g.sum(axis=1).reshape(-1, 1)), x),
+        lambda g, x: mx.nd.array(mx.nd.square(g).asscipy() @ x.asnumpy()),
+    ],
+)
+def test_a_layer_may_use_mxnets_sparse_operators(layer):
+    graph = array(WEIGHTED.asscipy().toarray(), "float32").tostype("csr")
+    assert_close(infer_layerwise(graph, [layer], FEATURES, 64), layer(graph, FEATURES).asnumpy())
+    mx.nd.waitall()
+
+
+def test_more_sources_than_destinations():
+    graph = mx.nd.ones((3, 6)).tostype("csr")
+    assert infer_layerwise(graph, [ops.spmm], np.ones((6, 1), "float32"), 2).tolist() == [[6]] * 3
+
+
 @pytest.mark.parametrize("norm", NORMS)
 def test_training_on_all_neighbours_is_training_on_the_whole_graph(norm):
     seeds, layer = [5, 0, 299, 17], randomize(nn.GraphConv(3, 2, norm), GRAPH, FEATURES)
