@@ -104,3 +104,33 @@ def test_format_1_warns_where_names_may_have_sorted_otherwise():
     trainer = mx.gluon.Trainer([layer.weight, layer.bias], "adam")
     with pytest.warns(UserWarning, match="format 1, whose states reach the right parameters only"):
         mxdgl.distributed.load_checkpoint(STORED / "0.1.0/job.npz", {"dense": trainer})
+
+
+def unpickled(name):
+    return pickle.loads((STORED / f"{name}.pickle").read_bytes())
+
+
+def test_a_pickled_optimiser_and_its_table():
+    optimizer = unpickled("0.1.0/optimizer")
+    (table,) = optimizer.params
+    with mx.autograd.record():
+        (3 * table([1])).backward()
+    optimizer.step()
+    assert_close(table.weight, [[0], [-1 - 3 / 5]])  # Its first step had a gradient of 4.
+
+
+def test_a_pickled_knowledge_graph_model():
+    model = unpickled("0.1.0/kge")
+    assert model.predict_score([[0, 0, 1]]).asscalar() == 4
+    assert np.isfinite(mxdgl.kge.KETrainer(model, [[0, 0, 1]]).step())
+
+
+def test_a_pickled_sampler():
+    graph = mxdgl.from_edges([0, 1], [1, 2])
+    assert contents(unpickled("0.1.0/sampler").sample(graph, [2])[0]) == [2, 1]
+
+
+def test_pickled_hybridized_layers():
+    graph = mxdgl.from_edges([0, 1], [1, 0])
+    for layer, expected in unpickled("0.1.0/layers"):
+        assert_close(layer(graph, mx.nd.array([[1, 2], [3, 4]])), expected)

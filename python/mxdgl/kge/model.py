@@ -70,7 +70,15 @@ class KEModel:
         self.relation_emb = self._make_table(
             "relations", self.num_relations, score.relation_width, score.relation_bound
         )
-        self._blocks = {for_heads: ChunkScores(score, for_heads) for for_heads in (False, True)}
+        self._make_blocks()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if False not in self._blocks:  # Pickles of release 0.1.0 lack them.
+            self._make_blocks()
+
+    def _make_blocks(self) -> None:
+        self._blocks = {heads: ChunkScores(self.score, heads) for heads in (False, True)}
         for block in self._blocks.values():
             # With fresh memory for each step, page faults would take a fifth of the time.
             block.hybridize(static_alloc=True)

@@ -23,7 +23,7 @@ class Lookups:
         self._earlier: list[weakref.ref[_Rows]] = []
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
-        return Lookups, ()  # Autograd's record does not survive copying.
+        return Lookups, ()
 
     def record(self, ids: NumpyArray, values: mx.nd.NDArray) -> mx.nd.NDArray:
         rows = _Rows(shallow_copy(values))

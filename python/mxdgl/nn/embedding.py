@@ -63,6 +63,9 @@ class NodeEmbedding:
         self._lookups = Lookups()
         _warn_when_gluon_saves()
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _lookups=Lookups())  # Autograd's record does not survive copying.
+
     @property
     def _shape(self) -> tuple[int, int]:
         return self.num_embeddings, self.embedding_dim

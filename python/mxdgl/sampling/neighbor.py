@@ -80,6 +80,8 @@ class NeighborSampler:
             `GraphConv` then estimates its result on that graph, whatever its norm.
     """
 
+    _adds_degrees = False  # Pickles of release 0.1.0 lack it.
+
     def __init__(
         self,
         fanouts: Sequence[Fanout],
