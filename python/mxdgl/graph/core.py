@@ -1,6 +1,9 @@
 """`Graph`: a CSRNDArray that works at any size."""
 
 import ctypes
+import functools
+import inspect
+import operator
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, TypeVar
 
@@ -32,20 +35,6 @@ _PICKLE_VERSION = 1
 _CSR_PARTS = ("indptr", "indices", "values")
 
 
-def _keeping_metadata(method: Callable[..., Any]) -> Callable[..., Any]:
-    """Wraps a CSRNDArray method whose result, if it is sparse, has the same nodes and edges."""
-
-    def wrapped(self: "Graph", *args: Any, **kwargs: Any) -> Any:
-        result = method(self, *args, **kwargs)
-        is_same_graph = isinstance(result, CSRNDArray) and not any(
-            isinstance(x, mx.nd.NDArray) for x in (*args, *kwargs.values())
-        )
-        return with_storage(self, result) if is_same_graph else result
-
-    wrapped.__doc__ = method.__doc__
-    return wrapped
-
-
 class Graph(CSRNDArray):
     """A graph whose rows are destinations and whose columns are sources.
 
@@ -58,7 +47,12 @@ class Graph(CSRNDArray):
 
     _batch_shapes: NumpyArray | None = None
     """For a batch, the shape of each graph in it."""
-    _METADATA: ClassVar[dict[str, str | None]] = {"_batch_shapes": "batch_shapes"}
+    _is_block = False
+    """Whether the edges are a block's, whose edge data must have exactly a row for each."""
+    _METADATA: ClassVar[dict[str, str | None]] = {
+        "_batch_shapes": "batch_shapes",
+        "_is_block": None,
+    }
 
     def __init__(self, handle: CSRNDArray | NDArrayHandle | None, writable: bool = True) -> None:
         super().__init__(None, writable)
@@ -151,12 +145,12 @@ class Graph(CSRNDArray):
             return self
         arrays = self._to_arrays()
         arrays["values"] = arrays["values"].astype(dtype)
-        return self._from_arrays(arrays, self.shape, self.ctx)
+        return self._copy_from(arrays, self.ctx)
 
     def copyto(self, other: mx.Context | mx.nd.NDArray) -> Any:
         """Copies to a context, which is what `copy` and `as_in_context` do, or into an array."""
         if isinstance(other, mx.Context):
-            return self._from_arrays(self._to_arrays(), self.shape, other)
+            return self._copy_from(self._to_arrays(), other)
         if isinstance(other, Graph) and (other.shape, other.dtype) == (self.shape, self.dtype):
             overwrite(other, self._to_arrays())
             return other
@@ -173,18 +167,6 @@ class Graph(CSRNDArray):
         values = part.data.astype(self.dtype)
         return Graph(make_csr(part.indptr, part.indices, values, part.shape, self.ctx))
 
-    detach = _keeping_metadata(CSRNDArray.detach)
-    tostype = _keeping_metadata(CSRNDArray.tostype)
-    abs = _keeping_metadata(CSRNDArray.abs)
-    sqrt = _keeping_metadata(CSRNDArray.sqrt)
-    square = _keeping_metadata(CSRNDArray.square)
-    log1p = _keeping_metadata(CSRNDArray.log1p)
-    sign = _keeping_metadata(CSRNDArray.sign)
-    clip = _keeping_metadata(CSRNDArray.clip)
-    __neg__ = _keeping_metadata(CSRNDArray.__neg__)
-    __mul__ = _keeping_metadata(CSRNDArray.__mul__)
-    __truediv__ = _keeping_metadata(CSRNDArray.__truediv__)
-
     def __reduce__(self) -> tuple[Any, ...]:
         # MXNet's own pickling refuses sparse arrays in np_shape mode.
         parts, degrees = csr_parts(self), read_indptr(self)[1]
@@ -193,8 +175,10 @@ class Graph(CSRNDArray):
     def __repr__(self) -> str:
         return f"\n<Graph {self.num_dst}x{self.num_src}, {self.num_edges} edges @{self.ctx}>"
 
-    def _check_edge_data(self, data: mx.nd.NDArray, what: str) -> None:
-        """A hook for blocks. In other graphs ids may leave gaps, so spare rows are no error."""
+    def _copy_from(self, arrays: Mapping[str, NumpyArray], ctx: mx.Context) -> "Graph":
+        graph = self._from_arrays(arrays, self.shape, ctx)
+        graph._is_block = self._is_block
+        return graph
 
     def _to_arrays(self) -> dict[str, NumpyArray]:
         """The graph's whole content except its shape, by the names that its files use."""
@@ -211,6 +195,36 @@ class Graph(CSRNDArray):
         set_metadata(graph, arrays)
         return graph
 
+
+def _keeping_metadata(method: Callable[..., Any]) -> Callable[..., Any]:
+    """Wraps a CSRNDArray method, so that a new CSR of the same shape is a graph like `self`."""
+
+    @functools.wraps(method)
+    def wrapped(self: Graph, *args: Any, **kwargs: Any) -> Any:
+        result = method(self, *args, **kwargs)
+        if type(result) is not CSRNDArray or shape_of(result) != self.shape:
+            return result
+        others = [x for x in (*args, *kwargs.values()) if isinstance(x, mx.nd.NDArray)]
+        if any(x is result for x in others):
+            return result
+        # With another array the edges may change, and a block's parent ids would then be wrong.
+        if others and self._is_block and not _have_same_edges(self, result):
+            graph = Graph(result)
+            graph._batch_shapes = self._batch_shapes
+            return graph
+        return with_storage(self, result)
+
+    return wrapped
+
+
+def _have_same_edges(a: CSRNDArray, b: CSRNDArray) -> bool:
+    return all(map(np.array_equal, csr_parts(a)[:2], csr_parts(b)[:2]))
+
+
+for _name, _method in inspect.getmembers(CSRNDArray, inspect.isfunction):
+    _is_operator = hasattr(operator, _name.replace("__r", "__"))
+    if _name not in vars(Graph) and (_is_operator or not _name.startswith("_")):
+        setattr(Graph, _name, _keeping_metadata(_method))
 
 to_arrays = Graph._to_arrays
 
@@ -230,9 +244,15 @@ def overwrite(graph: Graph, arrays: Mapping[str, NumpyArray]) -> None:
 
 def check_edge_data(graph: object, caller: str, **arrays: object) -> None:
     """Refuses a parent's edge data for a block. Symbols and None are not checked."""
+    if not (isinstance(graph, Graph) and graph._is_block):
+        return  # In other graphs ids may leave gaps, so spare rows are no error.
     for name, data in arrays.items():
-        if isinstance(graph, Graph) and isinstance(data, mx.nd.NDArray):
-            graph._check_edge_data(data, f"{caller}: {name}")
+        if isinstance(data, mx.nd.NDArray) and shape_of(data)[:1] != (graph.num_edges,):
+            raise ValueError(
+                f"{caller}: {name} must have a row for each of the block's {graph.num_edges} "
+                f"edges, got shape {shape_of(data)}. "
+                "Index the parent's edge data by block.parent_eids"
+            )
 
 
 def graph_of(edges: Edges) -> Graph:

@@ -10,6 +10,7 @@ from mxdgl._mxnet.indexing import dense_layers_refuse
 from mxdgl._mxnet.invoke import Operator
 from mxdgl.graph import Graph, Relation, get_metadata, set_metadata, with_storage
 from mxdgl.sampling._typed import Graphs, TypedGraph
+from mxnet.base import NDArrayHandle
 from mxnet.ndarray.sparse import CSRNDArray
 
 _COLLECT_SOURCES = Operator("_contrib_mxdgl_collect_sources")
@@ -35,6 +36,10 @@ class Block(Graph):
     _read_parent_eids: Callable[[], mx.nd.NDArray]
     _METADATA = Graph._METADATA | {name: name for name in _PARENT_IDS} | {"_read_parent_eids": None}
 
+    def __init__(self, handle: CSRNDArray | NDArrayHandle | None, writable: bool = True) -> None:
+        super().__init__(handle, writable)
+        self._is_block = True
+
     @cached_property
     def parent_eids(self) -> mx.nd.NDArray:
         """The parent's id of each edge."""
@@ -51,13 +56,6 @@ class Block(Graph):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _assemble, (Graph(self), *map(get_metadata(self).get, _PARENT_IDS))
-
-    def _check_edge_data(self, data: mx.nd.NDArray, what: str) -> None:
-        if shape_of(data)[:1] != (self.num_edges,):
-            raise ValueError(
-                f"{what} must have a row for each of the block's {self.num_edges} edges, got shape "
-                f"{shape_of(data)}. Index the parent's edge data by block.parent_eids"
-            )
 
 
 # Pickles refer to this function by name, so it must stay in this module.

@@ -187,11 +187,24 @@ def test_a_batch_stays_one_through_all_that_keeps_its_nodes():
     for same in (
         *(batch.detach(), batch.tostype("csr"), copy.copy(batch), batch.copyto(target), target),
         *(2 * weighted, weighted / 2, -weighted, weighted.sqrt(), weighted.clip(0, 1)),
+        *(weighted.relu(), weighted.tanh(), weighted.round(), weighted.zeros_like(), weighted[0:6]),
+        *(weighted + 0, weighted * weighted, weighted - weighted / 2, weighted * mx.nd.ones((6, 1))),
         mxdgl.ops.dgl_adjacency(batch),
         mxdgl.sampling.sample_neighbors(batch, [0], 1),
         batch.slice_axis(0, 0, None),
     ):
         assert_close(mxdgl.nn.SumPooling()(same, mx.nd.ones((6, 1))), [[2]] * 3)
+
+
+def test_a_block_stays_one_while_its_edges_do():
+    parent = mxdgl.from_scipy(scipy.sparse.csr_matrix(np.ones((3, 3), "float32")))
+    block, x = mxdgl.sampling.to_block(parent, [1]), mx.nd.ones((3, 1))
+    assert (block * mx.nd.ones((1, 1))).relu().parent_eids.asnumpy().tolist() == [3, 4, 5]
+    assert type(block * mx.nd.array([[0, 0, 1]]).tostype("csr")) is mxdgl.Graph
+    wrapped = mxdgl.Graph(block)
+    for same in wrapped, wrapped.copy(), wrapped.astype("int64"), wrapped * 2:
+        with raises("a row for each of the block's 3 edges"):
+            mxdgl.ops.u_mul_e_sum(same, x, mx.nd.ones((9, 1)))
 
 
 def test_a_graph_passes_through_ndarray_iter_and_module():
