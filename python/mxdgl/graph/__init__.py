@@ -12,6 +12,6 @@ from mxdgl.graph.core import (
 )
 from mxdgl.graph.edges import Edges
 from mxdgl.graph.ids import MAX_LENGTH, Ids, as_ids, warn_if_mask
-from mxdgl.graph.metadata import batch_shapes_of, get_metadata, set_metadata
+from mxdgl.graph.metadata import batch_shapes_of, cache_of, get_metadata, set_metadata
 from mxdgl.graph.relations import Relation, check_relation, lookup
 from mxdgl.graph.transform import add_self_loops, batch, to_bidirected

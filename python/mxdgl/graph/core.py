@@ -23,7 +23,7 @@ from mxdgl._mxnet.arrays import (
 from mxdgl._mxnet.invoke import Operator, copy_into
 from mxdgl.graph.edges import Edges
 from mxdgl.graph.ids import Ids, as_edge_ends
-from mxdgl.graph.metadata import copy_metadata, get_metadata, set_metadata
+from mxdgl.graph.metadata import cache_of, copy_metadata, get_metadata, set_metadata
 from mxnet.base import NDArrayHandle
 from mxnet.ndarray.sparse import CSRNDArray
 
@@ -58,6 +58,7 @@ class Graph(CSRNDArray):
         super().__init__(None, writable)
         if isinstance(handle, CSRNDArray):
             copy_metadata(self, handle)
+            self._cache = cache_of(handle)
             handle = shallow_copy(handle)
         elif handle is not None and not isinstance(handle, ctypes.c_void_p):
             raise TypeError(
@@ -239,7 +240,9 @@ def with_storage(graph: G, csr: CSRNDArray) -> G:
 def overwrite(graph: Graph, arrays: Mapping[str, NumpyArray]) -> None:
     """Replaces a graph in place by the `to_arrays` of another with the same shape and type."""
     copy_into(graph, Graph._from_arrays(arrays, graph.shape, graph.ctx))
-    set_metadata(graph, arrays)
+    cache_of(graph).clear()
+    for wrapper in graph, vars(graph).get("_for_loaders", graph):
+        set_metadata(wrapper, arrays)
 
 
 def check_edge_data(graph: object, caller: str, **arrays: object) -> None:

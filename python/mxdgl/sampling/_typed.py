@@ -11,6 +11,7 @@ from mxdgl.graph import (
     Edges,
     Relation,
     as_ids,
+    cache_of,
     check_edge_data,
     check_relation,
     lookup,
@@ -83,11 +84,12 @@ class TypedGraph:
     def edge_ids(self, relation: Relation, ids: Any, argument: str) -> mx.nd.NDArray:
         graph, what = self.graphs[relation], f"{self.caller}: {argument}"
         self.warn_if_mask(ids, argument)
-        checked, limit = as_ids(ids, what), vars(graph).get("_id_limit") or count_entries(graph)
+        checked, cache = as_ids(ids, what), cache_of(graph)
+        limit = cache.get("id_limit") or count_entries(graph)
         # Ids exceed the edge count only where they leave gaps. The graph is then searched for its
         # largest id, which is cached on it for later batches.
         if checked.max(initial=-1) >= limit:
-            limit = graph._id_limit = max(limit, Edges.of(graph, self.caller).num_ids)
+            limit = cache["id_limit"] = max(limit, Edges.of(graph, self.caller).num_ids)
         return from_numpy(as_ids(checked, what, limit), self.ctx)
 
     def destinations(self, by_type: Mapping[str, Any], argument: str) -> dict[str, mx.nd.NDArray]:
@@ -146,14 +148,17 @@ class PerGraph(Generic[T]):
 
     def __init__(self, prepare: Callable[[TypedGraph], T]) -> None:
         self._prepare = prepare
-        self._kept: tuple[TypedGraph, T] | None = None
+        self._kept: tuple[object, TypedGraph, T] | None = None
 
     def __call__(self, g: TypedGraph) -> T:
-        kept = self._kept
-        if kept is None or _identities(kept[0]) != _identities(g):
-            kept = self._kept = (g, self._prepare(g))
-        return kept[1]
+        kept, identities = self._kept, _identities(g)
+        if kept is None or kept[0] != identities:
+            kept = self._kept = (identities, g, self._prepare(g))  # Holding g keeps its ids unique.
+        return kept[2]
 
 
-def _identities(g: TypedGraph) -> list[tuple[Relation, int]]:
-    return [(relation, id(graph)) for relation, graph in g.graphs.items()]
+def _identities(g: TypedGraph) -> list[tuple[Relation, int, object]]:
+    return [
+        (relation, id(graph), cache_of(graph).setdefault("version", object()))
+        for relation, graph in g.graphs.items()
+    ]

@@ -234,3 +234,19 @@ def test_a_table_that_a_block_holds_must_be_a_part_too(tmp_path):
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         dist.save_checkpoint(tmp_path / "run", {"model": block, "table": block.table})
+
+
+@pytest.mark.parametrize("is_plain", [False, True])
+def test_samplers_notice_that_a_graph_was_loaded(is_plain, tmp_path):
+    saved, graph = mxdgl.from_edges([0, 1], [1, 2], 4), mxdgl.from_edges([3, 3], [0, 0], 4)
+    graph = mx.nd.identity(graph) if is_plain else graph
+    edges = mxdgl.sampling.as_edge_prediction_sampler(NeighborSampler([-1]))
+    loaders = [DataLoader(graph, [0], x) for x in (NeighborSampler([-1], edge_dir="out"), edges)]
+
+    def input_nodes():
+        return [contents(batch[0]) for loader in loaders for batch in loader]
+
+    assert input_nodes() == [[0], [0, 3]]
+    dist.save_checkpoint(tmp_path / "run", {"graph": saved})
+    dist.load_checkpoint(tmp_path / "run", {"graph": graph})
+    assert input_nodes() == [[0, 1], [0, 1]]

@@ -188,7 +188,12 @@ def test_a_batch_stays_one_through_all_that_keeps_its_nodes():
         *(batch.detach(), batch.tostype("csr"), copy.copy(batch), batch.copyto(target), target),
         *(2 * weighted, weighted / 2, -weighted, weighted.sqrt(), weighted.clip(0, 1)),
         *(weighted.relu(), weighted.tanh(), weighted.round(), weighted.zeros_like(), weighted[0:6]),
-        *(weighted + 0, weighted * weighted, weighted - weighted / 2, weighted * mx.nd.ones((6, 1))),
+        *(
+            weighted + 0,
+            weighted * weighted,
+            weighted - weighted / 2,
+            weighted * mx.nd.ones((6, 1)),
+        ),
         mxdgl.ops.dgl_adjacency(batch),
         mxdgl.sampling.sample_neighbors(batch, [0], 1),
         batch.slice_axis(0, 0, None),
