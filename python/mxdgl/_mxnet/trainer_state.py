@@ -13,6 +13,7 @@ from typing import Any, TypeAlias
 import mxnet as mx
 import numpy as np
 from mxnet.gluon import Parameter, Trainer
+from mxnet.lr_scheduler import LRScheduler
 
 State: TypeAlias = dict[str, Any]
 Paths: TypeAlias = Mapping[Parameter, Sequence[str]]
@@ -27,13 +28,13 @@ _NOT_SETTINGS = {
 
 
 def read_state(trainer: Trainer, paths: Paths) -> State:
-    optimizer, scheduler = trainer.optimizer, trainer.optimizer.lr_scheduler
+    optimizer, schedulers = trainer.optimizer, _schedulers(trainer)
     states, tables = _updaters(trainer)[0].states, _tables_by_parameter(trainer)
     return {
         "optimizer": type(optimizer).__name__,
         "settings": _settings(optimizer, _NOT_SETTINGS | tables.keys()),
-        "scheduler": scheduler and type(scheduler).__name__,
-        "scheduler_settings": _settings(scheduler),
+        "schedulers": [type(x).__name__ for x in schedulers],
+        "scheduler_settings": list(map(_settings, schedulers)),
         "loss_scaler": _settings(getattr(trainer, "_amp_loss_scaler", None)),
         "scale": trainer._scale,
         "parameters": [
@@ -74,10 +75,9 @@ def match_state(trainer: Trainer, state: State, paths: Paths, what: str) -> Stat
                 f"got {records[i]['layout']}"
             )
     matched = state | {"parameters": [records[i] for i in range(len(records))]}
-    scheduler = trainer.optimizer.lr_scheduler
-    if state["scheduler"] != (scheduler and type(scheduler).__name__):
+    if state["schedulers"] != [type(x).__name__ for x in _schedulers(trainer)]:
         warnings.warn(f"{what} had another lr_scheduler, so its rate is not restored", stacklevel=3)
-        matched["scheduler_settings"] = {}
+        matched["scheduler_settings"] = []
         matched["settings"] = {name: x for name, x in state["settings"].items() if name != "lr"}
     return matched
 
@@ -88,7 +88,7 @@ def write_state(trainer: Trainer, state: State) -> None:
     trainer._scale = state["scale"]
     for target, settings in (
         (optimizer, state["settings"]),
-        (optimizer.lr_scheduler, state["scheduler_settings"]),
+        *zip(_schedulers(trainer), state["scheduler_settings"], strict=False),
         (getattr(trainer, "_amp_loss_scaler", None), state["loss_scaler"]),
         *((trainer._params[i], record["settings"]) for i, record in records.items()),
     ):
@@ -160,6 +160,22 @@ def _updaters(trainer: Trainer) -> list[Any]:
     if trainer._distributed:
         raise ValueError("a checkpoint cannot hold a Trainer whose states are on parameter servers")
     return [trainer._kvstore._updater]
+
+
+def _schedulers(trainer: Trainer) -> list[Any]:
+    """The trainer's scheduler and those that it wraps, directly or in lists and dicts."""
+    found: dict[int, Any] = {}
+
+    def search(x: Any) -> None:
+        if isinstance(x, dict | list | tuple):
+            for item in x.values() if isinstance(x, dict) else x:
+                search(item)
+        elif x is not None and (isinstance(x, LRScheduler) or not found) and id(x) not in found:
+            found[id(x)] = x  # The outermost may be any callable.
+            search(getattr(x, "__dict__", None))
+
+    search(trainer.optimizer.lr_scheduler)
+    return list(found.values())
 
 
 def _tables_by_parameter(trainer: Trainer) -> dict[str, dict[int, Any]]:

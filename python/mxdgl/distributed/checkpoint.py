@@ -59,7 +59,7 @@ def load_checkpoint(path: FilePath, parts: Mapping[str, Any]) -> Any:
     A block whose shapes are deferred needs one forward pass first.
     """
     found = Parts(parts)
-    tables = found.tables | {name: x.weight for name, x in found.embeddings.items()}
+    tables = found.tables | {name: x.stored_rows() for name, x in found.embeddings.items()}
     copies = {name: np.empty(x.shape or 1, x.dtype) for name, x in found.dense.items()}
     with Archive(path, _FORMAT, _VERSION, world()) as archive:
         read = _format_1.read if archive.header["version"] == 1 else _read
@@ -67,6 +67,8 @@ def load_checkpoint(path: FilePath, parts: Mapping[str, Any]) -> Any:
         # This comes last, and checks before it writes, so that a bad file changes nothing.
         archive.read_into(tables | copies)
 
+    for name, embedding in found.embeddings.items():
+        embedding.keep_rows(tables[name])
     for name, array in found.arrays.items():
         assign(array, copies[name])
     for name, parameter in found.parameters.items():

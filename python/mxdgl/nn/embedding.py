@@ -91,7 +91,8 @@ class NodeEmbedding:
     def load(self, path: FilePath) -> None:
         """Replaces the rows by those that a table of this shape saved."""
         with Archive(path, _FORMAT, _VERSION, self.ranks()) as archive:
-            archive.read_into({"weight": self.weight})
+            archive.read_into({"weight": (rows := self.stored_rows())})
+        self.keep_rows(rows)
 
     # Optimisers, trainers and checkpoints use a table through the methods below.
 
@@ -104,11 +105,16 @@ class NodeEmbedding:
         self._lookups.clear()
 
     def stored_rows(self) -> Table:
-        """The rows to save: `weight` as float32, checked in case the user has replaced it."""
+        """The rows to save or to fill: `weight` as float32, checked in case the user has replaced it."""
         if (shape := self.weight.shape) != self._shape:
             raise ValueError(f"{self.name}: weight must have shape {self._shape}, got {shape}")
         is_array = isinstance(self.weight, np.ndarray | mx.nd.NDArray)
         return to_numpy(self.weight).astype(np.float32, copy=False) if is_array else self.weight
+
+    def keep_rows(self, rows: Table) -> None:
+        """Takes back the filled `stored_rows`, which are a copy if `weight` had another type."""
+        if isinstance(self.weight, mx.nd.NDArray) or self.weight.dtype != np.float32:
+            self.weight = rows
 
     @staticmethod
     def ranks() -> World:

@@ -250,3 +250,31 @@ def test_samplers_notice_that_a_graph_was_loaded(is_plain, tmp_path):
     dist.save_checkpoint(tmp_path / "run", {"graph": saved})
     dist.load_checkpoint(tmp_path / "run", {"graph": graph})
     assert input_nodes() == [[0, 1], [0, 1]]
+
+
+def test_a_scheduler_inside_another_rolls_back(tmp_path):
+    class Wrapping(lr_scheduler.LRScheduler):
+        def __init__(self):
+            super().__init__()
+            self.stages = [lr_scheduler.FactorScheduler(2, 0.5)]
+
+        def __call__(self, step):
+            return self.stages[0](step)
+
+    unbroken, ahead = (Run(0, "sgd", lambda: {"lr_scheduler": Wrapping()}) for _ in range(2))
+    unbroken.train()
+    ahead.train(9)
+    check_resumes(unbroken, ahead, tmp_path / "run")
+
+
+def test_a_table_that_was_given_float64_rows_loads_its_own_files(tmp_path):
+    table, path = mxdgl.nn.NodeEmbedding(1, 2), tmp_path / "table"
+    for save, load, held in (
+        (table.save, table.load, []),
+        (dist.save_checkpoint, dist.load_checkpoint, [{"table": table}]),
+    ):
+        table.weight = np.ones((1, 2))
+        save(path, *held)
+        table.weight[:] = 0
+        load(path, *held)
+        assert table.weight.tolist() == [[1, 1]] and table.weight.dtype == np.float32
