@@ -134,3 +134,31 @@ def test_pickled_hybridized_layers():
     graph = mxdgl.from_edges([0, 1], [1, 0])
     for layer, expected in unpickled("0.1.0/layers"):
         assert_close(layer(graph, mx.nd.array([[1, 2], [3, 4]])), expected)
+
+
+def test_a_tables_file():
+    table = mxdgl.nn.NodeEmbedding(2, 1)
+    table.load(STORED / "0.2.0/table.npz")
+    assert table.weight.tolist() == [[0], [-0.5]]
+
+
+def test_a_block_with_its_parents_degrees():
+    for block in mxdgl.io.load_graph(STORED / "0.2.0/block.npz"), unpickled("0.2.0/block"):
+        assert contents(block) == [[0, 1], [1], [0], [1, 0], [1], [0]]
+        assert contents(block.parent_degrees) == [[1, 2], [1]]
+
+
+def test_a_checkpoint_of_format_2():
+    table, layer = mxdgl.nn.NodeEmbedding(2, 1), mx.gluon.nn.Dense(1, use_bias=False, in_units=1)
+    layer.initialize()
+    sparse, graph = mxdgl.optim.SparseAdagrad(table, 1), mxdgl.from_edges([], [], 3)
+    options = {"lr_scheduler": mx.lr_scheduler.FactorScheduler(1)}
+    dense = mx.gluon.Trainer(layer.collect_params(), "sgd", options)
+    state = {"table": table, "sparse": sparse, "layer": layer, "dense": dense, "graph": graph}
+    assert mxdgl.distributed.load_checkpoint(STORED / "0.2.0/job.npz", state) == {10: (1, 2)}
+    assert (table.weight[1, 0], sparse.states[0][1, 0], sparse.lr) == (-0.5, 16, 0.5)
+    assert parts(graph) == [[0, 0, 1, 3], [0, 0, 1], [0, 1, 2]] and dense.learning_rate == 0.25
+    with mx.autograd.record():
+        (0 * layer(mx.nd.ones((1, 1)))).backward()
+    dense.step(1)  # With no gradient, the weight moves by half of its last step.
+    assert layer.weight.data().asscalar() == -0.5

@@ -37,7 +37,7 @@ class ReentrantBlock(mx.gluon.HybridBlock):
         self._other_traces = {}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update({"_other_traces": {}} | state)  # Pickles of release 0.1.0 lack them.
+        self.__dict__.update({"_other_traces": {}} | state)  # Pickles of release 0.1.0 lack them.
 
     def _call_with(self, options: Hashable, *args: Any) -> Any:
         """Calls the block so that `hybrid_forward` finds `options`, which are not arrays."""

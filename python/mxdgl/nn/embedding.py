@@ -105,7 +105,7 @@ class NodeEmbedding:
         self._lookups.clear()
 
     def stored_rows(self) -> Table:
-        """The rows to save or to fill: `weight` as float32, checked in case the user has replaced it."""
+        """The rows to save or fill: `weight` as float32, checked since the user may replace it."""
         if (shape := self.weight.shape) != self._shape:
             raise ValueError(f"{self.name}: weight must have shape {self._shape}, got {shape}")
         is_array = isinstance(self.weight, np.ndarray | mx.nd.NDArray)
