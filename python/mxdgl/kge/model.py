@@ -6,7 +6,6 @@ from typing import Any
 
 import mxnet as mx
 import numpy as np
-from mxdgl._mxnet import gradients
 from mxdgl._mxnet.arrays import NumpyArray, from_numpy, to_numpy, view_of
 from mxdgl._storage import Archive, FilePath, write_archive
 from mxdgl.graph import Ids, as_ids
@@ -71,7 +70,15 @@ class KEModel:
         self.relation_emb = self._make_table(
             "relations", self.num_relations, score.relation_width, score.relation_bound
         )
-        self._blocks = {for_heads: ChunkScores(score, for_heads) for for_heads in (False, True)}
+        self._make_blocks()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if False not in self._blocks:  # Pickles of release 0.1.0 lack them.
+            self._make_blocks()
+
+    def _make_blocks(self) -> None:
+        self._blocks = {heads: ChunkScores(self.score, heads) for heads in (False, True)}
         for block in self._blocks.values():
             # With fresh memory for each step, page faults would take a fifth of the time.
             block.hybridize(static_alloc=True)
@@ -276,9 +283,6 @@ class KEModel:
     ) -> Any:
         distinct, ids = np.unique(relations, return_inverse=True)
         rows = [known, self.relation_emb(distinct, self.ctx), candidates, *true]
-        if mx.autograd.is_recording() and not gradients.is_single_pass():
-            # A lookup's gradient is added to, which the block's operators cannot do.
-            rows = list(map(gradients.identity_guard, rows))
         return self._blocks[for_heads](*rows[:2], from_numpy(ids, self.ctx), *rows[2:])
 
 

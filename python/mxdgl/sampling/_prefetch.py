@@ -22,7 +22,7 @@ from typing import Any
 
 from mxdgl._mxnet.forks import raise_pending_errors
 from mxdgl._mxnet.threads import PooledThread, take_thread
-from mxdgl.sampling._workers import Worker, unpack
+from mxdgl.sampling._workers import Worker, stop, unpack
 
 _SECONDS_TO_FINISH_AT_EXIT = 10
 
@@ -58,8 +58,7 @@ def _serve(thread: PooledThread, epoch: _Epoch) -> None:
         except BaseException as error:
             epoch.replies.put((None, error))
         del request  # A request may refer to the iterator, and must not keep it alive.
-    for worker in epoch.workers:
-        worker.stop()
+    thread.wait_for(partial(stop, epoch.workers))
     _epochs.discard(epoch)
     thread.release()
     epoch.is_cleaned_up = True
@@ -105,17 +104,22 @@ def prefetch(
             if i < count:
                 epoch.requests.put(partial(complete, i))
             if i >= depth:
-                yield _next_reply(epoch)
+                yield _result(*_next_reply(epoch))
     except (Exception, KeyboardInterrupt):
         epoch.end()  # The traceback keeps this frame, and so the token, alive.
         raise
     epoch.end()
     if os.getpid() == owner:
-        epoch.replies.get()  # Waits until the workers have stopped and the thread is free.
+        _next_reply(epoch)  # Waits until the workers have stopped and the thread is free.
 
 
-def _next_reply(epoch: _Epoch) -> Any:
-    result, error = epoch.replies.get()
+def _next_reply(epoch: _Epoch) -> tuple[Any, BaseException | None]:
+    # A sampler may read an iterator that began elsewhere, whose thread then needs the lock.
+    thread, get = threading.current_thread(), epoch.replies.get
+    return thread.wait_for(get) if isinstance(thread, PooledThread) else get()
+
+
+def _result(result: Any, error: BaseException | None) -> Any:
     if error is not None:
         raise error
     return result

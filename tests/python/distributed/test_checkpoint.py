@@ -234,3 +234,47 @@ def test_a_table_that_a_block_holds_must_be_a_part_too(tmp_path):
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         dist.save_checkpoint(tmp_path / "run", {"model": block, "table": block.table})
+
+
+@pytest.mark.parametrize("is_plain", [False, True])
+def test_samplers_notice_that_a_graph_was_loaded(is_plain, tmp_path):
+    saved, graph = mxdgl.from_edges([0, 1], [1, 2], 4), mxdgl.from_edges([3, 3], [0, 0], 4)
+    graph = mx.nd.identity(graph) if is_plain else graph
+    edges = mxdgl.sampling.as_edge_prediction_sampler(NeighborSampler([-1]))
+    loaders = [DataLoader(graph, [0], x) for x in (NeighborSampler([-1], edge_dir="out"), edges)]
+
+    def input_nodes():
+        return [contents(batch[0]) for loader in loaders for batch in loader]
+
+    assert input_nodes() == [[0], [0, 3]]
+    dist.save_checkpoint(tmp_path / "run", {"graph": saved})
+    dist.load_checkpoint(tmp_path / "run", {"graph": graph})
+    assert input_nodes() == [[0, 1], [0, 1]]
+
+
+def test_a_scheduler_inside_another_rolls_back(tmp_path):
+    class Wrapping(lr_scheduler.LRScheduler):
+        def __init__(self):
+            super().__init__()
+            self.stages = [lr_scheduler.FactorScheduler(2, 0.5)]
+
+        def __call__(self, step):
+            return self.stages[0](step)
+
+    unbroken, ahead = (Run(0, "sgd", lambda: {"lr_scheduler": Wrapping()}) for _ in range(2))
+    unbroken.train()
+    ahead.train(9)
+    check_resumes(unbroken, ahead, tmp_path / "run")
+
+
+def test_a_table_that_was_given_float64_rows_loads_its_own_files(tmp_path):
+    table, path = mxdgl.nn.NodeEmbedding(1, 2), tmp_path / "table"
+    for save, load, held in (
+        (table.save, table.load, []),
+        (dist.save_checkpoint, dist.load_checkpoint, [{"table": table}]),
+    ):
+        table.weight = np.ones((1, 2))
+        save(path, *held)
+        table.weight[:] = 0
+        load(path, *held)
+        assert table.weight.tolist() == [[1, 1]] and table.weight.dtype == np.float32

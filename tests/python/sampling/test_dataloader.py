@@ -201,6 +201,7 @@ def test_workers_end_when_their_parent_is_killed():
         "an_interrupt_at_every_line",
         "errors_that_nobody_read",
         "samplers_that_hang_or_use_loaders",
+        "abandoned_workers_hold_a_lock",
         "the_program_ends_during_epochs",
     ],
 )
@@ -260,3 +261,16 @@ def test_epochs_share_a_thread_because_mxnet_never_frees_one():
     for _ in range(5):
         list(DataLoader(mxdgl.from_edges([0], [1]), [0, 1], Noting()))
     assert len(threads) == 1
+
+
+def test_a_sampler_never_runs_on_two_threads_at_once():
+    class Scratch:
+        def sample(self, g, ids):
+            self.ids = ids
+            time.sleep(0.001)
+            return self.ids, ids
+
+    sampler = Scratch()
+    a, b = (DataLoader(GRAPH, range(first, first + 8), sampler) for first in (0, 8))
+    batches = [next(iter(a)) for _ in range(4)] + [x for xs in zip(a, b, strict=True) for x in xs]
+    assert all(found is given for found, given in batches)
