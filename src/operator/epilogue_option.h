@@ -28,6 +28,8 @@ class EpilogueOption {
     dropout_ = DropoutOption(attributes, inputs);
   }
 
+  int residual() const { return residual_; }
+
   bool is_empty() const {
     return !bias_ && !residual_ && activation_ == Activation::kNone && !dropout_.is_set();
   }

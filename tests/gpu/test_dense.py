@@ -8,6 +8,7 @@ from gpu.support import (
     FEATURE_TYPES,
     assert_close,
     assert_matches,
+    assert_same,
     features,
     ids,
     random_graph,
@@ -50,11 +51,9 @@ def test_gather_rows(run, width, dtype):
 def test_bias_activation(run, activation):
     data, bias = features(300, 7), features(7)
     x = data.astype(float) + bias
-    result, slope = {
-        "none": (x, 1),
-        "relu": (np.maximum(x, 0), x > 0),
-        "elu": (np.where(x < 0, np.expm1(x), x), np.exp(np.minimum(x, 0))),
-    }[activation]
+    result, slope = (
+        f(x) for f in reference.ACTIVATIONS[None if activation == "none" else activation]
+    )
 
     def expected(upstream):
         return (
@@ -62,6 +61,59 @@ def test_bias_activation(run, activation):
         )
 
     assert_matches(run, "bias_activation", [data, bias], [0, 1], expected, activation=activation)
+
+
+@pytest.mark.parametrize("dtype", FEATURE_TYPES)
+@pytest.mark.parametrize("transposes", [True, False])
+def test_linear(run, transposes, dtype):
+    x, w, b = (features(*shape, dtype=dtype) for shape in ((70, 9), (5, 9), (5,)))
+    stored = (lambda y: y) if transposes else (lambda y: y.T.copy())
+    total = x.astype(float) @ w.T + b
+
+    def expected(upstream):
+        if upstream is None:
+            return total
+        g = upstream.astype(float) * (total > 0)
+        return np.maximum(total, 0), [g @ w, stored(g.T @ x), g.sum(0)]
+
+    options = {"activation": "relu", "transpose_weight": transposes}
+    assert_matches(run, "linear", [x, stored(w), b], [0, 1, 2], expected, **options)
+
+
+@pytest.mark.parametrize("is_sparse", [False, True])
+def test_the_options_of_linear_agree_with_the_cpu(cpu, gpu, is_sparse):
+    g, seed = random_graph(), np.float32(2 * (features(64) > 0))
+    rows, depth = g.shape
+    x = g.holding(features(len(g))) if is_sparse else features(rows, depth)
+    factors = [x, features(6, depth), features(rows + 2, 3), features(6, 3), seed]
+    shared = {"second": True, "first_rows": True, "input_dropout": 0.4}
+    for rest, widths, options in (
+        ([], [4, 2], {"splits": [4, 2], "no_bias": True}),
+        (
+            [features(6), features(rows, 6), seed[::-1].copy(), features(rows, 6)],
+            [6],
+            {"residual": True, "activation": "elu", "dropout": 0.3, "proxy": True},
+        ),
+    ):
+        upstream = [features(rows, width, seed=1) for width in widths]
+        inputs = *factors, *rest
+        runs = (
+            run("linear", *inputs, upstream=upstream, **shared, **options) for run in (gpu, cpu)
+        )
+        assert_same(*runs, assert_close)
+
+
+@pytest.mark.parametrize("dtype", FEATURE_TYPES)
+@pytest.mark.parametrize("reduction", ["mean", "sum", "none"])
+def test_softmax_cross_entropy(run, reduction, dtype):
+    logits, labels = features(50, 41, dtype=dtype), np.arange(50) % 42 - 1
+    upstream = features(50 if reduction == "none" else 1, dtype=np.result_type(dtype, "float32"))
+    loss, gradient = reference.softmax_cross_entropy(logits, labels, reduction, upstream)
+    outputs, gradients = run(
+        "softmax_cross_entropy", logits, labels, upstream=upstream, reduction=reduction
+    )
+    assert_close(outputs[0], loss)
+    assert_close(gradients[0], gradient)
 
 
 def test_csr_features_are_made_dense(run):

@@ -32,8 +32,11 @@ def calls_on(g):
         "edge_softmax": ([g.csr, edge_data], {"norm_by": "src"}),
         "gather_mm": ([a, b, g.src], {}),
         "gather_rows": ([x, g.src], {}),
+        "gradient_guard": ([x], {}),
         "graph_attention": ([g.csr, x, score, score], {}),
         "graph_compact": ([g.csr, np.arange(n)[::-1]], {"graph_sizes": [n]}),
+        "linear": ([x, features(5, 8), features(5)], {"activation": "elu"}),
+        "linear_proxy": ([x, features(5, 8)], {}),
         "make_block": ([g.csr, np.arange(n), np.arange(n)[::-1]], {}),
         "merge_relations": ([g.csr, x, g.csr, -x], {"num_relations": 2, "reduce": "max"}),
         "neighbor_sample": ([g.csr, nodes], sample),
@@ -49,6 +52,7 @@ def calls_on(g):
         "segment_mm": ([a, b, lengths], {}),
         "segment_reduce": ([lengths, a], {"reducer": "mean"}),
         "segment_softmax": ([lengths, a], {}),
+        "softmax_cross_entropy": ([a, g.src % 5 - 1], {}),
         "spmm": ([g.csr, x, edge_data], {"op": "mul", "norm": "both", "own_rows": True}),
         "subgraph": ([g.csr, nodes], {"return_mapping": True}),
         "with_degrees": ([g.csr, np.arange(n), np.arange(n)[::-1], lengths, 2 * lengths], {}),
@@ -62,6 +66,8 @@ each_operator = pytest.mark.parametrize("name", CALLS)
 def both_ways(run, name, inputs, attributes):
     """The outputs and, if they are features, the gradients."""
     outputs = run(name, *inputs, **attributes)
+    if name == "linear_proxy":  # Its result is undefined.
+        return run(name, *inputs, upstream=features(*outputs[0].shape), **attributes)[1]
     if name == "sample_layers":
         outputs[-2] = outputs[-2][: outputs[-1][-1]]  # The rest of the nodes is undefined.
     if isinstance(outputs[0], Sparse) or outputs[0].dtype.kind != "f":

@@ -7,7 +7,6 @@ from mxdgl._mxnet.gradients import may_be_unwanted
 from mxdgl._mxnet.parameters import value_for
 from mxdgl.nn._base import Activation, Features, WeightedLayer
 from mxdgl.nn._features import (
-    destination_features,
     dropout,
     source_features,
     with_activation,
@@ -74,13 +73,13 @@ class SAGEConv(WeightedLayer):
             total = F.elemwise_add(*_reduce_and_own(graph, feat, edge_weight, "sum"))
             mean = F.broadcast_div(F.flatten(total), F.expand_dims(count, axis=1))
             return self._finish(F, self.fc_neigh._fused, F.reshape_like(mean, total))
-        if self._projects_first:
-            neighbors = aggregate(graph, self.fc_neigh(sources), edge_weight, "mean")
-            own = destination_features(F, graph, feat)
-            return self._finish(F, self.fc_self._fused, own, residual=neighbors)
-
         is_pair = isinstance(feat, list | tuple)
         own = feat[1] if is_pair else feat
+        if self._projects_first:
+            neighbors = aggregate(graph, self.fc_neigh(sources), edge_weight, "mean")
+            return self._finish(
+                F, self.fc_self._fused, own, residual=neighbors, first_rows=not is_pair
+            )
         if self._aggregator == "pool":
             pooled = self.fc_pool._fused(sources, activation="relu")
             neighbors = aggregate(graph, pooled, edge_weight, "max")

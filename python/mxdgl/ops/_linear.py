@@ -41,8 +41,8 @@ def linear(
         dropout: The dropout rate of the result, in training mode.
         residual: Shaped like the result.
         data2: With `weight2`, a second product, whose input width may differ.
-        first_rows: Whether `data2` may have more rows than `data`, which are then left out. The
-            first sources of a block are its destinations.
+        first_rows: Whether `data2` may have more rows than `data`, or else `data` more than
+            `residual`. Those are left out, as the first sources of a block are its destinations.
         input_dropout: The dropout rate of `data`.
         splits: Widths that add up to `out`. The result is then cut into as many arrays, and may have
             no bias, residual, activation or dropout.
@@ -55,7 +55,8 @@ def linear(
     second = {} if data2 is None else {"data2": data2, "weight2": weight2}
     factors = {"data": data, "weight": weight} | second | seed
     options = {
-        "second": ("first_rows" if first_rows else "same_rows") if second else None,
+        "second": bool(second) or None,
+        "first_rows": first_rows or None,
         "input_dropout": input_dropout or None,
         "transpose_weight": transpose_weight,
     }

@@ -23,6 +23,13 @@ Array AsMatrix(const Array& array) {
   return array.Reshaped({rows, shape.back()});
 }
 
+// Fills all but the first `rows` rows with zeros, and returns those.
+Array ClearAfter(const Array& array, int64_t rows) {
+  const Array first = array.FirstRows(rows);
+  Device::Current().Fill(array.As<char>() + first.bytes(), array.bytes() - first.bytes(), 0);
+  return first;
+}
+
 // What both operators take first: data and a weight, and optionally a second such pair.
 class ProductsOp : public Operator {
  public:
@@ -35,18 +42,15 @@ class ProductsOp : public Operator {
   }
 
  protected:
-  enum Second { kNone, kSameRows, kFirstRows };
-
   explicit ProductsOp(Attributes& attributes)
-      : second_(attributes.Choice<Second>(
-            "second", {{"none", kNone}, {"same_rows", kSameRows}, {"first_rows", kFirstRows}})),
-        count_(second_ == kNone ? 1 : 2),
+      : count_(attributes.Bool("second", false) ? 2 : 1),
+        takes_first_rows_(attributes.Bool("first_rows", false)),
         is_transposed_(attributes.Bool("transpose_weight", true)) {
     for (const std::string suffix : {"", "2"}) {
       inputs.push_back({"data" + suffix, Input::kFeatures});
       inputs.back().may_be_csr = true;
       inputs.push_back({"weight" + suffix, Input::kFeatures});
-      if (second_ == kNone) break;
+      if (count_ == 1) break;
     }
     input_dropout_ = DropoutOption(attributes, inputs, "input_dropout");
   }
@@ -63,8 +67,8 @@ class ProductsOp : public Operator {
       sums[i] = data;
       sums[i].back() = weight[!is_transposed_];
     }
-    if (second_ == kFirstRows && sums[1].size() > 1) sums[1][0] = std::min(sums[1][0], sums[0][0]);
-    if (second_ != kNone && sums[0] != sums[1]) {
+    if (takes_first_rows_ && sums[1].size() > 1) sums[1][0] = std::min(sums[1][0], sums[0][0]);
+    if (count_ == 2 && sums[0] != sums[1]) {
       Fail("both products must have one shape, got ", ToString(sums[0]), " and ",
            ToString(sums[1]));
     }
@@ -81,23 +85,18 @@ class ProductsOp : public Operator {
             i == 0 ? input_dropout_.For(call) : Dropout()};
   }
 
-  // Also clears the gradients of the rows that take no part.
   std::vector<Product> GradientsOf(const Call& call, int64_t rows) const {
     std::vector<Product> products;
     for (int i = 0; i < count_; ++i) {
       Product& product = products.emplace_back(ProductAt(call, i, rows));
       product.weight_grad = call.InputGradient(2 * i + 1);
-      if (!call.InputGradient(2 * i)) continue;
-      const Array whole = AsMatrix(*call.InputGradient(2 * i));
-      product.data_grad = whole.FirstRows(rows);
-      Device::Current().Fill(whole.As<char>() + product.data.bytes(),
-                             whole.bytes() - product.data.bytes(), 0);
+      if (call.InputGradient(2 * i)) product.data_grad = ClearAfter(AsMatrix(*call.InputGradient(2 * i)), rows);
     }
     return products;
   }
 
-  const Second second_;
   const int count_;
+  const bool takes_first_rows_;  // Whether the last data may have more rows than the result.
   const bool is_transposed_;
   DropoutOption input_dropout_;
 };
@@ -117,9 +116,12 @@ class LinearOp final : public ProductsOp {
   }
 
   std::vector<Shape> InferShapes(const std::vector<Shape>& shapes) const override {
-    const Shape sum = ShapeOfSum(shapes);
-    epilogue_.CheckShapes(shapes, sum, /*bias_is_row=*/true);
+    Shape sum = ShapeOfSum(shapes);
     if (proxy_ && shapes[proxy_] != sum) Fail("proxy must have shape ", ToString(sum));
+    if (const int residual = epilogue_.residual(); residual && takes_first_rows_ && count_ == 1 && sum.size() > 1) {
+      sum[0] = std::min(sum[0], shapes[residual][0]);
+    }
+    epilogue_.CheckShapes(shapes, sum, /*bias_is_row=*/true);
     if (splits_.empty()) return {sum};
     if (std::reduce(splits_.begin(), splits_.end()) != sum.back()) {
       Fail("splits must add up to the result's width, ", sum.back(), ", got ", ToString(splits_));
@@ -158,6 +160,8 @@ class LinearOp final : public ProductsOp {
     const std::vector<Product> products = GradientsOf(call, out.rows());
     const Array* sum_grads[] = {epilogue_.ResidualGradient(call),
                                 proxy_ ? call.InputGradient(proxy_) : nullptr};
+
+    if (sum_grads[1]) ClearAfter(AsMatrix(*sum_grads[1]), out.rows());
 
     std::vector<Product> dense = products;
     bool needs_sum_grad = sum_grads[0] || sum_grads[1];

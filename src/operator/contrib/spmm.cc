@@ -25,6 +25,7 @@ class SpmmOp final : public Operator {
 
     inputs = {{"graph", Input::kGraph},
               {message_.lhs.target == Target::kSource ? "lhs" : "rhs", Input::kFeatures}};
+    inputs[1].may_be_csr = message_.lhs.target == Target::kSource;  // Such as bags of words.
     if (is_binary()) inputs.push_back({"rhs", Input::kFeatures});
     dropout_ = DropoutOption(attributes, inputs);
     // With `own_rows`, a second result holds the first rows of lhs: the destinations' own. Their

@@ -119,3 +119,60 @@ def test_exports_run_in_a_new_process_on_another_graph(tmp_path):
             mx.nd.load(str(tmp_path / f"{name}.outputs")), outputs, strict=True
         ):
             assert_close(actual, wanted.asnumpy(), context=name)
+
+
+WITH_WEIGHTS = LAYERS | {
+    "gat_known": (lambda: nn.GATConv(4, 3, 2, activation="elu"), graph_and_features),
+    "gin": (lambda: nn.GINConv(nn.Linear(0, 3), learn_eps=True), graph_and_features),
+    "rel_norm": (lambda: nn.RelGraphConv(4, 3, 3, layer_norm=True), with_edge_types),
+}
+
+
+def run_in(dtype, name, is_hybrid):
+    make_layer, make_inputs = WITH_WEIGHTS[name]
+    inputs = make_inputs(30)
+    inputs = [x.astype(dtype) if x.dtype == np.float32 else x for x in inputs]
+    layer = make_layer()
+    layer.cast(dtype)
+    layer.hybridize(is_hybrid)
+    return run_with_gradients(randomize(layer, *inputs), inputs)
+
+
+def assert_near(results, expected, context):
+    """Within what several roundings to float16 add up to."""
+    for actual, wanted in zip(results, expected, strict=True):
+        np.testing.assert_allclose(actual, wanted, 0, 0.01 * np.abs(wanted).max(), err_msg=context)
+
+
+@pytest.mark.parametrize("name", WITH_WEIGHTS)
+def test_float16(name):
+    for is_hybrid in False, True:
+        results = run_in("float16", name, is_hybrid)
+        assert all(result.dtype == "float16" for result in results)
+        assert_near(results, run_in("float32", name, False), name)
+
+
+@pytest.mark.parametrize("target", ["float16", "bfloat16"])
+def test_after_amp_init(target):
+    run_python(
+        code=f"""
+        from nn.test_every_layer import WITH_WEIGHTS, assert_near, run_in
+        from mxnet.contrib import amp
+        expected = {{name: run_in("float32", name, False) for name in WITH_WEIGHTS}}
+        amp.init("{target}")
+        for name in WITH_WEIGHTS:
+            for is_hybrid in False, True:
+                assert_near(run_in("float32", name, is_hybrid), expected[name], name)
+        assert (run_in("float32", "graph_conv", True)[0] != expected["graph_conv"][0]).any() == {target == "float16"}
+        """
+    )
+
+
+@pytest.mark.parametrize("name", ["graph_conv", "sage_mean", "sage_pool", "gat", "gat_known"])
+def test_a_graph_of_no_nodes(name):
+    layer = randomize(WITH_WEIGHTS[name][0](), *graph_and_features(5))
+    with mx.np_shape(True):
+        for _ in range(2):
+            results = run_with_gradients(layer, graph_and_features(0))
+            assert len(results[0]) == 0 and not any(result.any() for result in results)
+            layer.hybridize()

@@ -1,6 +1,7 @@
 """Every operator, in each way that MXNet can run it."""
 
 import itertools
+import json
 
 import mxnet as mx
 import numpy as np
@@ -249,3 +250,47 @@ def test_three_million_nodes_without_fallback():
         code="from operators import test_modes; test_modes.check_three_million_nodes()"
     )
     assert "fallback" not in done.stderr.lower()
+
+
+def test_a_variable_is_not_copied():
+    symbol = ops.linear(ops.spmm(*map(mx.sym.var, "gx")), mx.sym.var("w", lr_mult=1))
+    nodes = json.loads(symbol.tojson())["nodes"]
+    place = [node["name"] for node in nodes].index("x")
+    readers = {node["op"] for node in nodes if any(x[0] == place for x in node["inputs"])}
+    assert readers == {"_contrib_spmm", "_contrib_mxdgl_gradient_guard"}
+
+
+def test_large_gradients_of_a_variable_add_up():
+    """From a few megabytes on, the zeros that a guard adds are pages given back to the system."""
+    x, w = np.ones((70_001, 13), "float32"), np.full((2, 13), 3, "float32")
+    for mode in MODES:
+        function = lambda F, *inputs: ops.linear(*inputs)  # noqa: E731
+        gradients = backward(function, [x, w], mode=mode, grad_req="add", passes=2)[1]
+        assert (gradients[0] == 1 + 2 * 6).all(), mode
+
+
+def test_gradients_stay_right_where_mxnet_sums_in_place():
+    """It does if it has differentiated a symbol before mxdgl is imported, or if the user says so."""
+    x, w = mx.sym.var("x"), mx.sym.var("w")
+    saved = mx.sym.add_n(*(ops.linear(x, w) + ops.dropout(x, 0) for _ in range(10))).tojson()
+    check = f"""
+        import mxdgl, mxnet as mx
+        from mxdgl._mxnet import in_place_sums
+        assert not in_place_sums.ARE_OFF
+        x, w = mx.sym.var("x"), mx.sym.var("w")
+        new = mx.sym.add_n(*(mxdgl.ops.linear(x, w) + mxdgl.ops.dropout(x, 0) for _ in range(10)))
+        for symbol in new, mx.sym.load_json({saved!r}):
+            for request, expected in ("write", 30), ("add", 31):
+                arrays, gradients = ({{key: mx.nd.ones((2, 2)) for key in "xw"}} for _ in range(2))
+                executor = symbol.bind(mx.cpu(), arrays, gradients, request)
+                executor.forward(is_train=True)
+                executor.backward(mx.nd.ones((2, 2)))
+                assert gradients["x"].asnumpy().tolist() == [[expected] * 2] * 2
+        """
+    run_python(code=check, MXNET_EXEC_INPLACE_GRAD_SUM_CAP="8")
+    too_late = """
+        import numpy
+        vars(numpy).setdefault("bool", bool)
+        import mxnet
+        mxnet.nd.CachedOp(mxnet.sym.var("x") + 1)"""
+    run_python(code=too_late + check, MXNET_EXEC_INPLACE_GRAD_SUM_CAP="")

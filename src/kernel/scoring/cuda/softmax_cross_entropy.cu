@@ -45,10 +45,10 @@ void Run(const Array& array, const Array& label_array, LossReduction reduction, 
     for (int64_t k = LaneIndex(); k < width; k += kWarpLanes)
       maximum = Max(maximum, Widen(logits[k]));
     for (int lane = 1; lane < kWarpLanes; lane *= 2)
-      maximum = Max(maximum, FromLane(maximum, LaneIndex() ^ lane));
+      maximum = Max(maximum, WarpShuffle(maximum, LaneIndex() ^ lane));
     for (int64_t k = LaneIndex(); k < width; k += kWarpLanes)
       sum += std::exp(Widen(logits[k]) - maximum);
-    sum = SumOfLanes(sum);
+    sum = WarpSum(sum);
     if (losses) {
       const Acc loss = label < 0 ? 0 : maximum - Widen(logits[label]) + std::log(sum);
       if (LaneIndex() == 0) losses[row] = loss / *labels.divisor;

@@ -60,7 +60,7 @@ void ForEachVector(const EpilogueRows& rows, Body body) {
         }
       };
       run(std::integral_constant<int, kNativeLanes<Acc>>{});
-      run(std::integral_constant<int, kFewestLanes<Acc>>{});
+      run(std::integral_constant<int, kMinLanes<Acc>>{});
       run(std::integral_constant<int, 1>{});
     }
   });
