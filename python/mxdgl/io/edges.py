@@ -12,14 +12,13 @@ from mxdgl._edges import Edges
 from mxdgl._mxnet.arrays import NumpyArray
 from mxdgl._paths import FilePath
 from mxdgl.graph import Graph, graph_of
-from mxdgl.io._fields import find_heading, headings_for, is_number
-from mxdgl.io._table import WEIGHT_HEADINGS, Table
-from mxdgl.io._text import read_text
-from mxdgl.io._weights import read_weights
+from mxdgl.io._tables import WEIGHT_HEADINGS, Table, endpoint_headings, find_heading, read_text
 
 _ROLES = {
-    "source": headings_for("source|src", "from", "start|origin|sender|head|subject|row", "1|a"),
-    "target": headings_for(
+    "source": endpoint_headings(
+        "source|src", "from", "start|origin|sender|head|subject|row", "1|a"
+    ),
+    "target": endpoint_headings(
         "target|tgt|dst|dest|destination",
         "to",
         "end|receiver|recipient|tail|object|col|column",
@@ -91,36 +90,45 @@ def read_edges(
             raise ValueError(f"{path} has no column of weights")
         return replace(edges, weights=weights)
     table = Table(path, text, _ROLES, [source, target], delimiter, header, comments, skip_lines)
-    ids, names = table.number_names(table.columns)
+    ids, names = table.encode_names(table.name_columns)
     table.check_first_row(ids)
-    weight_column = (
-        _weight_column(table)
-        if weight is None or weight is True
-        else None
-        if weight is False
-        else table.find(weight, "weight")
-    )
-    if weight is True and weight_column is None:
+    if weight is None or isinstance(weight, bool):
+        column = None if weight is False else _weight_column(table)
+    else:
+        column = table.find_column(weight, "weight")
+    if weight is True and column is None:
         raise ValueError(f"{path} has no column of weights")
-    weights = None if weight_column is None else read_weights(table, weight_column, decimal)
+    weights = None if column is None else _read_weights(table, column, decimal)
     src, dst = np.ascontiguousarray(ids.T)
     return EdgeList(src, dst, weights, names)
 
 
+def _read_weights(table: Table, column: int, decimal: str | None) -> NumpyArray:
+    weights = table.read_floats(column, decimal)
+    if not np.isfinite(weights).all():
+        row = int(np.isfinite(weights).argmin())
+        table.fail(
+            row,
+            f"the weight {table.cells[column][row].decode()!r} is not a finite number. "
+            "Give weight=False to read none, or weight= another column",
+        )
+    return weights
+
+
 def _weight_column(table: Table) -> int | None:
-    headings = ["" if i in table.columns else x for i, x in enumerate(table.headings or [])]
+    headings = ["" if i in table.name_columns else x for i, x in enumerate(table.headings)]
     if (column := find_heading(headings, WEIGHT_HEADINGS)) is not None:
         return column
     column = find_heading(headings, _LIKE_A_WEIGHT)
-    if column is None and not table.knows_headings:
-        column = max(table.columns) + 1
+    if column is None and not table.has_known_headings:
+        column = max(table.name_columns) + 1
     if (
         column is None
         or column >= table.width
         or find_heading(headings[column:][:1], _LIKE_A_TIME) == 0
     ):
         return None
-    return column if any(map(is_number, table.first_texts(column))) else None
+    return column if table.has_numbers(column) else None
 
 
 def _read_matrix_market(path: FilePath, text: bytes) -> EdgeList:

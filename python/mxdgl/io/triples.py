@@ -6,18 +6,16 @@ from pathlib import Path
 import numpy as np
 from mxdgl._mxnet.arrays import NumpyArray
 from mxdgl._paths import FilePath
-from mxdgl.io._fields import headings_for
-from mxdgl.io._table import Table
-from mxdgl.io._text import read_text
+from mxdgl.io._tables import Table, endpoint_headings, read_text
 
 _SPLITS = ("train", "valid", "test")
 _ROLES = {
-    "head": headings_for("head|subject|source|src", "from", "h|s", "1"),
+    "head": endpoint_headings("head|subject|source|src", "from", "h|s", "1"),
     "relation": [
         "(relation|relationship|rel|predicate|property) ?(type|id|name)?",
         "(edge ?)?type|label|interaction|r|p",
     ],
-    "tail": headings_for("tail|object|target|dst", "to", "t|o", "2"),
+    "tail": endpoint_headings("tail|object|target|dst", "to", "t|o", "2"),
 }
 
 
@@ -73,10 +71,11 @@ def read_triples(
         text = b"" if file is None else read_text(file, encoding)
         options = [head, relation, tail] if text else [None] * 3
         table = Table(file or path, text, _ROLES, options, delimiter, header, comments, skip_lines)
-        numbered = table.number_names(table.columns[::2]), table.number_names(table.columns[1:2])
-        table.check_first_row(*(ids for ids, _ in numbered))
-        ends.append(numbered[0][1][numbered[0][0]])
-        kinds.append(numbered[1][1][numbered[1][0]])
+        entity_ids, entity_names = table.encode_names(table.name_columns[::2])
+        relation_ids, relation_names = table.encode_names(table.name_columns[1:2])
+        table.check_first_row(entity_ids, relation_ids)
+        ends.append(entity_names[entity_ids])
+        kinds.append(relation_names[relation_ids])
     (pairs, entities), (middles, relations) = (
         pd.factorize(np.vstack(x).ravel()) for x in (ends, kinds)
     )

@@ -1,4 +1,5 @@
 import gzip
+import itertools
 import json
 
 import numpy as np
@@ -70,6 +71,17 @@ def test_encodings_and_gzip(read, encoding):
     assert read(content) == read(gzip.compress(content)) == ROWS
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+def test_unicode_is_read_however_odd_its_names_are(read, encoding):
+    names = ["€5", "naïve", "Þór", "→", "😀", "±1", "№", "½", "x²", "éé", "東京"]
+    for row in itertools.permutations(names, 2):
+        assert read(",".join(row).encode(encoding)) == [row]
+
+
+def test_another_encoding_by_option(read):
+    assert read("Łódź,Plzeň\n".encode("cp1250"), encoding="cp1250") == [("Łódź", "Plzeň")]
+
+
 def test_names_stay_text(read):
     for names in (
         ["007", "7", "+7"],
@@ -129,12 +141,6 @@ RING = "a,b\nb,c\nc,d\nd,e\ne,a\n"
             {"encoding": "cp1251"},
             2,
         ),
-        (
-            "a,b\nŁódź,b\n".encode("cp1250"),
-            "line 2: the text is neither",
-            {"encoding": "cp1250"},
-            2,
-        ),
     ],
 )
 def test_an_ambiguity_names_the_option_that_settles_it(read, content, error, option, count):
@@ -152,6 +158,7 @@ def test_an_ambiguity_names_the_option_that_settles_it(read, content, error, opt
         ('a,b\n"c,d\ne,f\n', "line 2: a quote is not closed"),
         ('a,b\nb,"c\ne,f"\nb,a\n', "line 2: a quote is not closed"),
         (gzip.compress(b"1 2\n" * 99, mtime=0)[:-9], "cut short"),
+        ('a,b\n"\nb,a\n', "line 2: a quote is not closed"),
         ("1,2\n#N/A,3\n", "line 2: .* may be a comment or a row"),
         ("Target,Weight\na,1\n", "has no source among its headings"),
         ("1,2\n" * 9 + "a\0,b", "line 10: a zero byte"),
@@ -196,8 +203,8 @@ def test_public_files():
         )
 
 
-def test_a_file_in_several_pieces(read, monkeypatch):
-    monkeypatch.setattr("mxdgl.io._parser._PIECE_BYTES", 100)
+def test_a_file_in_several_chunks(read, monkeypatch):
+    monkeypatch.setattr("mxdgl.io._tables.parser._CHUNK_BYTES", 100)
     rows = [(str(i), str(i // 2), i / 4) for i in range(400)]
     assert read(lines(rows, "{0},{1},{2}")) == rows
     for at in range(300, 312):
@@ -229,6 +236,8 @@ def test_a_file_in_several_pieces(read, monkeypatch):
         ("source,target,tags\np|1,b,x;y\n", [("p|1", "b")]),
         ("Smith, J;Doe, K\n", [("Smith, J", "Doe, K")]),
         ("sep=;\na;b\n", [("a", "b")]),
+        ('a,b\n",",","\n"", ""\n', [("a", "b"), (",", ",")]),
+        ('from,to,"a ""b"""\nc,d,e\n"from", to ,"a ""b"""\n', [("c", "d")]),
         ("# edges from to\n1 2 3\n", [("1", "2", 3)]),
     ],
 )
@@ -260,9 +269,9 @@ def test_thousands_beside_numbered_names(read):
     assert read("1;2;1.200\n2;3;3.450\n", decimal=",") == [("1", "2", 1200), ("2", "3", 3450)]
 
 
-def test_pieces_that_differ(read, monkeypatch):
-    monkeypatch.setattr("mxdgl.io._parser._PIECE_BYTES", 50)
-    monkeypatch.setattr("mxdgl.io._parser._SAMPLE_BYTES", 50)
+def test_chunks_that_differ(read, monkeypatch):
+    monkeypatch.setattr("mxdgl.io._tables.parser._CHUNK_BYTES", 50)
+    monkeypatch.setattr("mxdgl.io._tables.parser._SAMPLE_BYTES", 50)
     start = "source;target;weight\n" + "1;2;1.200\n" * 30
     assert [row[2] for row in read(start + "2;1;0,5")] == [1200] * 30 + [0.5]
     assert read(start + "2;1;1e-05")[-2:] == [("1", "2", 1.2), ("2", "1", 1e-5)]
@@ -274,7 +283,7 @@ def test_pieces_that_differ(read, monkeypatch):
 
 @pytest.mark.parametrize("longest", [7, 8, 9, 64, 127, 128, 129, 5000])
 def test_names_of_any_length_that_differ_in_one_letter(read, longest, monkeypatch):
-    monkeypatch.setattr("mxdgl.io._parser._PIECE_BYTES", 2000)
+    monkeypatch.setattr("mxdgl.io._tables.parser._CHUNK_BYTES", 2000)
     rng = np.random.default_rng(longest)
     names = [
         "x" * i + "y" + "x" * (longest - i - 1) for i in {*range(min(longest, 130)), longest - 1}
