@@ -90,7 +90,8 @@ class ProductsOp : public Operator {
     for (int i = 0; i < count_; ++i) {
       Product& product = products.emplace_back(ProductAt(call, i, rows));
       product.weight_grad = call.InputGradient(2 * i + 1);
-      if (call.InputGradient(2 * i)) product.data_grad = ClearAfter(AsMatrix(*call.InputGradient(2 * i)), rows);
+      if (call.InputGradient(2 * i))
+        product.data_grad = ClearAfter(AsMatrix(*call.InputGradient(2 * i)), rows);
     }
     return products;
   }
@@ -118,7 +119,8 @@ class LinearOp final : public ProductsOp {
   std::vector<Shape> InferShapes(const std::vector<Shape>& shapes) const override {
     Shape sum = ShapeOfSum(shapes);
     if (proxy_ && shapes[proxy_] != sum) Fail("proxy must have shape ", ToString(sum));
-    if (const int residual = epilogue_.residual(); residual && takes_first_rows_ && count_ == 1 && sum.size() > 1) {
+    if (const int residual = epilogue_.residual();
+        residual && takes_first_rows_ && count_ == 1 && sum.size() > 1) {
       sum[0] = std::min(sum[0], shapes[residual][0]);
     }
     epilogue_.CheckShapes(shapes, sum, /*bias_is_row=*/true);

@@ -92,12 +92,6 @@ void ParallelFor(int64_t size, int64_t grain, const RangeBody& body) {
   RunTasks(tasks, [&](int64_t i) { body(size * i / tasks, size * (i + 1) / tasks); });
 }
 
-void ParallelForBlocks(int64_t size, int64_t block, const RangeBody& body) {
-  ParallelFor(DivideUp(size, block), 2 * kGrain / block, [&](int64_t i, int64_t end) {
-    for (; i < end; ++i) body(i * block, std::min((i + 1) * block, size));
-  });
-}
-
 void ParallelForRows(const int64_t* offsets, int64_t num_rows, int64_t grain,
                      const RangeBody& body) {
   const auto first_row_from = [&](int64_t work) {

@@ -25,9 +25,6 @@ using RangeBody = std::function<void(int64_t begin, int64_t end)>;
 
 void ParallelFor(int64_t size, int64_t grain, const RangeBody& body);
 
-// Calls `body` for each block of `block` elements. The blocks do not depend on the thread count.
-void ParallelForBlocks(int64_t size, int64_t block, const RangeBody& body);
-
 // ParallelFor over rows, balanced by rows plus entries. `offsets` must not decrease.
 void ParallelForRows(const int64_t* offsets, int64_t num_rows, int64_t grain,
                      const RangeBody& body);

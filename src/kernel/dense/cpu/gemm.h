@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "kernel/core/cpu/buffer.h"
@@ -87,8 +88,11 @@ template <class Acc>
 class Gemm {
  public:
   void WillRead(const void* data, int64_t bytes) {
-    const char* first = static_cast<const char*>(data);
-    for (int64_t at = 0; at < bytes; at += kCacheLine) upcoming_.push_back(first + at);
+    const int64_t count = DivideUp(bytes, kCacheLine);
+    if (upcoming_.size() < static_cast<size_t>(num_upcoming_ + count))
+      upcoming_.resize(2 * (num_upcoming_ + count));
+    const void** lines = upcoming_.data() + std::exchange(num_upcoming_, num_upcoming_ + count);
+    for (int64_t i = 0; i < count; ++i) lines[i] = static_cast<const char*>(data) + i * kCacheLine;
   }
 
   // c = a @ b, or c += a @ b. The views b and c are of tiles, and not transposed.
@@ -96,7 +100,7 @@ class Gemm {
                   bool accumulates = false) {
     constexpr int64_t kMaxDepth = 512;  // Of a panel that stays in the second-level cache.
     const int64_t passes = std::max<int64_t>(DivideUp(a.columns, kMaxDepth), 1);
-    const int64_t lines = upcoming_.size();
+    const int64_t lines = num_upcoming_;
     for (int64_t pass = 0; pass < passes; ++pass) {
       const int64_t k = a.columns * pass / passes, depth = a.columns * (pass + 1) / passes - k;
       vector::Gemm({std::is_same_v<Acc, double> ? DType::kFloat64 : DType::kFloat32,
@@ -108,10 +112,11 @@ class Gemm {
     Forget();
   }
 
-  void Forget() { upcoming_.clear(); }
+  void Forget() { num_upcoming_ = 0; }
 
  private:
   std::vector<const void*> upcoming_;
+  int64_t num_upcoming_ = 0;
 };
 
 }  // namespace mxdgl::cpu

@@ -170,14 +170,16 @@ class PieceSums {
   Tile<Acc> sums_;
 };
 
-// Enough pieces for many threads, but each with many times the work of adding up its sums.
+// Adding up a piece's sums costs as much as some tens of its rows. So pieces are long, except where
+// there would be too few to share out.
 int64_t CountPieces(const std::vector<Product>& products, int64_t rows, int64_t width) {
-  constexpr int64_t kMaxPieces = 64, kMaxElements = 1 << 24;
+  constexpr int64_t kFew = 8, kMany = 64, kLongRows = 32 * kTileRows, kMaxElements = 1 << 24;
   int64_t size = width;
   for (const Product& product : products) size += product.weight.size();
-  const int64_t count =
+  const int64_t most =
       std::min(rows / std::max(2 * kTileRows, RowGrain(products, width)), kMaxElements / size);
-  return std::clamp<int64_t>(count, 1, kMaxPieces);
+  const int64_t count = std::min(most, std::clamp(rows / kLongRows, kFew, kMany));
+  return count > 2 ? count / 2 * 2 : std::max<int64_t>(count, 1);
 }
 
 template <class T>

@@ -53,7 +53,9 @@ void CopyColumns(const Array& from, int64_t first, const Array& to) {
       const char* ahead = reinterpret_cast<const char*>(in + kRowsAhead * stride);
       for (const int64_t offset : {0, 1}) __builtin_prefetch(ahead + offset * kCacheLine, 0, 0);
       __builtin_prefetch(ahead + width * sizeof(T) - 1, 0, 0);
-      std::memcpy(out, in, width * sizeof(T));
+      // A copy of constant size is inlined.
+      width * sizeof(T) == kTileBytes ? std::memcpy(out, in, kTileBytes)
+                                      : std::memcpy(out, in, width * sizeof(T));
     }
   });
 }
