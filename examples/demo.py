@@ -42,21 +42,21 @@ def main() -> None:
     graph, features, labels = generate(args.nodes, np.random.default_rng(args.seed))
     print(f"Generated {graph.num_dst:,} nodes and {graph.num_edges:,} edges", file=sys.stderr)
     num_train = args.nodes // 10
-    train_labels = mx.nd.array(labels[:num_train])
+    train_ids, train_labels = mx.nd.arange(num_train), mx.nd.array(labels[:num_train])
 
     model = GCN()
     model.initialize()
-    model.hybridize(static_alloc=True, static_shape=True)
+    model.hybridize()
     trainer = mx.gluon.Trainer(model.collect_params(), "adam", {"learning_rate": 0.05})
-    cross_entropy = mx.gluon.loss.SoftmaxCrossEntropyLoss()
+    cross_entropy = mxdgl.nn.CrossEntropyLoss()
     start = time.perf_counter()
     with trange(args.epochs, desc="Training", unit="epoch") as epochs:
         for _ in epochs:
             with mx.autograd.record():
-                loss = cross_entropy(model(graph, features)[:num_train], train_labels)
+                loss = cross_entropy(model(graph, features), train_labels, train_ids)
             loss.backward()
-            trainer.step(num_train)
-            epochs.set_postfix(loss=f"{loss.mean().asscalar():.3f}")
+            trainer.step(1)
+            epochs.set_postfix(loss=f"{loss.asscalar():.3f}")
     scores = model(graph, features).asnumpy()
     seconds = time.perf_counter() - start
 

@@ -34,13 +34,16 @@ class Classifier(mx.gluon.HybridBlock):
             else:
                 perceptron = nn.HybridSequential()
                 perceptron.add(
-                    nn.Dense(WIDTH), nn.BatchNorm(), nn.Activation("relu"), nn.Dense(WIDTH)
+                    mxdgl.nn.Linear(None, WIDTH),
+                    nn.BatchNorm(),
+                    nn.Activation("relu"),
+                    mxdgl.nn.Linear(WIDTH, WIDTH),
                 )
                 self.layers.add(mxdgl.nn.GINConv(perceptron))
             self.norms.add(nn.BatchNorm())
         self.pool = mxdgl.nn.SumPooling()
         self.head = nn.HybridSequential()
-        self.head.add(nn.Dropout(0.5), nn.Dense(len(data.classes)))
+        self.head.add(mxdgl.nn.Dropout(0.5), mxdgl.nn.Linear(None, len(data.classes)))
 
     def hybrid_forward(self, F: Any, graph: Any, sizes: Any, hidden: Any, *edge_types: Any) -> Any:
         readouts = [self.pool(graph, hidden, sizes)]
@@ -70,7 +73,7 @@ def run_fold(
     model.initialize(mx.init.Xavier())
     model.hybridize()
     trainer = mx.gluon.Trainer(model.collect_params(), "adam", {"learning_rate": 0.005})
-    cross_entropy = mx.gluon.loss.SoftmaxCrossEntropyLoss()
+    cross_entropy = mxdgl.nn.CrossEntropyLoss()
     val_inputs, test_inputs = (collate(data, part, model.uses_edge_types) for part in (val, test))
 
     lowest_loss, accuracies = np.inf, (0.0, 0.0)
@@ -80,10 +83,10 @@ def run_fold(
             with mx.autograd.record():
                 loss = cross_entropy(model(*inputs), mx.nd.array(data.labels[members]))
             loss.backward()
-            trainer.step(len(members))
+            trainer.step(1)
 
         scores = model(*val_inputs)
-        val_loss = cross_entropy(scores, mx.nd.array(data.labels[val])).mean().asscalar()
+        val_loss = cross_entropy(scores, mx.nd.array(data.labels[val])).asscalar()
         if val_loss < lowest_loss:
             lowest_loss = val_loss
             accuracies = (

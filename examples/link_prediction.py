@@ -40,7 +40,7 @@ class Model(mx.gluon.HybridBlock):
         )
         self.first = mxdgl.nn.SAGEConv(WIDTH, WIDTH, "mean", activation="relu")
         self.second = mxdgl.nn.SAGEConv(WIDTH, WIDTH, "mean")
-        self.as_source = mx.gluon.nn.Dense(WIDTH, in_units=WIDTH)
+        self.as_source = mxdgl.nn.Linear(WIDTH, WIDTH)
 
     def hybrid_forward(self, F: Any, nodes: Any, blocks: list[Any]) -> Any:
         hidden = self.second(blocks[1], self.first(blocks[0], self.embedding(nodes)))

@@ -53,7 +53,7 @@ def train(
     trainer = distributed.Trainer(
         model.collect_params(), "adam", {"learning_rate": 0.01, "wd": 5e-4}
     )
-    cross_entropy = mx.gluon.loss.SoftmaxCrossEntropyLoss()
+    cross_entropy = mxdgl.nn.CrossEntropyLoss()
     loader = DataLoader(
         data.graph,
         data.train_ids,
@@ -72,7 +72,7 @@ def train(
             start = time.perf_counter()
             for _, _, blocks, inputs, labels in loader:
                 with mx.autograd.record():
-                    loss = cross_entropy(model(blocks, inputs), labels).mean()
+                    loss = cross_entropy(model(blocks, inputs), labels)
                 loss.backward()
                 trainer.step(1)
                 progress.set_postfix(loss=f"{loss.asscalar():.3f}", refresh=False)

@@ -22,7 +22,7 @@ class Stack(mx.gluon.HybridBlock):
 
     def __init__(self, first: mx.gluon.HybridBlock, second: mx.gluon.HybridBlock, rate: float):
         super().__init__()
-        self.first, self.second, self.dropout = first, second, mx.gluon.nn.Dropout(rate)
+        self.first, self.second, self.dropout = first, second, mxdgl.nn.Dropout(rate)
 
     def hybrid_forward(self, F: Any, graph: Any, features: Any) -> Any:
         return self.second(graph, self.dropout(self.first(graph, self.dropout(features))))
@@ -53,10 +53,10 @@ class APPNP(mx.gluon.HybridBlock):
         super().__init__()
         self.predict = mx.gluon.nn.HybridSequential()
         self.predict.add(
-            mx.gluon.nn.Dropout(0.5),
-            mx.gluon.nn.Dense(64, "relu", in_units=in_feats),
-            mx.gluon.nn.Dropout(0.5),
-            mx.gluon.nn.Dense(num_classes, in_units=64),
+            mxdgl.nn.Dropout(0.5),
+            mxdgl.nn.Linear(in_feats, 64, activation="relu"),
+            mxdgl.nn.Dropout(0.5),
+            mxdgl.nn.Linear(64, num_classes),
         )
         self.propagate = mxdgl.nn.APPNPConv(k=10, alpha=0.1, edge_drop=0.5)
 
@@ -88,17 +88,17 @@ def train(recipe: Recipe, data: NodeDataset, epochs: int, progress: tqdm) -> tup
 
     model = recipe.build(features.shape[1], data.num_classes)
     model.initialize(mx.init.Xavier())
-    model.hybridize(static_alloc=True)
+    model.hybridize()
     settings = {"learning_rate": recipe.learning_rate, "wd": recipe.weight_decay}
     trainer = mx.gluon.Trainer(model.collect_params(), "adam", settings)
-    cross_entropy = mx.gluon.loss.SoftmaxCrossEntropyLoss()
+    cross_entropy = mxdgl.nn.CrossEntropyLoss()
 
     best_val, best_test = -1.0, 0.0
     for _ in range(epochs):
         with mx.autograd.record():
-            loss = cross_entropy(model(graph, features).take(train_ids), train_labels)
+            loss = cross_entropy(model(graph, features), train_labels, train_ids)
         loss.backward()
-        trainer.step(len(train_ids))
+        trainer.step(1)
 
         is_right = model(graph, features).asnumpy().argmax(axis=1) == data.labels
         if is_right[data.val_ids].mean() > best_val:
