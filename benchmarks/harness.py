@@ -72,9 +72,7 @@ class Harness(contextlib.ExitStack):
     def start(self, name: str, python: str = sys.executable, /, **environment: str) -> Library:
         settings = {"OMP_NUM_THREADS": str(self.threads)} | environment
         if name == "mxdgl" and self.threads == len(os.sched_getaffinity(0)):
-            settings = (
-                environment  # As users run it. MXNet's own operators then get half the cores.
-            )
+            settings = environment  # As users run it: MXNet's own operators get half the cores.
         inherited = {key: value for key, value in os.environ.items() if "_NUM_THREADS" not in key}
         process = subprocess.Popen(
             [python, str(HERE / "worker.py"), name],
@@ -99,8 +97,10 @@ class Harness(contextlib.ExitStack):
             lib: self.cache / f"{lib.name}-{i}.sample.npz" for i, lib in enumerate(libraries)
         }
         able = [lib for lib in libraries if lib.ask("prepare", job, case, str(samples[lib]))]
+        # In a model, rounding flips the odd ReLU, which changes a term of the gradient.
+        precision = 1e-2 if job.endswith("_epoch") else 1e-3
         for other in able[1:]:
-            _check(samples[able[0]], samples[other])
+            _check(samples[able[0]], samples[other], precision)
         return able
 
     def time(self, libraries: list[Library]) -> list[Measurement]:
@@ -130,10 +130,11 @@ class Harness(contextlib.ExitStack):
         return [*measured[: len(ours)], min(measured[len(ours) :], key=lambda peer: peer.median)]
 
 
-def _check(ours: Path, theirs: Path) -> None:
+def _check(ours: Path, theirs: Path, precision: float) -> None:
     with np.load(ours) as actual, np.load(theirs) as expected:
         for key in expected:
-            tolerance = 1e-3 * np.abs(expected[key]).max() if expected[key].dtype.kind == "f" else 0
+            is_float = expected[key].dtype.kind == "f"
+            tolerance = precision * np.abs(expected[key]).max() if is_float else 0
             np.testing.assert_allclose(
                 actual[key], expected[key], rtol=0, atol=tolerance, err_msg=f"against {theirs.stem}"
             )

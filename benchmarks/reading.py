@@ -43,8 +43,8 @@ def main() -> None:
                 edges.names[edges.dst[::97]], table["to"][::97].astype(str)
             )
             readers = mxdgl.io.read_edges, pd.read_csv
-            turns = [[seconds(read, path) for read in readers] for _ in range(args.rounds)]
-            ours, theirs = map(statistics.median, zip(*turns, strict=True))
+            repetitions = [[seconds(read, path) for read in readers] for _ in range(args.rounds)]
+            ours, theirs = map(statistics.median, zip(*repetitions, strict=True))
             print(f"| {name} | {ours:.1f} | {theirs:.1f} |", flush=True)
 
 

@@ -75,14 +75,14 @@ def test_frequencies(run):
 
 
 def test_dropout_masks(cpu, gpu):
-    g, coins = hub_graph(), np.resize(np.array([0, 2, 2], np.float32), 64)
+    g, seed = hub_graph(), np.resize(np.array([0, 2, 2], np.float32), 64)
     x, score = features(14, 5, 4, dtype="float64"), features(14, 5, 1, dtype="float64")
     for name, inputs in (
         ("dropout", [x]),
         ("spmm", [g.csr, x]),
         ("graph_attention", [g.csr, x, score, score]),
     ):
-        found, expected = (run(name, *inputs, coins, upstream=x, dropout=0.4) for run in (gpu, cpu))
+        found, expected = (run(name, *inputs, seed, upstream=x, dropout=0.4) for run in (gpu, cpu))
         assert_same(found, expected, assert_close)
         assert not np.allclose(found[0][0], gpu(name, *inputs)[0])
 

@@ -1,8 +1,9 @@
 """MXNet does not tell an extension whether to write, add to or skip a gradient.
 
-So no differentiable input goes straight to its gradient. Most pass through a built-in, their identity
-guard, whose backward pass does the adding. That would copy a symbol's variable, which instead gets a
-second consumer, so that a built-in sums its gradients. An attribute names the constants.
+So no differentiable input goes straight to its gradient. Most pass through a built-in, their
+identity guard, whose backward pass does the adding. That would copy a symbol's variable, which
+instead gets a second consumer, so that a built-in sums its gradients. An attribute names the
+constants.
 """
 
 import contextlib

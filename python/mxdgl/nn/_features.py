@@ -26,7 +26,7 @@ def destination_features(F: Any, graph: Tensor, feat: Features) -> Tensor:
 def with_activation(
     F: Any, activation: Activation, operator: Callable[..., Tensor], *args: Any, **kwargs: Any
 ) -> Tensor:
-    """Calls `ops.linear` or `ops.bias_activation`, with `activation` in its epilogue if it can be."""
+    """Calls `ops.linear` or `ops.bias_activation`, with `activation` fused where it can be."""
     if activation is None or activation in ("elu", "relu"):
         return operator(*args, activation=activation, **kwargs)
     data = operator(*args, **kwargs)

@@ -28,7 +28,8 @@ class Linear(mx.gluon.nn.Dense, GraphLayer):
         activation: Activation = None,
         **kwargs: Any,
     ) -> None:
-        super().__init__(
+        mx.gluon.nn.Dense.__init__(
+            self,
             self._check_size("out_feats", out_feats),
             in_units=self._check_size("in_feats", in_feats, may_defer=True) or unknown_size(),
             use_bias=bias,
@@ -43,7 +44,7 @@ class Linear(mx.gluon.nn.Dense, GraphLayer):
         return with_activation(F, self.activation, ops.linear, feat, weight, bias)
 
     def _fused(self, feat: Tensor, **options: Any) -> Tensor:
-        """`ops.linear` with these parameters and more `options`, for a parent's `hybrid_forward`."""
+        """`ops.linear` with these parameters and more `options`, for a parent layer to call."""
         options.setdefault("bias", value_for(self.bias, feat))
         return ops.linear(feat, value_for(self.weight, feat), **options)
 

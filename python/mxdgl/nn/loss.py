@@ -19,7 +19,7 @@ class CrossEntropyLoss(GraphLayer):
         self._reduction = reduction
 
     def __call__(self, logits: Tensor, labels: Tensor, nodes: Tensor | None = None) -> Tensor:
-        """`labels` has a class for each row of `logits`, or for each of the rows that `nodes` lists.
+        """`labels` has a class for each row of `logits`, or for each row that `nodes` lists.
 
         A node whose label is negative is left out.
         """

@@ -163,7 +163,8 @@ def test_after_amp_init(target):
         for name in WITH_WEIGHTS:
             for is_hybrid in False, True:
                 assert_near(run_in("float32", name, is_hybrid), expected[name], name)
-        assert (run_in("float32", "graph_conv", True)[0] != expected["graph_conv"][0]).any() == {target == "float16"}
+        is_rounded = run_in("float32", "graph_conv", True)[0] != expected["graph_conv"][0]
+        assert is_rounded.any() == {target == "float16"}
         """
     )
 

@@ -270,7 +270,7 @@ def test_large_gradients_of_a_variable_add_up():
 
 
 def test_gradients_stay_right_where_mxnet_sums_in_place():
-    """It does if it has differentiated a symbol before mxdgl is imported, or if the user says so."""
+    """It does if it differentiated a symbol before mxdgl was imported, or if the user says so."""
     x, w = mx.sym.var("x"), mx.sym.var("w")
     saved = mx.sym.add_n(*(ops.linear(x, w) + ops.dropout(x, 0) for _ in range(10))).tojson()
     check = f"""

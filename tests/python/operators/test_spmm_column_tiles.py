@@ -1,4 +1,4 @@
-"""Features of over 8 MiB that are read often and at random are reduced a strip at a time."""
+"""Features of over 8 MiB that are read often and at random are reduced in column tiles."""
 
 import numpy as np
 import scipy.sparse
