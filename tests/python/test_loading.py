@@ -34,6 +34,8 @@ CONTRIB = (
     "gather_mm",
     "gather_rows",
     "bias_activation",
+    "linear",
+    "softmax_cross_entropy",
 )
 IMPORT_MXNET_ALONE = "import numpy; vars(numpy).setdefault('bool', bool); import mxnet as mx"
 
@@ -56,10 +58,12 @@ def test_importing_changes_nothing_else():
             ours = {CONTRIB}
             names = {{(m, k): id(v) for m in modules for k, v in vars(m).items() if k not in ours}}
             return names, mx.is_np_shape(), mx.util.is_np_array(), dict(os.environ)
-        del os.environ["MXNET_MKLDNN_CACHE_NUM"]
+        defaults = dict(MXNET_MKLDNN_CACHE_NUM="64", MXNET_EXEC_INPLACE_GRAD_SUM_CAP="2147483647")
+        for name in defaults:
+            del os.environ[name]
         before = state()
         import mxdgl
-        assert os.environ.pop("MXNET_MKLDNN_CACHE_NUM") == "64" and state() == before
+        assert defaults == {{name: os.environ.pop(name) for name in defaults}} and state() == before
         """
     )
 

@@ -20,14 +20,13 @@ def _low_precision() -> str:
 
 
 def cast(features: Sequence[Tensor], is_product: bool) -> Sequence[Tensor]:
-    """Matrix products run in low precision, and the rest in the widest type of their inputs."""
+    """Matrix products run in low precision, and operators of several other inputs in float32."""
     dtype, first = _low_precision(), features[0]
     if isinstance(first, mx.sym.Symbol):
-        if is_product or dtype == "float32":
-            return [mx.sym.amp_cast(x, dtype=dtype) for x in features]
-        return (
-            mx.sym.amp_multicast(*features, num_outputs=len(features)) if features[1:] else features
-        )
+        if not is_product and len(features) == 1 and dtype == "float16":
+            return features
+        # amp_multicast would find the widest type, but it fails for float16 on the CPU.
+        return [mx.sym.amp_cast(x, dtype=dtype if is_product else "float32") for x in features]
     # As in AMP itself, an NDArray is narrowed only on a GPU.
     if not (is_product and first.ctx.device_type == "gpu"):
         dtype = "float16" if all(_name(x) == "float16" for x in features) else "float32"

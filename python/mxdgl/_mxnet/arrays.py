@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 import mxnet as mx
 import numpy as np
 from mxdgl._mxnet import plugin
+from mxdgl._mxnet.symbols import builtin
 from mxnet.base import _LIB, NDArrayHandle, check_call
 from mxnet.ndarray.sparse import CSRNDArray
 from numpy.typing import NDArray
@@ -46,7 +47,14 @@ def from_numpy(array: NumpyArray, ctx: mx.Context | None = None) -> mx.nd.NDArra
 
 def constant_ones_like(F: Any, data: Tensor, dtype: Any) -> Tensor:
     with mx.np_shape(True):  # Outside this mode, MXNet refuses an empty array.
-        return F.BlockGrad(F.ones_like(F.cast(data, dtype)))
+        if F is mx.sym:
+            data = builtin("Cast", data, dtype=np.dtype(dtype).name)
+        return F.BlockGrad(F.ones_like(F.cast(data, dtype) if F is mx.nd else data))
+
+
+def identity_matrix(F: Any, size: int, dtype: Any) -> Tensor:
+    name = np.dtype(dtype).name
+    return builtin("_eye", N=size, dtype=name) if F is mx.sym else F.eye(size, dtype=name)
 
 
 def to_numpy(values: Any) -> NumpyArray:

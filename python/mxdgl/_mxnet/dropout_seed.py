@@ -6,11 +6,14 @@ An extension is not told whether it is training. These stay ones in prediction, 
 
 import mxnet as mx
 from mxdgl._mxnet.arrays import Tensor
+from mxdgl._mxnet.symbols import builtin
 
 
 def dropout_seed_input(like: Tensor, rate: float, name: str = "dropout") -> dict[str, Tensor]:
     if not rate:
         return {}
-    ones = mx.nd.ones(64, like.ctx) if isinstance(like, mx.nd.NDArray) else mx.sym.ones(64)
+    ones = (
+        mx.nd.ones(64, like.ctx) if isinstance(like, mx.nd.NDArray) else builtin("_ones", shape=64)
+    )
     F = mx.nd if isinstance(like, mx.nd.NDArray) else mx.sym
     return {f"{name}_seed": F.Dropout(ones, p=0.5, cudnn_off=True)}

@@ -55,20 +55,28 @@ def identity_guard(data: Tensor) -> Tensor:
         return data
     if isinstance(data, mx.sym.Symbol):
         # Identical nodes would be merged, and MXNet accumulates in place from 8 consumers on.
-        return mx.sym.identity(data, __mxdgl_use__=next(_uses))
+        unique = {"__mxdgl_use__": next(_uses)}
+        if data.attr("op_name") in ("_copy", "Dropout"):
+            # Binding for inference removes identities, and fails on two in a row.
+            return symbols.builtin("_mul_scalar", data, scalar=1, **unique)
+        return mx.sym.identity(data, **unique)
     # Imperatively, only a leaf can have grad_req='add'. The view copies nothing.
     is_leaf = data.grad is not None and data.stype == "default"
     return data.reshape(data.shape) if is_leaf and data.size else data
 
 
-def variable_guard(data: Tensor) -> mx.sym.Symbol | None:
-    """The second consumer that takes the place of an identity guard, if that would copy `data`."""
-    is_data_variable = (
+def is_data_variable(data: Tensor) -> bool:
+    """Whether `data` is a symbol's variable, and no parameter of Gluon's."""
+    return (
         isinstance(data, mx.sym.Symbol)
         and data.attr("op_name") == "null"
         and not _has_parameters(data)
     )
-    if not (is_data_variable and in_place_sums.ARE_OFF and _is_guarding.get()):
+
+
+def variable_guard(data: Tensor) -> mx.sym.Symbol | None:
+    """The second consumer that takes the place of an identity guard, if that would copy `data`."""
+    if not (is_data_variable(data) and in_place_sums.ARE_OFF and _is_guarding.get()):
         return None
     return symbols.create(
         "_contrib_mxdgl_gradient_guard", [data], {}, symbols.scoped_name(None, "guard")

@@ -134,7 +134,7 @@ def copy_into(target: mx.nd.NDArray, source: mx.nd.NDArray) -> None:
 
 def _block_gradient(data: Tensor) -> Tensor:
     if isinstance(data, mx.sym.Symbol):
-        return mx.sym.BlockGrad(data)
+        return symbols.builtin("BlockGrad", data)
     if data.stype != "default" and data.ctx.device_type == "gpu":
         return data.detach()  # There, BlockGrad would make it dense, and so lose edge 0.
     return _run("BlockGrad", [data], {})

@@ -30,15 +30,19 @@ def create(
     return _symbol_creator(handle.value, inputs, None, list(texts), texts.values(), name, False)
 
 
-def shape_proxy(count: mx.sym.Symbol) -> mx.sym.Symbol:
-    """A vector one longer than the value of `count`, which is known only at run time.
+def builtin(registry_name: str, *inputs: mx.sym.Symbol, **attributes: object) -> mx.sym.Symbol:
+    """One of MXNet's operators without AMP's wrapper, which fails on integers and on no inputs."""
+    texts = {key: str(value) for key, value in attributes.items()}
+    return create(registry_name, inputs, texts, scoped_name(None, registry_name.lower()))
+
+
+def shape_proxy(counts: mx.sym.Symbol) -> mx.sym.Symbol:
+    """A vector one longer than the sum of `counts`, which is known only at run time.
 
     An extension cannot give an output such a shape, but this built-in can. MXNet then runs the
     whole graph node by node, without static memory.
     """
-    return create(
-        "_npi_bincount", [count], {"has_weights": "False"}, scoped_name(None, "shape_proxy")
-    )
+    return builtin("_npi_bincount", builtin("sum", counts), has_weights=False)
 
 
 class NotedSymbol(mx.sym.Symbol):

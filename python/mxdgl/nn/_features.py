@@ -1,11 +1,13 @@
 """The steps on node features that several layers take."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import mxnet as mx
 from mxdgl import ops
 from mxdgl._mxnet.arrays import Tensor, shape_of
+from mxdgl._mxnet.symbols import builtin
 from mxdgl.nn._base import Activation, Features
 from mxdgl.ops._for_layers import in_degrees
 
@@ -20,7 +22,8 @@ def destination_features(F: Any, graph: Tensor, feat: Features) -> Tensor:
     if F is mx.nd and len(feat) == shape_of(graph)[0]:
         return feat
     # slice_like would make the graph itself dense; its degrees have the same length.
-    return F.slice_like(feat, in_degrees(graph), axes=(0,))
+    slice_like = F.slice_like if F is mx.nd else partial(builtin, "slice_like")
+    return slice_like(feat, in_degrees(graph), axes=(0,))
 
 
 def with_activation(

@@ -2,7 +2,7 @@ from typing import Any
 
 import mxnet as mx
 from mxdgl import ops
-from mxdgl._mxnet.arrays import Tensor
+from mxdgl._mxnet.arrays import Tensor, identity_matrix
 from mxdgl._mxnet.parameters import value_for
 from mxdgl.nn._base import Activation, Features, GraphLayer
 from mxdgl.nn._features import (
@@ -11,7 +11,8 @@ from mxdgl.nn._features import (
     dropout,
     source_features,
 )
-from mxdgl.nn.linear import child_linear
+from mxdgl.nn.linear import child_linear, fused
+from mxdgl.ops._for_layers import attend
 
 
 class GATConv(GraphLayer):
@@ -50,7 +51,6 @@ class GATConv(GraphLayer):
     ) -> None:
         super().__init__(**kwargs)
         src_feats, dst_feats = self._check_sizes("in_feats", in_feats)
-        self._in_feats = src_feats
         self._out_feats = self._check_size("out_feats", out_feats)
         self._num_heads = self._check_size("num_heads", num_heads)
         self._feat_drop = self._check_rate("feat_drop", feat_drop)
@@ -104,40 +104,37 @@ class GATConv(GraphLayer):
             sources, src_score, dst_score = self._project(
                 F, feat, rate, self._per_head(F, attn_l, attn_r)
             )
-            dst_score = destination_features(F, graph, dst_score)
-        src_score, dst_score = (F.expand_dims(score, 2) for score in (src_score, dst_score))
 
         slope = self._negative_slope
-        hidden = ops.graph_attention(
-            graph, self._split_heads(F, sources), src_score, dst_score, slope, self._attn_drop
-        )
+        hidden = attend(graph, sources, src_score, dst_score, slope, self._attn_drop)
         own = None
         if self._residual:
             own = destination_features(F, graph, feat)
-            own = self._split_heads(F, own if self.res_fc is None else self.res_fc(own))
+            own = F.reshape_like(own if self.res_fc is None else self.res_fc(own), hidden)
         hidden = activate(F, self.activation, hidden, bias, own)
         if not self._options:
             return hidden
         # The weights are computed separately, so that the main result keeps a static shape.
-        logits = F.LeakyReLU(ops.u_add_v(graph, src_score, dst_score), slope=slope)
+        dst_score = dst_score if is_pair else destination_features(F, graph, dst_score)
+        scores = (F.expand_dims(score, 2) for score in (src_score, dst_score))
+        logits = F.LeakyReLU(ops.u_add_v(graph, *scores), slope=slope)
         return hidden, ops.edge_softmax(graph, logits)
-
-    def _split_heads(self, F: Any, data: Tensor) -> Tensor:
-        return F.reshape(data, (0, self._num_heads, self._out_feats))
 
     def _per_head(self, F: Any, *vectors: Tensor) -> Tensor:
         """The weight of a product that gives each head's dot product with each of the vectors."""
-        identity = F.expand_dims(F.eye(self._num_heads, dtype=self.attn_l.dtype), 2)
+        identity = F.expand_dims(identity_matrix(F, self._num_heads, self.attn_l.dtype), 2)
         return F.concat(*(F.flatten(F.broadcast_mul(identity, v)) for v in vectors), dim=0)
 
     def _project(self, F: Any, feat: Tensor, rate: float, attention: Tensor) -> list[Tensor]:
         """`fc(feat)`, and its scores as a source and as a destination."""
         scores = [self._num_heads] * 2
-        if F is mx.sym and not self._in_feats:  # MXNet could not infer the width through a concat.
-            projected = self.fc._fused(feat, input_dropout=rate)
+        if F is mx.sym and self.fc.weight.shape[1] <= 0:
+            # MXNet could not infer the width through a concat.
+            projected = fused(self.fc, feat, input_dropout=rate)
             return [projected, *ops.linear(projected, attention, splits=scores)]
         # The scores are linear in feat too, so a few more rows of the weight give them.
         weight = value_for(self.fc.weight, feat)
-        weight = F.concat(weight, ops.linear(attention, weight, transpose_weight=False), dim=0)
+        rows = ops.linear(attention, weight, transpose_weight=False)
+        weight = F.concat(weight, F.cast(rows, dtype=self.attn_l.dtype), dim=0)  # AMP narrows them.
         splits = [self._num_heads * self._out_feats, *scores]
         return list(ops.linear(feat, weight, input_dropout=rate, splits=splits))

@@ -43,13 +43,14 @@ class Linear(mx.gluon.nn.Dense, GraphLayer):
     ) -> Tensor:
         return with_activation(F, self.activation, ops.linear, feat, weight, bias)
 
-    def _fused(self, feat: Tensor, **options: Any) -> Tensor:
-        """`ops.linear` with these parameters and more `options`, for a parent layer to call."""
-        options.setdefault("bias", value_for(self.bias, feat))
-        return ops.linear(feat, value_for(self.weight, feat), **options)
-
     def __repr__(self) -> str:
         return f"Linear({max(self.weight.shape[1], 0) or None} -> {self.weight.shape[0]})"
+
+
+def fused(layer: mx.gluon.nn.Dense, feat: Tensor, **options: Any) -> Tensor:
+    """`ops.linear` with the parameters of a child layer, and more `options`."""
+    options.setdefault("bias", value_for(layer.bias, feat))
+    return ops.linear(feat, value_for(layer.weight, feat), **options)
 
 
 def child_linear(

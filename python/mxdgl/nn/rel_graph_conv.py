@@ -12,7 +12,7 @@ from mxdgl.nn._features import (
     source_features,
     with_activation,
 )
-from mxdgl.nn.linear import child_linear
+from mxdgl.nn.linear import child_linear, fused
 from mxdgl.ops._for_layers import sum_messages
 
 
@@ -118,6 +118,6 @@ class RelGraphConv(GraphLayer):
         else:
             own = destination_features(F, graph, feat)
             hidden = with_activation(
-                F, self.activation, self.fc_self._fused, own, bias=bias, residual=hidden
+                F, self.activation, fused, self.fc_self, own, bias=bias, residual=hidden
             )
         return dropout(hidden, self._dropout)

@@ -11,7 +11,7 @@ from mxdgl.nn._features import (
     source_features,
     with_activation,
 )
-from mxdgl.nn.linear import child_linear
+from mxdgl.nn.linear import Linear, child_linear, fused
 from mxdgl.ops._for_layers import aggregate, in_degrees
 
 
@@ -72,16 +72,14 @@ class SAGEConv(WeightedLayer):
             count = F.cast(in_degrees(graph) + 1, dtype=self.fc_neigh.weight.dtype)
             total = F.elemwise_add(*_reduce_and_own(graph, feat, edge_weight, "sum"))
             mean = F.broadcast_div(F.flatten(total), F.expand_dims(count, axis=1))
-            return self._finish(F, self.fc_neigh._fused, F.reshape_like(mean, total))
+            return self._finish(F, self.fc_neigh, F.reshape_like(mean, total))
         is_pair = isinstance(feat, list | tuple)
         own = feat[1] if is_pair else feat
         if self._projects_first:
             neighbors = aggregate(graph, self.fc_neigh(sources), edge_weight, "mean")
-            return self._finish(
-                F, self.fc_self._fused, own, residual=neighbors, first_rows=not is_pair
-            )
+            return self._finish(F, self.fc_self, own, residual=neighbors, first_rows=not is_pair)
         if self._aggregator == "pool":
-            pooled = self.fc_pool._fused(sources, activation="relu")
+            pooled = fused(self.fc_pool, sources, activation="relu")
             neighbors = aggregate(graph, pooled, edge_weight, "max")
         elif isinstance(feat, mx.sym.Symbol) and not may_be_unwanted(feat):
             # Copying the destinations' rows spares a second gradient as long as the sources.
@@ -90,12 +88,10 @@ class SAGEConv(WeightedLayer):
             neighbors = aggregate(graph, sources, edge_weight, "mean")
         weight, bias = (value_for(x, own) for x in (self.fc_self.weight, self.fc_self.bias))
         second = {"data2": own, "weight2": weight, "first_rows": not is_pair}
-        return self._finish(F, self.fc_neigh._fused, neighbors, bias=bias, **second)
+        return self._finish(F, self.fc_neigh, neighbors, bias=bias, **second)
 
-    def _finish(
-        self, F: Any, linear: Callable[..., Tensor], data: Tensor, **options: Any
-    ) -> Tensor:
-        hidden = with_activation(F, self.activation, linear, data, **options)
+    def _finish(self, F: Any, linear: Linear, data: Tensor, **options: Any) -> Tensor:
+        hidden = with_activation(F, self.activation, fused, linear, data, **options)
         return hidden if self.norm is None else self.norm(hidden)
 
 

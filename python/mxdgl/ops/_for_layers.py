@@ -6,6 +6,7 @@ from mxdgl._mxnet.invoke import Operator
 from mxdgl.ops._spmm import choose_operands
 
 _DEGREES = Operator("_contrib_mxdgl_degrees")
+_GRAPH_ATTENTION = Operator("_contrib_graph_attention")
 _SPMM = Operator("_contrib_spmm")
 
 
@@ -26,6 +27,16 @@ def aggregate(
     inputs |= dropout_seed_input(graph, edge_drop)
     options = {"norm": norm, "dropout": edge_drop or None, "own_rows": own_rows or None}
     return _SPMM(inputs, {"op": op, "reduce": reduce} | options)
+
+
+def attend(
+    graph: Tensor, feat: Tensor, src_score: Tensor, dst_score: Tensor, slope: float, rate: float
+) -> Tensor:
+    """`graph_attention` of matrices. Rows of `dst_score` beyond the destinations are left out."""
+    inputs = {"graph": graph, "feat": feat, "src_score": src_score, "dst_score": dst_score}
+    inputs |= dropout_seed_input(graph, rate)
+    attributes = {"negative_slope": slope, "dropout": rate, "flat": True}
+    return _GRAPH_ATTENTION(inputs, attributes, first_only=True)
 
 
 def mean_weights(graph: Tensor, ones: Tensor, edge_weight: Tensor | None, end: str) -> Tensor:

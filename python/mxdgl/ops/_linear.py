@@ -3,9 +3,9 @@ from typing import Any
 
 from mxdgl._mxnet.arrays import Tensor
 from mxdgl._mxnet.dropout_seed import dropout_seed_input
-from mxdgl._mxnet.gradients import may_be_unwanted
+from mxdgl._mxnet.gradients import identity_guard, is_data_variable, may_be_unwanted
 from mxdgl._mxnet.invoke import Operator
-from mxdgl._mxnet.symbols import note_of, with_note
+from mxdgl._mxnet.symbols import builtin, note_of, with_note
 from mxdgl.ops._bias_activation import epilogue
 from mxdgl.ops._fusion import Dropped, TakesDropout
 
@@ -62,16 +62,19 @@ def linear(
     }
     # The gradient of data that depends on no parameter is seldom wanted. See linear.cc.
     left_to_proxy = [key for key in ("data", "data2") if may_be_unwanted(factors.get(key))]
+    # A variable's own guard would settle an unknown width as 0, and keep the proxy's backward pass.
+    weights = [key for key in ("weight", "weight2") if is_data_variable(factors.get(key))]
 
     def call(rate: float, name: str | None = None) -> Any:
         inputs, attributes = epilogue(data, bias, residual, activation, rate)
         attributes["splits"] = splits and list(splits)
         if left_to_proxy:
-            inputs["proxy"] = _PROXY(factors, options, no_grad=factors.keys() - left_to_proxy)
+            blocked = {key: builtin("BlockGrad", factors[key]) for key in weights}
+            others = factors.keys() - left_to_proxy
+            inputs["proxy"] = _PROXY(factors | blocked, options, no_grad=others)
             attributes["proxy"] = True
-        return _LINEAR(
-            factors | inputs, options | attributes, name, attr, out, no_grad=left_to_proxy
-        )
+        inputs = factors | {key: identity_guard(factors[key]) for key in weights} | inputs
+        return _LINEAR(inputs, options | attributes, name, attr, out, no_grad=left_to_proxy)
 
     result = call(dropout, name)
     return result if dropout or splits or name else with_note(result, TakesDropout(call))

@@ -61,7 +61,7 @@ def gsddmm(
 def _shape_proxy(graph: Tensor) -> Tensor:
     """A vector one longer than the number of edges. Only its shape is used."""
     if isinstance(graph, mx.sym.Symbol):
-        return symbols.shape_proxy(mx.sym.sum(_DEGREES({"graph": graph}, {})))
+        return symbols.shape_proxy(_DEGREES({"graph": graph}, {}))
     if isinstance(graph, mx.nd.sparse.CSRNDArray):
         return mx.nd.empty((count_entries(graph) + 1,), graph.ctx, "uint8")
     return mx.nd.empty((1,))  # The operator will say what is wrong with the graph.

@@ -86,14 +86,21 @@ class DataLoader:
         self._indices = np.concatenate(arrays or [np.empty(0, np.int64)])
         self._kind_ends = np.cumsum(list(map(len, arrays)))
         self._sampler, self._batch_size, self._num_workers = sampler, batch_size, num_workers
-        self._depth = max(2, 2 * num_workers)
-        self._throttle = Throttle(self._depth + 2)  # Waits for the caller's previous batch.
+        self._set_up_queue()
         self._shuffle, self._drop_last = shuffle, drop_last
         self._ranks = world() if use_ddp else SINGLE_RANK
         settings = f"batch_size={batch_size}, shuffle={bool(shuffle)}, drop_last={bool(drop_last)}"
         self._step = (
             f"an epoch of indices that hash to {zlib.crc32(self._indices.data)}, {settings}"
         )
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._set_up_queue()  # Pickles of release 0.1.0 lack it.
+
+    def _set_up_queue(self) -> None:
+        self._depth = max(2, 2 * self._num_workers)
+        self._throttle = Throttle(self._depth + 2)  # Waits for the caller's previous batch.
 
     def __len__(self) -> int:
         count, step = len(self._indices), self._batch_size * self._ranks.size

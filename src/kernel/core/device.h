@@ -78,6 +78,13 @@ inline void ClearLazily(const Array& array) {
   Device::Current().ClearLazily(array.data, array.bytes());
 }
 
+// Fills all but the first `rows` rows with zeros, and returns those first rows.
+inline Array ClearAfter(const Array& array, int64_t rows) {
+  const Array first = array.FirstRows(rows);
+  Device::Current().Fill(array.As<char>() + first.bytes(), array.bytes() - first.bytes(), 0);
+  return first;
+}
+
 inline void Copy(const Array& from, const Array& to) {
   Device::Current().Copy(to.data, from.data, to.bytes());
 }

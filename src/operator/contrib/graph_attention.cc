@@ -10,7 +10,8 @@ namespace {
 class GraphAttentionOp final : public Operator {
  public:
   explicit GraphAttentionOp(Attributes& attributes)
-      : negative_slope_(attributes.Float("negative_slope", 0.2)) {
+      : negative_slope_(attributes.Float("negative_slope", 0.2)),
+        is_flat_(attributes.Bool("flat", false)) {
     inputs = {{"graph", Input::kGraph},
               {"feat", Input::kFeatures},
               {"src_score", Input::kFeatures},
@@ -19,7 +20,8 @@ class GraphAttentionOp final : public Operator {
     outputs = {Output::TypedLike(Output::kDense, 1), Output::AccumulatorOf(1)};
   }
 
-  std::vector<Shape> InferShapes(const std::vector<Shape>& shapes) const override {
+  std::vector<Shape> InferShapes(const std::vector<Shape>& given) const override {
+    const std::vector<Shape> shapes = is_flat_ ? WithHeads(given) : given;
     const int64_t num_dst = shapes[0][0], num_src = shapes[0][1];
     CheckRank(inputs[1], shapes[1], 3, "(sources, heads, width)");
     CheckRows(inputs[1], shapes[1], num_src, "sources");
@@ -39,17 +41,45 @@ class GraphAttentionOp final : public Operator {
   }
 
   void Backward(const Call& call) const override {
-    GraphAttentionGradient(call.Graph(0), AttentionOf(call), call.DenseOutput(0),
-                           call.DenseOutput(1), call.OutputGradient(0),
-                           {call.InputGradient(1), call.InputGradient(2), call.InputGradient(3)});
+    const Attention attention = AttentionOf(call);
+    Array arrays[] = {attention.feat, attention.src_score, attention.dst_score};
+    const auto gradient_of = [&](int input) -> const Array* {
+      const Array* gradient = call.InputGradient(input);
+      if (!gradient) return nullptr;
+      Array& array = arrays[input - 1];
+      array.data = ClearAfter(*gradient, array.rows()).data;
+      return &array;
+    };
+    GraphAttentionGradient(call.Graph(0), attention, call.DenseOutput(0), call.DenseOutput(1),
+                           call.OutputGradient(0),
+                           {gradient_of(1), gradient_of(2), gradient_of(3)});
   }
 
  private:
+  std::vector<Shape> WithHeads(const std::vector<Shape>& shapes) const {
+    CheckRank(inputs[1], shapes[1], 2, "(sources, heads * width)");
+    for (int i : {2, 3}) CheckRank(inputs[i], shapes[i], 2, "(nodes, heads)");
+    const int64_t heads = shapes[2][1];
+    if (heads == 0 || shapes[1][1] % heads)
+      Fail("feat must have equal widths for ", heads, " heads, got shape ", ToString(shapes[1]));
+    return {shapes[0],
+            {shapes[1][0], heads, shapes[1][1] / heads},
+            {shapes[2][0], heads, 1},
+            {std::min(shapes[3][0], shapes[0][0]), shapes[3][1], 1}};
+  }
+
   Attention AttentionOf(const Call& call) const {
-    return {call.Dense(1), call.Dense(2), call.Dense(3), negative_slope_, dropout_.For(call)};
+    const Shape out = call.DenseOutput(0).shape;
+    const int64_t num_src = call.Dense(1).rows();
+    return {call.Dense(1).Reshaped({num_src, out[1], out[2]}),
+            call.Dense(2).Reshaped({num_src, out[1], 1}),
+            call.Dense(3).Reshaped({out[0], out[1], 1}), negative_slope_, dropout_.For(call)};
   }
 
   double negative_slope_;
+  // Whether the inputs are matrices, as a linear layer gives them, and dst_score may have a row for
+  // each source. MXNet would copy them to reshape or slice them.
+  bool is_flat_;
   DropoutOption dropout_;
 };
 

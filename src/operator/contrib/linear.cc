@@ -23,13 +23,6 @@ Array AsMatrix(const Array& array) {
   return array.Reshaped({rows, shape.back()});
 }
 
-// Fills all but the first `rows` rows with zeros, and returns those.
-Array ClearAfter(const Array& array, int64_t rows) {
-  const Array first = array.FirstRows(rows);
-  Device::Current().Fill(array.As<char>() + first.bytes(), array.bytes() - first.bytes(), 0);
-  return first;
-}
-
 // What both operators take first: data and a weight, and optionally a second such pair.
 class ProductsOp : public Operator {
  public:

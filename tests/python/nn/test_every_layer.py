@@ -124,7 +124,7 @@ def test_exports_run_in_a_new_process_on_another_graph(tmp_path):
 WITH_WEIGHTS = LAYERS | {
     "gat_known": (lambda: nn.GATConv(4, 3, 2, activation="elu"), graph_and_features),
     "gin": (lambda: nn.GINConv(nn.Linear(0, 3), learn_eps=True), graph_and_features),
-    "rel_norm": (lambda: nn.RelGraphConv(4, 3, 3, layer_norm=True), with_edge_types),
+    "rel_norm": (lambda: nn.RelGraphConv(4, 16, 3, layer_norm=True), with_edge_types),
 }
 
 
@@ -156,13 +156,17 @@ def test_float16(name):
 def test_after_amp_init(target):
     run_python(
         code=f"""
-        from nn.test_every_layer import WITH_WEIGHTS, assert_near, run_in
+        from nn.test_every_layer import *
         from mxnet.contrib import amp
         expected = {{name: run_in("float32", name, False) for name in WITH_WEIGHTS}}
         amp.init("{target}")
         for name in WITH_WEIGHTS:
             for is_hybrid in False, True:
                 assert_near(run_in("float32", name, is_hybrid), expected[name], name)
+        layer = nn.GATConv(4, 3, 2, feat_drop=0.5, attn_drop=0.5)
+        layer.hybridize()
+        inputs = graph_and_features(30)
+        assert run_with_gradients(randomize(layer, *inputs), inputs)[0].any()
         is_rounded = run_in("float32", "graph_conv", True)[0] != expected["graph_conv"][0]
         assert is_rounded.any() == {target == "float16"}
         """

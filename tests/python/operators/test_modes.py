@@ -269,18 +269,28 @@ def test_large_gradients_of_a_variable_add_up():
         assert (gradients[0] == 1 + 2 * 6).all(), mode
 
 
+def test_an_input_may_come_from_an_identity():
+    for mode in MODES:
+        for identity in (lambda F, x: F.identity(x)), (lambda F, x: F.Dropout(x, 0.5)):
+
+            def function(F, x, identity=identity):
+                return ops.bias_activation(identity(F, x), activation="relu")
+
+            assert forward(mode, function, [mx.nd.array([[1, -2]])]) == [[[1, 0]]]
+
+
 def test_gradients_stay_right_where_mxnet_sums_in_place():
     """It does if it differentiated a symbol before mxdgl was imported, or if the user says so."""
     x, w = mx.sym.var("x"), mx.sym.var("w")
-    saved = mx.sym.add_n(*(ops.linear(x, w) + ops.dropout(x, 0) for _ in range(10))).tojson()
+    saved = sum(x * i + ops.linear(x, w) + ops.dropout(x, 0) for i in range(10)).tojson()
     check = f"""
         import mxdgl, mxnet as mx
         from mxdgl._mxnet import in_place_sums
         assert not in_place_sums.ARE_OFF
         x, w = mx.sym.var("x"), mx.sym.var("w")
-        new = mx.sym.add_n(*(mxdgl.ops.linear(x, w) + mxdgl.ops.dropout(x, 0) for _ in range(10)))
+        new = sum(x * i + mxdgl.ops.linear(x, w) + mxdgl.ops.dropout(x, 0) for i in range(10))
         for symbol in new, mx.sym.load_json({saved!r}):
-            for request, expected in ("write", 30), ("add", 31):
+            for request, expected in ("write", 75), ("add", 76):
                 arrays, gradients = ({{key: mx.nd.ones((2, 2)) for key in "xw"}} for _ in range(2))
                 executor = symbol.bind(mx.cpu(), arrays, gradients, request)
                 executor.forward(is_train=True)

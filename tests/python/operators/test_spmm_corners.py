@@ -125,7 +125,7 @@ def test_bad_input_raises_and_the_next_call_works():
         ("lhs must be float32, float64 or float16, got int64", [graph, ids([1, 2, 3, 4])]),
         ("lhs must have an integer or float type, got bool", [graph, x.astype("bool")]),
         ("graph must have csr storage, got dense", [mx.nd.ones((4, 4)), x]),
-        ("lhs must have dense storage, got csr", [graph, x.tostype("csr")]),
+        ("rhs must have dense storage, got csr", [graph, x, y.tostype("csr")]),
         ("op must be one of add, .* got 'pow'", [graph, x, y, "pow"]),
         ("reduce must be one of sum, mean, max, min, got 'prod'", [graph, x, None, None, "prod"]),
         ("rhs is required by op 'add'", [graph, x, None, "add"]),
