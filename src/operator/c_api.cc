@@ -6,6 +6,8 @@
 #include "kernel/core/device.h"
 #include "kernel/dense/cpu/update_rows.h"
 #include "kernel/dense/gather_rows.h"
+#include "kernel/scoring/cpu/bilinear_loss.h"
+#include "operator/loss_option.h"
 #include "operator/mxnet/errors.h"
 #include "operator/mxnet/inference.h"
 #include "operator/operator.h"
@@ -66,6 +68,17 @@ int mxdgl_gather_rows(void* table, int64_t num_rows, int64_t row_bytes, int64_t*
 int mxdgl_update_rows(const cpu::UpdateRule* rule, const cpu::Table* table, const int64_t* ids,
                       const float* const* gradients, int64_t count) {
   return Guard("update_rows", [&] { cpu::UpdateRows(*rule, *table, ids, gradients, count); });
+}
+
+int mxdgl_bilinear_loss(const cpu::BilinearBatch* batch, const char* loss, const char* margin,
+                        const char* temperature) {
+  return Guard("ranking_loss", [&] {
+    const std::unique_ptr<Device> device = OpenCpu();
+    const Attributes::Map map = {
+        {"loss", loss}, {"margin", margin}, {"adversarial_temperature", temperature}};
+    Attributes attributes(map);
+    cpu::BilinearLoss(*batch, LossOption(attributes));
+  });
 }
 
 }  // extern "C"

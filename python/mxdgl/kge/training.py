@@ -12,6 +12,7 @@ from mxdgl._mxnet.arrays import NumpyArray, filled
 from mxdgl._mxnet.gradients import single_pass
 from mxdgl._storage import Archive, FilePath
 from mxdgl.graph import MAX_LENGTH, Ids
+from mxdgl.kge import _bilinear
 from mxdgl.kge.model import CHECKPOINT_FORMAT, CHECKPOINT_VERSION, KEModel
 from mxdgl.kge.negatives import Negatives
 from mxdgl.nn import NodeEmbedding
@@ -168,9 +169,13 @@ class KETrainer:
     def _backward(self, positives: NumpyArray, negatives: Negatives, batch_size: int) -> float:
         """Gives these triples' share of the mean loss of a batch, and leaves its gradients."""
         settings = self.settings
+        options = settings.loss, settings.margin, settings.adversarial_temperature
+        if _bilinear.is_supported(self.model) and not settings.neg_deg_sample:
+            chunks = self.model._cut(positives, negatives, with_own_ends=False)
+            total = _bilinear.backward(self.model, chunks, options, 1 / batch_size).sum()
+            return float(total) / batch_size
         with mx.autograd.record(), single_pass():
             positive, negative, mask = self.model(positives, negatives, settings.neg_deg_sample)
-            options = settings.loss, settings.margin, settings.adversarial_temperature
             losses = ranking_loss(positive, negative, *options, mask)
         losses.backward(filled(losses.shape, lambda out: out.fill(1 / batch_size), losses.ctx))
         return float(losses.asnumpy().sum()) / batch_size

@@ -21,6 +21,8 @@ class Lookups:
     def __init__(self) -> None:
         self._current: list[_Rows] = []
         self._earlier: list[weakref.ref[_Rows]] = []
+        self.given: list[tuple[NumpyArray, NumpyArray]] = []
+        """Ids and their gradients, which were computed outside autograd."""
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
         return Lookups, ()
@@ -36,9 +38,10 @@ class Lookups:
 
     def gradients(self) -> tuple[NumpyArray, list[NumpyArray]]:
         """The ids and the gradients of the lookups that a backward pass has reached."""
-        reached = [rows for rows in self._all() if rows.is_reached()]
-        ids = np.concatenate([np.empty(0, np.int64), *(rows.ids for rows in reached)])
-        return ids, [view_of(rows.grad) for rows in reached]
+        parts = [(rows.ids, view_of(rows.grad)) for rows in self._all() if rows.is_reached()]
+        parts += self.given
+        ids = np.concatenate([np.empty(0, np.int64), *(ids for ids, _ in parts)])
+        return ids, [gradient for _, gradient in parts]
 
     def zero_grad(self) -> None:
         waiting = [rows for rows in self._current if not rows.is_reached()]
@@ -48,7 +51,7 @@ class Lookups:
         kept = keeping or []
         kept_ids = set(map(id, kept))
         self._earlier = [weakref.ref(rows) for rows in self._all() if id(rows) not in kept_ids]
-        self._current = kept
+        self._current, self.given = kept, []
         for rows in self._all():
             rows.restart()
 

@@ -100,6 +100,10 @@ class NodeEmbedding:
         """The ids that backward passes have reached since the last step, and their gradients."""
         return self._lookups.gradients()
 
+    def add_gradients(self, ids: NumpyArray, gradients: NumpyArray) -> None:
+        """Adds a row for each of `ids` to the pending gradients."""
+        self._lookups.given.append((ids, gradients))
+
     def end_step(self) -> None:
         """Forgets the pending gradients, and the calls whose rows the user no longer holds."""
         self._lookups.clear()

@@ -15,6 +15,11 @@ enum class DType { kFloat32, kFloat64, kFloat16, kUint8, kInt32, kInt8, kInt64 }
 template <class T>
 using Accumulator = std::conditional_t<std::is_same_v<T, double>, double, float>;
 
+template <class T>
+constexpr DType kFloatType = std::is_same_v<T, double>  ? DType::kFloat64
+                             : std::is_same_v<T, float> ? DType::kFloat32
+                                                        : DType::kFloat16;
+
 static inline DType AccumulatorOf(DType dtype) {
   return dtype == DType::kFloat64 ? dtype : DType::kFloat32;
 }

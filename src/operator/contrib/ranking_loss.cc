@@ -1,5 +1,6 @@
 #include "kernel/scoring/ranking_loss.h"
 
+#include "operator/loss_option.h"
 #include "operator/operator.h"
 #include "operator/rules.h"
 
@@ -8,15 +9,7 @@ namespace {
 
 class RankingLossOp final : public Operator {
  public:
-  explicit RankingLossOp(Attributes& attributes)
-      : loss_{attributes.Choice<Loss::Kind>("loss", {{"logistic", Loss::kLogistic},
-                                                     {"margin", Loss::kMargin},
-                                                     {"softmax", Loss::kSoftmax}}),
-              attributes.Float("margin", 1), attributes.Float("adversarial_temperature", 0)} {
-    if (loss_.temperature < 0 || (loss_.kind == Loss::kSoftmax && loss_.temperature != 0)) {
-      Fail("adversarial_temperature must not be negative, and must be 0 for the softmax loss, got ",
-           loss_.temperature);
-    }
+  explicit RankingLossOp(Attributes& attributes) : loss_(LossOption(attributes)) {
     inputs = {{"pos_score", Input::kFeatures}, {"neg_score", Input::kFeatures}};
     outputs = {Output::TypedLike(Output::kDense, 0)};
   }

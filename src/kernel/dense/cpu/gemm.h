@@ -44,7 +44,10 @@ class Tile {
   }
 
   Acc* Row(int64_t i) const { return values_.data() + i * stride_; }
-  Matrix<Acc> FirstRows(int64_t count) const { return {Row(0), count, columns_, stride_}; }
+  Matrix<Acc> Rows(int64_t first, int64_t count) const {
+    return {Row(first), count, columns_, stride_};
+  }
+  Matrix<Acc> FirstRows(int64_t count) const { return Rows(0, count); }
 
   template <class T>
   void ReadRow(int64_t i, const T* from) const {
@@ -63,16 +66,8 @@ class Tile {
       for (int64_t i = begin; i < end; ++i) ReadRow(i, from.data + i * from.row_stride);
       return;
     }
-    // Four columns at a time, so that each visit to a row is one store.
-    for (int64_t first = 0; first < columns_; first += 4) {
-      const T* in[4];
-      for (int j = 0; j < 4; ++j)
-        in[j] = from.data + std::min(first + j, columns_ - 1) * from.column_stride;
-      for (int64_t i = begin; i < end; ++i) {
-        const Acc row[] = {Widen(in[0][i]), Widen(in[1][i]), Widen(in[2][i]), Widen(in[3][i])};
-        std::copy_n(row, 4, Row(i) + first);
-      }
-    }
+    vector::Transpose(kFloatType<std::remove_const_t<T>>, from.data + begin, from.column_stride,
+                      end - begin, columns_, Row(begin), stride_);
   }
 
  private:
@@ -95,7 +90,7 @@ class Gemm {
     for (int64_t i = 0; i < count; ++i) lines[i] = static_cast<const char*>(data) + i * kCacheLine;
   }
 
-  // c = a @ b, or c += a @ b. The views b and c are of tiles, and not transposed.
+  // c = a @ b, or c += a @ b. The rows of b and c are contiguous, and whole cache lines.
   void operator()(const Matrix<Acc>& a, const Matrix<Acc>& b, const Matrix<Acc>& c,
                   bool accumulates = false) {
     constexpr int64_t kMaxDepth = 512;  // Of a panel that stays in the second-level cache.
@@ -103,8 +98,7 @@ class Gemm {
     const int64_t lines = num_upcoming_;
     for (int64_t pass = 0; pass < passes; ++pass) {
       const int64_t k = a.columns * pass / passes, depth = a.columns * (pass + 1) / passes - k;
-      vector::Gemm({std::is_same_v<Acc, double> ? DType::kFloat64 : DType::kFloat32,
-                    a.data + k * a.column_stride, a.row_stride, a.column_stride,
+      vector::Gemm({kFloatType<Acc>, a.data + k * a.column_stride, a.row_stride, a.column_stride,
                     b.data + k * b.row_stride, b.row_stride, c.data, c.row_stride, a.rows, depth,
                     b.columns, accumulates || pass > 0, upcoming_.data() + lines * pass / passes,
                     lines / passes});

@@ -28,6 +28,7 @@ class RowGroups {
   }
 
   const int64_t* offsets() const { return segments_ ? segments_ : sorted_.offsets.data(); }
+  bool are_in_order() const { return segments_; }
   int64_t row(int64_t entry) const { return segments_ ? entry : sorted_.positions[entry]; }
 
  private:
@@ -35,17 +36,30 @@ class RowGroups {
   EdgeGroups sorted_;
 };
 
-// Fills `tile` with the rows of `entries`, and announces as many of the next as lie below `limit`.
+// Whether Gemm can use rows of this width where they lie, as its second factor or its result.
+template <class T>
+bool IsReady(int64_t width) {
+  return std::is_same_v<T, Accumulator<T>> && width * sizeof(T) % kCacheLine == 0;
+}
+
+template <class Acc>
+Matrix<Acc> InPlace(const Array& array, int64_t width, RowSpan rows) {
+  return {array.As<Acc>() + rows.begin * width, rows.size(), width, width};
+}
+
+// The rows of `entries`, in `tile` if need be. It announces as many of the next as lie below
+// `limit`.
 template <class T, class Acc>
 Matrix<Acc> Gather(const Array& array, const RowGroups& groups, RowSpan entries, int64_t limit,
                    const Tile<Acc>& tile, Gemm<Acc>& gemm) {
   const int64_t width = array.width();
+  const bool is_in_place = groups.are_in_order() && IsReady<T>(width);
   const auto row = [&](int64_t entry) { return array.As<T>() + groups.row(entry) * width; };
   for (int64_t i = 0; i < entries.size(); ++i) {
-    tile.ReadRow(i, row(entries.begin + i));
+    if (!is_in_place) tile.ReadRow(i, row(entries.begin + i));
     if (entries.end + i < limit) gemm.WillRead(row(entries.end + i), width * sizeof(T));
   }
-  return tile.FirstRows(entries.size());
+  return is_in_place ? InPlace<Acc>(array, width, entries) : tile.FirstRows(entries.size());
 }
 
 // out[row] = a[row] @ its matrix of b, or of b transposed.
@@ -55,22 +69,31 @@ void MultiplyRows(const Array& a, const Array& b, bool is_transposed, const RowG
   using Acc = Accumulator<T>;
   const int64_t depth = a.width(), width = out.width();
   const int64_t* offsets = groups.offsets();
-  const int64_t grain = std::max(kTileRows, kMultiplicationsPerTask / (1 + depth * width));
+  const bool reads_in_place = !is_transposed && IsReady<T>(width);
+  const bool writes_in_place = groups.are_in_order() && IsReady<T>(width);
+  // A task copies each matrix that it uses, so it should have many rows for each.
+  const int64_t grain = std::max({kTileRows, kMultiplicationsPerTask / (1 + depth * width),
+                                  std::min<int64_t>(256, a.rows() / NumThreads())});
   ParallelFor(a.rows(), grain, [&](int64_t begin, int64_t end) {
     const int64_t max_rows = std::min(kTileRows, end - begin);
-    const Tile<Acc> lhs(max_rows, depth), rhs(depth, width), result(max_rows, width);
+    const Tile<Acc> lhs(max_rows, depth), rhs(reads_in_place ? 0 : depth, width),
+        result(writes_in_place ? 0 : max_rows, width);
     for (Gemm<Acc> gemm; begin < end;) {
       const int64_t group = std::upper_bound(offsets, offsets + b.rows(), begin) - offsets - 1;
       const Matrix<T> matrix = {b.As<T>() + group * depth * width, b.shape[1], b.shape[2],
                                 b.shape[2]};
-      rhs.Read(is_transposed ? matrix.Transposed() : matrix, 0, depth);
+      if (!reads_in_place) rhs.Read(is_transposed ? matrix.Transposed() : matrix, 0, depth);
+      const Matrix<Acc> factor = reads_in_place
+                                     ? InPlace<Acc>(b, width, {group * depth, (group + 1) * depth})
+                                     : rhs.FirstRows(depth);
       for (const int64_t stop = std::min(end, offsets[group + 1]); begin < stop;) {
         const RowSpan entries = {begin, std::min(begin + kTileRows, stop)};
-        gemm(Gather<T>(a, groups, entries, end, lhs, gemm), rhs.FirstRows(depth),
-             result.FirstRows(entries.size()));
-        for (int64_t i = 0; begin < entries.end; ++i, ++begin) {
-          result.WriteRow(i, out.As<T>() + groups.row(begin) * width);
-        }
+        gemm(
+            Gather<T>(a, groups, entries, end, lhs, gemm), factor,
+            writes_in_place ? InPlace<Acc>(out, width, entries) : result.FirstRows(entries.size()));
+        for (int64_t i = 0; !writes_in_place && i < entries.size(); ++i)
+          result.WriteRow(i, out.As<T>() + groups.row(begin + i) * width);
+        begin = entries.end;
       }
     }
   });
@@ -105,13 +128,16 @@ void SumOuterProducts(const Array& a, const Array& g, const RowGroups& groups, c
     const Tile<Acc> lhs(kTileRows, height), rhs(kTileRows, width), sum(height, width);
     for (Gemm<Acc> gemm; i < last; ++i) {
       const Piece& piece = pieces[i];
+      const bool is_in_place = piece.slot < 0 && IsReady<T>(width);
+      const Matrix<Acc> result =
+          is_in_place ? InPlace<Acc>(out, width, {piece.group * height, (piece.group + 1) * height})
+                      : sum.FirstRows(height);
       for (int64_t begin = piece.begin; begin < piece.end; begin += kTileRows) {
         const RowSpan entries = {begin, std::min(begin + kTileRows, piece.end)};
         gemm(Gather<T>(a, groups, entries, a.rows(), lhs, gemm).Transposed(),
-             Gather<T>(g, groups, entries, a.rows(), rhs, gemm), sum.FirstRows(height),
-             begin > piece.begin);
+             Gather<T>(g, groups, entries, a.rows(), rhs, gemm), result, begin > piece.begin);
       }
-      for (int64_t row = 0; row < height; ++row) {
+      for (int64_t row = 0; !is_in_place && row < height; ++row) {
         if (piece.slot < 0) {
           sum.WriteRow(row, out.As<T>() + piece.group * size + row * width);
         } else {

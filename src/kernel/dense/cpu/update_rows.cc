@@ -93,7 +93,13 @@ void UpdateRows(const UpdateRule& rule, const Table& table, const int64_t* ids,
         Prefetch(table.rows + uses[i + kRowsAhead].first * width, width * sizeof(float));
         Prefetch(gradients[uses[i + kRowsAhead].second], width * sizeof(float));
       }
-      std::copy_n(gradients[uses[i].second], width, sum.data());
+      const float* gradient = gradients[uses[i].second];
+      if (rule.penalty == 0 && (i + 1 == count || uses[i + 1].first != id)) {
+        Step(rule, table, id, gradient);
+        ++i;
+        continue;
+      }
+      std::copy_n(gradient, width, sum.data());
       while (++i < count && uses[i].first == id) {
         std::transform(sum.begin(), sum.end(), gradients[uses[i].second], sum.begin(),
                        std::plus<>());

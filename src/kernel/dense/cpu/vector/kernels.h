@@ -38,6 +38,10 @@ MXDGL_VECTOR_KERNEL(DrawQuads, void(uint64_t key, int64_t first, int64_t count, 
 MXDGL_VECTOR_KERNEL(AddRows, void(DType dtype, const void* tile, int64_t rows, int64_t columns,
                                   int64_t stride, void* sum))
 
+// to[i][j] = from[j][i] for i < rows and j < columns. `to` is in the accumulator's type.
+MXDGL_VECTOR_KERNEL(Transpose, void(DType dtype, const void* from, int64_t from_stride,
+                                    int64_t rows, int64_t columns, void* to, int64_t to_stride))
+
 // c = a @ b, in the accumulator's type `dtype`. The rows of b and c are whole vectors.
 struct TileProduct {
   DType dtype;
