@@ -62,6 +62,12 @@ inline Kernel<void(const Csr& graph, const Message& message, Reducer reducer, co
 void SpmmGradient(const Csr& graph, const Message& message, Reducer reducer,
                   const Operand& out_grad, const Array* lhs_grad, const Array* rhs_grad);
 
+// Both gradients of a plain weighted sum from one pass over the edges. It returns false, and does
+// nothing, for operands that it does not serve. A device may lack it.
+inline Kernel<bool(const Csr& graph, const Message& message, const Array& out_grad,
+                   const Array& lhs_grad, const Array& rhs_grad)>
+    WeightedSumGradient;
+
 // out[i] = the sum, in order, of the rows j that have targets[j] == i. With no `targets`, `out` has
 // one row, which takes them all.
 void SumRows(const Array& rows, const int64_t* targets, const Array& out);

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <vector>
 
 #include "kernel/message/cpu/batches.h"
 #include "kernel/message/spmm.h"
@@ -18,5 +19,30 @@ using WeightFunction =
 // are (rows, heads, width). Each task calls `make_weights` for a function of its own.
 void WeightedSum(const EdgeOrder& order, const Operand& features,
                  const std::function<WeightFunction()>& make_weights, const Array& out);
+
+// For each of `count` pairs of rows of two (rows, heads, width) arrays, a dot product per head.
+class HeadDots {
+ public:
+  explicit HeadDots(const Array& like) {
+    for (int64_t head = 0; head < like.shape[1]; ++head) starts_.push_back(head * like.shape[2]);
+    batch_.dtype = like.dtype;
+    batch_.lhs = batch_.rhs = {nullptr, nullptr, like.width(), true, starts_.data()};
+    batch_.run_length = like.shape[2];
+    batch_.num_runs = like.shape[1];
+    batch_.upcoming[0] = batch_.upcoming[1] = starts_.data();
+  }
+
+  void operator()(const void* lhs, const BatchRows& lhs_rows, const void* rhs,
+                  const BatchRows& rhs_rows, int64_t count, void* out) {
+    batch_.lhs.data = lhs, batch_.lhs.rows = lhs_rows.data();
+    batch_.rhs.data = rhs, batch_.rhs.rows = rhs_rows.data();
+    batch_.num_groups = static_cast<int>(count);
+    vector::DotRuns(batch_, out);
+  }
+
+ private:
+  std::vector<int64_t> starts_;
+  EdgeBatch batch_ = {};
+};
 
 }  // namespace mxdgl::cpu
