@@ -2,29 +2,32 @@
 the engine, and each queued step keeps its batch in memory.
 """
 
-import collections
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 import mxnet as mx
 from mxnet.base import _LIB, check_call
 
+T = TypeVar("T")
+
 
 class Throttle:
-    """Blocks the loader until the engine has finished with the batch `lead` batches ago."""
+    """Holds a loop back until the engine has begun to work on its previous batch."""
 
-    def __init__(self, lead: int) -> None:
-        self._lead = lead
-        self._watched = collections.deque[mx.nd.NDArray]()
+    def __init__(self) -> None:
+        self._watched: list[mx.nd.NDArray] = []
 
-    def add(self, batch: Any) -> None:
+    def watch(self, batch: T) -> T:
         arrays = list(_arrays_in(batch))
-        # One array of each batch is watched: preferably a graph, which is small and always read.
+        # One array is watched: preferably a graph, which is small and always read.
         graphs = [array for array in arrays if isinstance(array, mx.nd.sparse.CSRNDArray)]
-        self._watched.extend(graphs[:1] or arrays[-1:])
-        if len(self._watched) > self._lead:
-            oldest = self._watched.popleft()
-            check_call(_LIB.MXNDArrayWaitToWrite(oldest.handle))  # A write waits for all readers.
+        self._watched = graphs[:1] or arrays[-1:]
+        return batch
+
+    def wait(self) -> None:
+        watched, self._watched = self._watched, []
+        for array in watched:
+            check_call(_LIB.MXNDArrayWaitToWrite(array.handle))  # A write waits for all readers.
 
 
 def _arrays_in(value: Any) -> Iterator[mx.nd.NDArray]:

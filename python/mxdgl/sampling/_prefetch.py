@@ -15,7 +15,7 @@ import signal
 import threading
 import time
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from functools import partial
 from queue import SimpleQueue
 from typing import Any
@@ -74,7 +74,7 @@ def prefetch(
     finish: Callable[[int, Any], Any],
     num_workers: int,
     depth: int,
-) -> Iterator[Any]:
+) -> Generator[Any, None, None]:
     """Yields `finish(i, make(i))` in order, `depth` ahead. Only `make` runs in the workers."""
     # A loader inside another loader's sampler already runs in the background.
     if isinstance(threading.current_thread(), PooledThread):

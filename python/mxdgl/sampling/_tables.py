@@ -1,6 +1,7 @@
 """The features and labels that a loader reads: NDArrays, NumPy arrays or DistTensors."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import mxnet as mx
@@ -41,18 +42,32 @@ def for_gather(table: Any) -> Any:
     return for_loader(Graph(table).as_in_context(mx.cpu()) if take_would_densify(table) else table)
 
 
-def gather(table: Any, ids: Any, argument: str, ctx: mx.Context) -> Any:
+def gather(table: Any, ids: Any, argument: str, ctx: mx.Context) -> Callable[[], Any]:
+    """Does what may block, and returns a function that gives the rows.
+
+    An NDArray's rows are read only then, so that batches in the queue do not hold them.
+    """
     if isinstance(ids, Mapping):
         if not isinstance(table, Mapping):
             raise TypeError(f"DataLoader: with several relations, {argument} must be a dict")
-        return {key: gather(table[key], ids[key], argument, ctx) for key in ids if key in table}
+        parts = {key: gather(table[key], ids[key], argument, ctx) for key in ids if key in table}
+        return lambda: {key: part() for key, part in parts.items()}
     # The ids are checked here, since mx.nd.take would clip them.
     rows = as_ids(ids, f"DataLoader: as rows of {argument}, a batch", len(table))
     if isinstance(table, mx.nd.NDArray):
         is_features = table.stype == "default" and np.dtype(table.dtype).kind == "f"
         has_kernel = is_features and (table.ctx.device_type != "gpu" or has_cuda())
-        take = gather_rows if has_kernel else mx.nd.take
-        return select_rows(lambda: take(table, from_numpy(rows, table.ctx)), ctx)
+        take = partial(
+            gather_rows if has_kernel else mx.nd.take, table, from_numpy(rows, table.ctx)
+        )
+        return partial(_unrecorded, take, ctx)
     if isinstance(table, ShardedTable):
-        return select_rows(lambda: table[rows], ctx)
-    return from_numpy(np.asarray(table.take(rows, axis=0)), ctx)
+        result = select_rows(lambda: table[rows], ctx)
+    else:
+        result = from_numpy(np.asarray(table.take(rows, axis=0)), ctx)
+    return lambda: result
+
+
+def _unrecorded(take: Callable[[], mx.nd.NDArray], ctx: mx.Context) -> mx.nd.NDArray:
+    with mx.autograd.pause():
+        return select_rows(take, ctx)

@@ -1,6 +1,7 @@
+import contextlib
 import operator
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping
 from typing import Any, Protocol
 
 import numpy as np
@@ -86,7 +87,7 @@ class DataLoader:
         self._indices = np.concatenate(arrays or [np.empty(0, np.int64)])
         self._kind_ends = np.cumsum(list(map(len, arrays)))
         self._sampler, self._batch_size, self._num_workers = sampler, batch_size, num_workers
-        self._set_up_queue()
+        self._throttle = Throttle()
         self._shuffle, self._drop_last = shuffle, drop_last
         self._ranks = world() if use_ddp else SINGLE_RANK
         settings = f"batch_size={batch_size}, shuffle={bool(shuffle)}, drop_last={bool(drop_last)}"
@@ -95,12 +96,7 @@ class DataLoader:
         )
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        self._set_up_queue()  # Pickles of release 0.1.0 lack it.
-
-    def _set_up_queue(self) -> None:
-        self._depth = max(2, 2 * self._num_workers)
-        self._throttle = Throttle(self._depth + 2)  # Waits for the caller's previous batch.
+        vars(self).update(state, _throttle=Throttle())  # Pickles of release 0.1.0 lack it.
 
     def __len__(self) -> int:
         count, step = len(self._indices), self._batch_size * self._ranks.size
@@ -124,16 +120,23 @@ class DataLoader:
                 return tuple(self._sampler.sample(self._graph, indices(batch)))
 
         def add_data(batch: int, sampled: tuple[Any, ...]) -> tuple[Any, ...]:
+            readers = []
             if self._features is not None:
-                sampled += (gather(self._features, sampled[0], "features", self._ctx),)
+                readers.append(gather(self._features, sampled[0], "features", self._ctx))
             if self._labels is not None:
-                sampled += (gather(self._labels, indices(batch), "labels", self._ctx),)
-            self._throttle.add(sampled)
-            return sampled
+                readers.append(gather(self._labels, indices(batch), "labels", self._ctx))
+            return sampled, readers
 
         if self._num_workers and len(self):
             sample(0)  # The sampler prepares its tables here, once, and the workers inherit them.
-        return prefetch(len(self), sample, add_data, self._num_workers, self._depth)
+        depth = max(2, 2 * self._num_workers)
+        return self._deliver(prefetch(len(self), sample, add_data, self._num_workers, depth))
+
+    def _deliver(self, queue: Generator[Any, None, None]) -> Iterator[tuple[Any, ...]]:
+        with contextlib.closing(queue):
+            for sampled, readers in queue:
+                self._throttle.wait()
+                yield self._throttle.watch((*sampled, *(read() for read in readers)))
 
     def _select(self, places: NumpyArray) -> Any:
         ids = self._indices[places]
