@@ -1,4 +1,4 @@
-"""The loss and gradients of DistMult and ComplEx, straight from their tables. See bilinear_loss.h."""
+"""DistMult's and ComplEx's loss and gradients, straight from the tables. See bilinear_loss.h."""
 
 import ctypes
 from collections.abc import Sequence
