@@ -95,7 +95,7 @@ def _probe(
     near = plain_sampler.sample_blocks(graph, few)[0].asnumpy()
     seeds = few, near[near < graph.num_dst][: len(few) + max(limit, _PROBED_NODES)]
     sources = [plain_sampler.sample_blocks(graph, nodes)[0].asnumpy() for nodes in seeds]
-    features = [gather(table, nodes, "features", graph.ctx) for nodes in sources]
+    features = [gather(table, nodes, "features", graph.ctx)() for nodes in sources]
 
     def run(sampler: NeighborSampler, inputs: list[mx.nd.NDArray]) -> list[NumpyArray]:
         blocks = (sampler.sample_blocks(graph, nodes)[2][0] for nodes in seeds)
