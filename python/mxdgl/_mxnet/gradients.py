@@ -78,9 +78,8 @@ def variable_guard(data: Tensor) -> mx.sym.Symbol | None:
     """The second consumer that takes the place of an identity guard, if that would copy `data`."""
     if not (is_data_variable(data) and in_place_sums.ARE_OFF and _is_guarding.get()):
         return None
-    return symbols.create(
-        "_contrib_mxdgl_gradient_guard", [data], {}, symbols.scoped_name(None, "guard")
-    )
+    name, texts = symbols.scoped_name(None, "guard"), symbols.scoped_attributes(None)
+    return symbols.create("_contrib_mxdgl_gradient_guard", [data], texts, name)
 
 
 def may_be_unwanted(data: Tensor) -> bool:

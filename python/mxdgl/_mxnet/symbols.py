@@ -32,7 +32,8 @@ def create(
 
 def builtin(registry_name: str, *inputs: mx.sym.Symbol, **attributes: object) -> mx.sym.Symbol:
     """One of MXNet's operators without AMP's wrapper, which fails on integers and on no inputs."""
-    texts = {key: str(value) for key, value in attributes.items()}
+    # The scope's attributes are what puts a node inside the body of a loop or a branch.
+    texts = scoped_attributes(None) | {key: str(value) for key, value in attributes.items()}
     return create(registry_name, inputs, texts, scoped_name(None, registry_name.lower()))
 
 
