@@ -58,3 +58,7 @@ def before_saving(hook: Callable[[mx.gluon.Block, str], None]) -> None:
 
     mx.gluon.Block.save_parameters = wrap(mx.gluon.Block.save_parameters)
     mx.gluon.HybridBlock.export = wrap(mx.gluon.HybridBlock.export)
+
+
+def has_hooks(block: mx.gluon.Block) -> bool:
+    return bool(block._forward_pre_hooks or block._forward_hooks)

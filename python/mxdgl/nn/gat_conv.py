@@ -5,13 +5,13 @@ from mxdgl import ops
 from mxdgl._mxnet.arrays import Tensor, identity_matrix
 from mxdgl._mxnet.parameters import value_for
 from mxdgl.nn._base import Activation, Features, GraphLayer
+from mxdgl.nn._children import child_dense, is_fusable, project
 from mxdgl.nn._features import (
     activate,
     destination_features,
     dropout,
     source_features,
 )
-from mxdgl.nn.linear import child_linear, fused
 from mxdgl.ops._for_layers import attend
 
 
@@ -60,14 +60,12 @@ class GATConv(GraphLayer):
         self.activation = activation
 
         width, shape = num_heads * out_feats, (1, num_heads, out_feats)
-        self.fc = child_linear(self, "fc", src_feats, width, bias=False)
+        self.fc = child_dense(self, "fc", src_feats, width, bias=False)
         is_pair = isinstance(in_feats, list | tuple)
-        self.fc_dst = (
-            child_linear(self, "fc_dst", dst_feats, width, bias=False) if is_pair else None
-        )
+        self.fc_dst = child_dense(self, "fc_dst", dst_feats, width, bias=False) if is_pair else None
         has_res_fc = residual and dst_feats != width
         self.res_fc = (
-            child_linear(self, "res_fc", dst_feats, width, bias=False) if has_res_fc else None
+            child_dense(self, "res_fc", dst_feats, width, bias=False) if has_res_fc else None
         )
         # Xavier's rule for a vector of 2 * out_feats that scores an edge.
         spread = mx.init.Uniform((6 / (2 * out_feats + 1)) ** 0.5)
@@ -90,33 +88,35 @@ class GATConv(GraphLayer):
         bias: Tensor | None = None,
     ) -> Any:
         is_pair = self.fc_dst is not None or isinstance(feat, list | tuple)
+        is_fused = not is_pair and is_fusable(self.fc)
         rate = self._feat_drop if F is mx.sym or mx.autograd.is_training() else 0
-        if is_pair or self._residual:  # Then several operators must see the same mask.
+        if not is_fused or self._residual:  # Then several operators must see the same mask.
             feat, rate = dropout(feat, rate), 0
-        if is_pair:
-            sources = self.fc(source_features(feat))
-            fc_dst = self.fc if self.fc_dst is None else self.fc_dst
-            src_score = ops.linear(sources, self._per_head(F, attn_l))
-            dst_score = ops.linear(
-                fc_dst(destination_features(F, graph, feat)), self._per_head(F, attn_r)
-            )
+        if is_fused:
+            attention = self._per_head(F, attn_l, attn_r)
+            sources, src_score, dst_score = self._project(F, feat, rate, attention)
         else:
-            sources, src_score, dst_score = self._project(
-                F, feat, rate, self._per_head(F, attn_l, attn_r)
-            )
+            sources = destinations = project(F, self.fc, source_features(feat))
+            if is_pair:
+                fc_dst = self.fc if self.fc_dst is None else self.fc_dst
+                destinations = project(F, fc_dst, destination_features(F, graph, feat))
+            src_score = ops.linear(sources, self._per_head(F, attn_l))
+            dst_score = ops.linear(destinations, self._per_head(F, attn_r))
 
         slope = self._negative_slope
         hidden = attend(graph, sources, src_score, dst_score, slope, self._attn_drop)
         own = None
         if self._residual:
             own = destination_features(F, graph, feat)
-            own = F.reshape_like(own if self.res_fc is None else self.res_fc(own), hidden)
+            own = F.reshape_like(
+                own if self.res_fc is None else project(F, self.res_fc, own), hidden
+            )
         hidden = activate(F, self.activation, hidden, bias, own)
         if not self._options:
             return hidden
         # The weights are computed separately, so that the main result keeps a static shape.
         dst_score = dst_score if is_pair else destination_features(F, graph, dst_score)
-        scores = (F.expand_dims(score, 2) for score in (src_score, dst_score))
+        scores = (F.expand_dims(F.flatten(score), 2) for score in (src_score, dst_score))
         logits = F.LeakyReLU(ops.u_add_v(graph, *scores), slope=slope)
         return hidden, ops.edge_softmax(graph, logits)
 
@@ -130,7 +130,7 @@ class GATConv(GraphLayer):
         scores = [self._num_heads] * 2
         if F is mx.sym and self.fc.weight.shape[1] <= 0:
             # MXNet could not infer the width through a concat.
-            projected = fused(self.fc, feat, input_dropout=rate)
+            projected = project(F, self.fc, feat, input_dropout=rate)
             return [projected, *ops.linear(projected, attention, splits=scores)]
         # The scores are linear in feat too, so a few more rows of the weight give them.
         weight = value_for(self.fc.weight, feat)

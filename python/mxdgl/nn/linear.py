@@ -3,7 +3,7 @@ from typing import Any
 import mxnet as mx
 from mxdgl import ops
 from mxdgl._mxnet.arrays import Tensor
-from mxdgl._mxnet.parameters import unknown_size, value_for
+from mxdgl._mxnet.parameters import unknown_size
 from mxdgl.nn._base import Activation, GraphLayer
 from mxdgl.nn._features import with_activation
 
@@ -45,16 +45,3 @@ class Linear(mx.gluon.nn.Dense, GraphLayer):
 
     def __repr__(self) -> str:
         return f"Linear({max(self.weight.shape[1], 0) or None} -> {self.weight.shape[0]})"
-
-
-def fused(layer: mx.gluon.nn.Dense, feat: Tensor, **options: Any) -> Tensor:
-    """`ops.linear` with the parameters of a child layer, and more `options`."""
-    options.setdefault("bias", value_for(layer.bias, feat))
-    return ops.linear(feat, value_for(layer.weight, feat), **options)
-
-
-def child_linear(
-    parent: GraphLayer, name: str, in_feats: int, out_feats: int, bias: bool
-) -> Linear:
-    with parent.name_scope():
-        return Linear(in_feats, out_feats, bias, prefix=f"{name}_")

@@ -5,14 +5,13 @@ from mxdgl import ops
 from mxdgl._mxnet.arrays import Tensor, constant_ones_like
 from mxdgl._mxnet.parameters import StackedXavier, tie_width, unknown_size
 from mxdgl.nn._base import Activation, Features, GraphLayer
+from mxdgl.nn._children import child_dense, project
 from mxdgl.nn._features import (
     activate,
     destination_features,
     dropout,
     source_features,
-    with_activation,
 )
-from mxdgl.nn.linear import child_linear, fused
 from mxdgl.ops._for_layers import sum_messages
 
 
@@ -75,9 +74,7 @@ class RelGraphConv(GraphLayer):
         if bias:
             self.bias = self.params.get("bias", shape=(out_feat,), init="zeros")
         self.fc_self = (
-            child_linear(self, "fc_self", self._in_feat, out_feat, bias=False)
-            if self_loop
-            else None
+            child_dense(self, "fc_self", self._in_feat, out_feat, bias=False) if self_loop else None
         )
         with self.name_scope():
             self.layer_norm = mx.gluon.nn.LayerNorm(in_channels=out_feat) if layer_norm else None
@@ -117,7 +114,5 @@ class RelGraphConv(GraphLayer):
             hidden = activate(F, self.activation, hidden, bias)
         else:
             own = destination_features(F, graph, feat)
-            hidden = with_activation(
-                F, self.activation, fused, self.fc_self, own, bias=bias, residual=hidden
-            )
+            hidden = project(F, self.fc_self, own, self.activation, bias, hidden)
         return dropout(hidden, self._dropout)

@@ -6,12 +6,8 @@ from mxdgl._mxnet.arrays import Tensor
 from mxdgl._mxnet.gradients import may_be_unwanted
 from mxdgl._mxnet.parameters import value_for
 from mxdgl.nn._base import Activation, Features, WeightedLayer
-from mxdgl.nn._features import (
-    dropout,
-    source_features,
-    with_activation,
-)
-from mxdgl.nn.linear import Linear, child_linear, fused
+from mxdgl.nn._children import child_dense, is_fusable, project
+from mxdgl.nn._features import destination_features, dropout, source_features
 from mxdgl.ops._for_layers import aggregate, in_degrees
 
 
@@ -56,12 +52,12 @@ class SAGEConv(WeightedLayer):
 
         is_gcn = aggregator_type == "gcn"
         if aggregator_type == "pool":
-            self.fc_pool = child_linear(
+            self.fc_pool = child_dense(
                 self, "fc_pool", src_feats, src_feats or out_feats, bias=True
             )
-        self.fc_neigh = child_linear(self, "fc_neigh", src_feats, out_feats, bias=bias and is_gcn)
+        self.fc_neigh = child_dense(self, "fc_neigh", src_feats, out_feats, bias=bias and is_gcn)
         if not is_gcn:
-            self.fc_self = child_linear(self, "fc_self", dst_feats, out_feats, bias=bias)
+            self.fc_self = child_dense(self, "fc_self", dst_feats, out_feats, bias=bias)
 
     def hybrid_forward(
         self, F: Any, graph: Tensor, feat: Features, edge_weight: Tensor | None = None
@@ -73,25 +69,30 @@ class SAGEConv(WeightedLayer):
             total = F.elemwise_add(*_reduce_and_own(graph, feat, edge_weight, "sum"))
             mean = F.broadcast_div(F.flatten(total), F.expand_dims(count, axis=1))
             return self._finish(F, self.fc_neigh, F.reshape_like(mean, total))
+        is_fused = is_fusable(self.fc_neigh) and is_fusable(self.fc_self)
+        if not is_fused:
+            feat = sources, destination_features(F, graph, feat)
         is_pair = isinstance(feat, list | tuple)
         own = feat[1] if is_pair else feat
         if self._projects_first:
-            neighbors = aggregate(graph, self.fc_neigh(sources), edge_weight, "mean")
+            neighbors = aggregate(graph, project(F, self.fc_neigh, sources), edge_weight, "mean")
             return self._finish(F, self.fc_self, own, residual=neighbors, first_rows=not is_pair)
         if self._aggregator == "pool":
-            pooled = fused(self.fc_pool, sources, activation="relu")
+            pooled = project(F, self.fc_pool, sources, "relu")
             neighbors = aggregate(graph, pooled, edge_weight, "max")
         elif isinstance(feat, mx.sym.Symbol) and not may_be_unwanted(feat):
             # Copying the destinations' rows spares a second gradient as long as the sources.
             neighbors, own = _reduce_and_own(graph, feat, edge_weight, "mean")
         else:
             neighbors = aggregate(graph, sources, edge_weight, "mean")
+        if not is_fused:
+            return self._finish(F, self.fc_self, own, residual=project(F, self.fc_neigh, neighbors))
         weight, bias = (value_for(x, own) for x in (self.fc_self.weight, self.fc_self.bias))
         second = {"data2": own, "weight2": weight, "first_rows": not is_pair}
         return self._finish(F, self.fc_neigh, neighbors, bias=bias, **second)
 
-    def _finish(self, F: Any, linear: Linear, data: Tensor, **options: Any) -> Tensor:
-        hidden = with_activation(F, self.activation, fused, linear, data, **options)
+    def _finish(self, F: Any, child: mx.gluon.nn.Dense, data: Tensor, **options: Any) -> Tensor:
+        hidden = project(F, child, data, self.activation, **options)
         return hidden if self.norm is None else self.norm(hidden)
 
 

@@ -57,15 +57,13 @@ class GraphAttentionOp final : public Operator {
 
  private:
   std::vector<Shape> WithHeads(const std::vector<Shape>& shapes) const {
-    CheckRank(inputs[1], shapes[1], 2, "(sources, heads * width)");
-    for (int i : {2, 3}) CheckRank(inputs[i], shapes[i], 2, "(nodes, heads)");
-    const int64_t heads = shapes[2][1];
-    if (heads == 0 || shapes[1][1] % heads)
-      Fail("feat must have equal widths for ", heads, " heads, got shape ", ToString(shapes[1]));
+    const int64_t heads = shapes[2].back(), width = shapes[1].back();
+    if (heads == 0 || width % heads || RowWidth(shapes[1]) != width)
+      Fail("feat must have shape (sources, ", heads, " * width), got ", ToString(shapes[1]));
     return {shapes[0],
-            {shapes[1][0], heads, shapes[1][1] / heads},
-            {shapes[2][0], heads, 1},
-            {std::min(shapes[3][0], shapes[0][0]), shapes[3][1], 1}};
+            {shapes[1][0], heads, width / heads},
+            {shapes[2][0], RowWidth(shapes[2]), 1},
+            {std::min(shapes[3][0], shapes[0][0]), RowWidth(shapes[3]), 1}};
   }
 
   Attention AttentionOf(const Call& call) const {
@@ -77,8 +75,8 @@ class GraphAttentionOp final : public Operator {
   }
 
   double negative_slope_;
-  // Whether the inputs are matrices, as a linear layer gives them, and dst_score may have a row for
-  // each source. MXNet would copy them to reshape or slice them.
+  // Whether the inputs have no axis for heads, as from a linear layer, and dst_score may have a row
+  // for each source. MXNet would copy them to reshape or slice them.
   bool is_flat_;
   DropoutOption dropout_;
 };

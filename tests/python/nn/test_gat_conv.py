@@ -79,3 +79,14 @@ def test_dropout_acts_only_in_training(rates):
     assert_close(layer(*inputs), plain(*inputs).asnumpy())
     with mx.autograd.train_mode():
         assert not np.allclose(layer(*inputs).asnumpy(), layer(*inputs).asnumpy())
+
+
+@pytest.mark.parametrize("is_hybrid", [False, True])
+def test_it_takes_the_result_of_a_single_head(is_hybrid):
+    sample, layer = Sample(num_dst=4), GATConv(5, 3, 2)
+    x = array(sample.x)
+    expected = randomize(layer, sample.graph, x)(sample.graph, x, get_attention=True)
+    layer.hybridize(is_hybrid)
+    results = layer(sample.graph, x.expand_dims(1), get_attention=True)
+    for actual, wanted in zip(results, expected, strict=True):
+        assert_close(actual, wanted.asnumpy())

@@ -1,0 +1,49 @@
+"""The Dense children of graph layers, whose products their parent runs as `ops.linear`."""
+
+from functools import partial
+from typing import Any
+
+import mxnet as mx
+from mxdgl import ops
+from mxdgl._mxnet.arrays import Tensor
+from mxdgl._mxnet.gluon import has_hooks
+from mxdgl._mxnet.parameters import unknown_size, value_for
+from mxdgl.nn._base import Activation, GraphLayer
+from mxdgl.nn._features import activate, with_activation
+from mxnet.gluon.nn import Dense
+
+
+def child_dense(parent: GraphLayer, name: str, in_feats: int, out_feats: int, bias: bool) -> Dense:
+    with parent.name_scope():
+        child = Dense(
+            out_feats,
+            in_units=in_feats or unknown_size(),
+            use_bias=bias,
+            flatten=False,
+            weight_initializer=mx.init.Xavier(),
+            prefix=f"{name}_",
+        )
+    child._is_plain_product = True
+    return child
+
+
+def is_fusable(child: Dense) -> bool:
+    """A child that the user has replaced, or watches with a hook, has to be called."""
+    return getattr(child, "_is_plain_product", False) and not has_hooks(child)
+
+
+def project(
+    F: Any,
+    child: Dense,
+    feat: Tensor,
+    activation: Activation = None,
+    bias: Tensor | None = None,
+    residual: Tensor | None = None,
+    **options: Any,
+) -> Tensor:
+    """`activation(child(feat) + bias + residual)`. `options` need a fusable child."""
+    if not is_fusable(child):
+        return activate(F, activation, child(feat), bias, residual)
+    bias = value_for(child.bias, feat) if bias is None else bias
+    linear = partial(ops.linear, feat, value_for(child.weight, feat), bias, residual=residual)
+    return with_activation(F, activation, linear, **options)
