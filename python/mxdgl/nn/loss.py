@@ -1,7 +1,9 @@
 from typing import Any
 
+import mxnet as mx
 from mxdgl import ops
 from mxdgl._mxnet.arrays import Tensor
+from mxdgl.graph import warn_if_mask
 from mxdgl.nn._base import GraphLayer
 
 
@@ -23,6 +25,8 @@ class CrossEntropyLoss(GraphLayer):
 
         A node whose label is negative is left out.
         """
+        if isinstance(nodes, mx.nd.NDArray) and isinstance(logits, mx.nd.NDArray):
+            warn_if_mask(nodes, "CrossEntropyLoss: nodes", logits.shape[:1], any_type=True)
         return super().__call__(logits, labels, nodes)
 
     def hybrid_forward(

@@ -1,3 +1,4 @@
+import operator
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,6 +9,7 @@ from mxdgl._mxnet.invoke import Operator
 from mxdgl._mxnet.symbols import builtin, note_of, with_note
 from mxdgl.ops._bias_activation import epilogue
 from mxdgl.ops._fusion import Dropped, TakesDropout
+from mxnet.ndarray import NDArray
 
 _LINEAR = Operator("_contrib_linear", is_product=True)
 _PROXY = Operator("_contrib_mxdgl_linear_proxy", "linear_proxy", is_product=True)
@@ -49,6 +51,7 @@ def linear(
     """
     if (data2 is None) != (weight2 is None):
         raise ValueError("linear: data2 and weight2 must be given together")
+    widths = None if splits is None else [operator.index(width) for width in splits]
     seed = dropout_seed_input(data, input_dropout, "input_dropout")
     if not input_dropout and (dropped := note_of(data, Dropped)):
         data, input_dropout, seed = dropped.data, dropped.rate, {"input_dropout_seed": dropped.seed}
@@ -67,7 +70,7 @@ def linear(
 
     def call(rate: float, name: str | None = None) -> Any:
         inputs, attributes = epilogue(data, bias, residual, activation, rate)
-        attributes["splits"] = splits and list(splits)
+        attributes["splits"] = widths
         if left_to_proxy:
             blocked = {key: builtin("BlockGrad", factors[key]) for key in weights}
             others = factors.keys() - left_to_proxy
@@ -77,4 +80,6 @@ def linear(
         return _LINEAR(inputs, options | attributes, name, attr, out, no_grad=left_to_proxy)
 
     result = call(dropout, name)
-    return result if dropout or splits or name else with_note(result, TakesDropout(call))
+    if widths:
+        return [result] if len(widths) == 1 and isinstance(result, NDArray) else result
+    return result if dropout or name else with_note(result, TakesDropout(call))

@@ -9,7 +9,7 @@ class GradientGuardOp final : public Operator {
  public:
   explicit GradientGuardOp(Attributes&) {
     inputs = {{"data", Input::kFeatures}};
-    inputs[0].may_be_csr = true;
+    inputs[0].is_read = false;
     inputs[0].has_guard = true;
     outputs = {Output::Of(Output::kDense, DType::kFloat32)};
   }

@@ -76,6 +76,7 @@ class SddmmOp final : public Operator {
   void AddOperand(const char* name, Target target) {
     if (target == Target::kEdge && edge_operand_ == 0) edge_operand_ = inputs.size();
     inputs.push_back({name, Input::kFeatures});
+    inputs.back().may_be_csr = target == Target::kSource;  // Such as bags of words.
     targets_.push_back(target);
   }
 

@@ -64,7 +64,7 @@ void InferShapes(const Operator& op, MxnetShapes& inputs, MxnetShapes& outputs) 
 void InferTypes(const Operator& op, std::vector<int>& inputs, std::vector<int>& outputs) {
   int features = kUnknown;  // The first feature input whose type is known.
   for (int i = 0; i < static_cast<int>(op.inputs.size()); ++i) {
-    if (inputs[i] == kUnknown) continue;
+    if (inputs[i] == kUnknown || !op.inputs[i].is_read) continue;
     const Input& input = op.inputs[i];
     if (inputs[i] > ext::kInt64) {
       Fail(input.name, " must have an integer or float type, got bool or bfloat16");
@@ -107,6 +107,7 @@ void InferStorage(const Operator& op, std::vector<int>& inputs, std::vector<int>
     return;
   }
   for (size_t i = 0; i < op.inputs.size(); ++i) {
+    if (!op.inputs[i].is_read && inputs[i] != kUnknown) continue;
     if (op.inputs[i].may_be_csr && inputs[i] == ext::kCSRStorage) continue;
     const int wanted = op.inputs[i].kind == Input::kGraph ? ext::kCSRStorage : ext::kDefaultStorage;
     if (inputs[i] != kUnknown && inputs[i] != wanted) {

@@ -42,3 +42,19 @@ def test_graph_layers_take_sparse_features(kind, in_feats, capfd):
         for actual, wanted in zip(results, [expected[0], *expected[2:]], strict=True):
             assert_close(actual, wanted)
     assert "fallback" not in capfd.readouterr().err
+
+
+def test_a_mask_in_place_of_nodes_is_noticed():
+    with pytest.warns(UserWarning, match="nodes looks like a mask"):
+        nn.CrossEntropyLoss()(mx.nd.ones((4, 3)), mx.nd.zeros(4), array([0, 1, 1, 0]))
+
+
+@pytest.mark.parametrize(
+    "bad", [mx.nd.ones((2, 5), dtype="int32"), mx.nd.ones((2, 5)).tostype("row_sparse")]
+)
+def test_a_hybridized_error_names_the_product(bad):
+    layer = nn.Linear(5, 3)
+    layer.initialize()
+    layer.hybridize()
+    with pytest.raises(mx.MXNetError, match=r"linear(_proxy)?: data must"):
+        layer(bad).wait_to_read()

@@ -79,3 +79,12 @@ def test_bad_input():
         RelGraphConv(5, 3, 2, "bdd")
     with raises("RelGraphConv: num_bases needs regularizer='basis'"):
         RelGraphConv(5, 3, 2, num_bases=2)
+
+
+@pytest.mark.parametrize("is_hybrid", [False, True])
+def test_sparse_features(is_hybrid):
+    sample, layer = Sample(), RelGraphConv(5, 3, 2)
+    x, etypes = array(sample.x * (sample.x > 0)), array(np.arange(30) % 2)
+    expected = randomize(layer, sample.graph, x, etypes)(sample.graph, x, etypes).asnumpy()
+    layer.hybridize(is_hybrid)
+    assert_close(layer(sample.graph, x.tostype("csr"), etypes), expected)

@@ -185,3 +185,9 @@ def test_bad_input():
     }.items():
         with raises(f"linear: {pattern}"):
             ops.linear(**{"data": x, "weight": w} | arguments)
+
+
+def test_any_sequence_of_splits_gives_a_list():
+    for splits in [8], np.array([3, 5]):
+        parts = ops.linear(mx.nd.ones((2, 4)), mx.nd.ones((8, 4)), splits=splits)
+        assert [part.shape for part in parts] == [(2, width) for width in splits]
