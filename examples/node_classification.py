@@ -84,6 +84,7 @@ def train(recipe: Recipe, data: NodeDataset, epochs: int, progress: tqdm) -> tup
     """Returns the best validation accuracy, and the test accuracy at that epoch."""
     graph = mxdgl.add_self_loops(data.graph)
     features = mx.nd.array(data.features / data.features.sum(axis=1, keepdims=True).clip(1e-12))
+    features = features.tostype("csr")  # Bags of words are nearly all zeros.
     train_ids, train_labels = mx.nd.array(data.train_ids), mx.nd.array(data.labels[data.train_ids])
 
     model = recipe.build(features.shape[1], data.num_classes)
