@@ -45,7 +45,8 @@ class Classifier(mx.gluon.HybridBlock):
         self.head = nn.HybridSequential()
         self.head.add(mxdgl.nn.Dropout(0.5), mxdgl.nn.Linear(None, len(data.classes)))
 
-    def hybrid_forward(self, F: Any, graph: Any, sizes: Any, hidden: Any, *edge_types: Any) -> Any:
+    def hybrid_forward(self, F: Any, graph: Any, hidden: Any, *rest: Any) -> Any:
+        *edge_types, sizes = rest
         readouts = [self.pool(graph, hidden, sizes)]
         for layer, norm in zip(self.layers, self.norms, strict=True):
             hidden = F.relu(norm(layer(graph, hidden, *edge_types)))
@@ -53,18 +54,21 @@ class Classifier(mx.gluon.HybridBlock):
         return self.head(F.concat(*readouts))
 
 
-def collate(data: GraphDataset, members: NDArray[Any], with_edge_types: bool) -> list[Any]:
-    graph = mxdgl.batch(data.graphs[i] for i in members)
-    columns = [data.node_features, data.edge_types] if with_edge_types else [data.node_features]
-    arrays = [mx.nd.array(np.concatenate([column[i] for i in members])) for column in columns]
-    return [graph, graph.batch_num_nodes(), *arrays]
+def load(data: GraphDataset, members: NDArray[Any], model: Classifier, **options: Any) -> Any:
+    return mxdgl.sampling.GraphDataLoader(
+        [data.graphs[i] for i in members],
+        node_features=[data.node_features[i] for i in members],
+        edge_features=[data.edge_types[i] for i in members] if model.uses_edge_types else None,
+        labels=data.labels[members],
+        batch_num_nodes=True,
+        **options,
+    )
 
 
 def run_fold(
     args: argparse.Namespace,
     data: GraphDataset,
     splits: list[NDArray[Any]],
-    rng: np.random.Generator,
     progress: tqdm,
 ) -> tuple[float, float]:
     """Returns the validation and test accuracies at the epoch of the lowest validation loss."""
@@ -74,31 +78,31 @@ def run_fold(
     model.hybridize()
     trainer = mx.gluon.Trainer(model.collect_params(), "adam", {"learning_rate": 0.005})
     cross_entropy = mxdgl.nn.CrossEntropyLoss()
-    val_inputs, test_inputs = (collate(data, part, model.uses_edge_types) for part in (val, test))
+    # A short last batch would upset the statistics of BatchNorm.
+    size = min(BATCH_SIZE, len(train))
+    batches = load(data, train, model, batch_size=size, shuffle=True, drop_last=True)
+    ((*val_inputs, val_labels),) = load(data, val, model, batch_size=len(val))
+    ((*test_inputs, test_labels),) = load(data, test, model, batch_size=len(test))
 
     lowest_loss, accuracies = np.inf, (0.0, 0.0)
     for _ in range(args.epochs):
-        for members in np.array_split(rng.permutation(train), max(len(train) // BATCH_SIZE, 1)):
-            inputs = collate(data, members, model.uses_edge_types)
+        for *inputs, labels in batches:
             with mx.autograd.record():
-                loss = cross_entropy(model(*inputs), mx.nd.array(data.labels[members]))
+                loss = cross_entropy(model(*inputs), labels)
             loss.backward()
             trainer.step(1)
 
         scores = model(*val_inputs)
-        val_loss = cross_entropy(scores, mx.nd.array(data.labels[val])).asscalar()
+        val_loss = cross_entropy(scores, val_labels).asscalar()
         if val_loss < lowest_loss:
             lowest_loss = val_loss
-            accuracies = (
-                accuracy(scores, data.labels[val]),
-                accuracy(model(*test_inputs), data.labels[test]),
-            )
+            accuracies = accuracy(scores, val_labels), accuracy(model(*test_inputs), test_labels)
         progress.update()
     return accuracies
 
 
-def accuracy(scores: Any, labels: NDArray[Any]) -> float:
-    return float((scores.asnumpy().argmax(axis=1) == labels).mean())
+def accuracy(scores: Any, labels: Any) -> float:
+    return float((scores.asnumpy().argmax(axis=1) == labels.asnumpy()).mean())
 
 
 def main() -> None:
@@ -124,7 +128,7 @@ def main() -> None:
     with tqdm(total=args.folds * args.epochs, unit="epoch") as progress:
         for i in range(args.folds):
             test, val, *rest = folds[i:] + folds[:i]
-            results.append(run_fold(args, data, [np.concatenate(rest), val, test], rng, progress))
+            results.append(run_fold(args, data, [np.concatenate(rest), val, test], progress))
     val, test = np.transpose(results)
     metrics = {"val_accuracy": val.mean(), "test_accuracy": test.mean(), "test_std": test.std()}
     run = {"model": args.model, "folds": args.folds}

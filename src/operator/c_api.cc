@@ -1,5 +1,5 @@
-// The C functions that Python calls: for settings, for what operators take, and for tables in host
-// memory. Those that can fail give 0 when they do, with the reason in _msgGet.
+// The C functions that Python calls: for settings, for what operators take, for kept arrays, and
+// for tables in host memory. Those that can fail give 0 when they do, with the reason in _msgGet.
 #include "kernel/core/cpu/buffer.h"
 #include "kernel/core/cpu/isa.h"
 #include "kernel/core/cpu/threads.h"
@@ -10,6 +10,7 @@
 #include "operator/loss_option.h"
 #include "operator/mxnet/errors.h"
 #include "operator/mxnet/inference.h"
+#include "operator/mxnet/kept.h"
 #include "operator/operator.h"
 
 using namespace mxdgl;
@@ -52,6 +53,12 @@ int mxdgl_operator_inputs(const char* registry_name, const char* const* attribut
 }
 
 void mxdgl_set_sums_in_place(int may) { may_sum_in_place = may; }
+
+void mxdgl_keep(const void* values, void* handle, int (*find_values)(void*, void**)) {
+  Keep(values, {handle, find_values});
+}
+
+void mxdgl_release(const void* values, const void* handle) { Release(values, handle); }
 
 void mxdgl_will_write(void* data, int64_t bytes) { cpu::AdviseHugePages(data, bytes); }
 

@@ -34,15 +34,22 @@ struct Input {
 
 struct Output {
   enum Storage { kDense, kCsr };
+  enum Rule { kSame, kAccumulator, kEdgeValues };
 
   static Output Of(Storage storage, DType dtype) { return {storage, dtype, 0}; }
   static Output TypedLike(Storage storage, int input) { return {storage, std::nullopt, input}; }
-  static Output AccumulatorOf(int input) { return {kDense, std::nullopt, input, true}; }
+  static Output AccumulatorOf(int input) { return {kDense, std::nullopt, input, kAccumulator}; }
+
+  // A graph of int64 ids if the first input holds ids, and else of the inputs' widest weights.
+  static Output OfEdges() { return {kCsr, std::nullopt, 0, kEdgeValues}; }
+
+  // Each row's columns are a list, whose length the data may decide.
+  static Output OfIdLists() { return Of(kCsr, DType::kInt8); }
 
   Storage storage;
   std::optional<DType> dtype;
   int type_source;  // The input that gives the type, if `dtype` does not.
-  bool is_accumulator = false;
+  Rule rule = kSame;
 };
 
 // The arrays of one call, forward or backward, indexed as the operator lists them.
@@ -51,7 +58,8 @@ class Call {
   virtual Csr Graph(int input) const = 0;
   virtual Array Dense(int input) const = 0;
   virtual bool IsCsr(int input) const = 0;
-  virtual Array Header(int input) const = 0;  // Its name, type and shape, without its values.
+  virtual Array Header(int input) const = 0;      // Its name, type and shape, without its values.
+  virtual uint64_t Version(int input) const = 0;  // It rises with each write to the array.
   virtual Array DenseOutput(int output) const = 0;
 
   // Forward only.

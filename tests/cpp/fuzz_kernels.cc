@@ -22,12 +22,18 @@
 #include "kernel/sampling/to_block.h"
 #include "kernel/scoring/pairwise.h"
 #include "kernel/scoring/ranking_loss.h"
+#include "kernel/structure/add_edges.h"
 #include "kernel/structure/adjacency.h"
+#include "kernel/structure/batch.h"
 #include "kernel/structure/degrees.h"
 #include "kernel/structure/edge_id.h"
+#include "kernel/structure/edges.h"
+#include "kernel/structure/from_edges.h"
 #include "kernel/structure/graph_compact.h"
 #include "kernel/structure/reverse.h"
+#include "kernel/structure/select_edges.h"
 #include "kernel/structure/subgraph.h"
+#include "kernel/structure/to_bidirected.h"
 
 namespace {
 
@@ -56,6 +62,7 @@ class Trial {
     std::shuffle(ids.As<int64_t>(), ids.As<int64_t>() + num_edges, generator);
     graph_ = {"graph",  size_,        size_, num_edges, offsets, indices.As<int64_t>(),
               ids.data, DType::kInt64};
+    graph_.prepared = std::make_shared<Prepared>(/*is_kept=*/Below(2));
 
     const Array& victim = *OneOf({&indptr, &indices, &ids});
     is_damaged_ = Below(2) && victim.rows() > 0;
@@ -97,8 +104,9 @@ class Trial {
                              {&x_grad, &scores_grad, &scores_grad});
     });
     MayNotice([&] { Adjacency(graph_, Output(size_, DType::kFloat32)); });
-    MayNotice([&] { Reverse(graph_, Output(size_)); });
-    MayNotice([&] { Degrees(graph_, Target::kSource, Counting(size_)); });
+    MayNotice([&] { Reverse(graph_, Below(2), Output(size_)); });
+    MayNotice([&] { Degrees(graph_, Target::kSource, nullptr, Counting(size_)); });
+    MayNotice([&] { Degrees(graph_, Target::kDestination, &nodes, Counting(9)); });
     MayNotice([&] { EdgeId(graph_, nodes, nodes, true, Counting(9)); });
     MayNotice([&] { Subgraph(graph_, all, Output(size_), Output(size_)); });
     MayNotice([&] { GraphCompact(graph_, all, size_, Output(size_), Output(size_)); });
@@ -123,12 +131,40 @@ class Trial {
                  Room(DType::kInt64, {9, 6}));
     });
 
+    MayNotice([&] {
+      RandomWalk({{graph_, probability}}, nodes, {{0}, 0, 0.25, 4, generator()},
+                 Room(DType::kInt64, {9, 6}));
+    });
+
+    RunTransforms(nodes, all);
     RunDense(x, nodes);
   }
 
   static inline int num_refusals = 0;
 
  private:
+  void RunTransforms(const Array& nodes, const Array& all) {
+    const int64_t edges = graph_.num_edges;
+    const Array ids = Ids(std::min<int64_t>(edges, 9), edges), room = Counting(edges);
+    const auto list = [&] { return Output(1, DType::kInt8); };
+    FromEdges(nodes, nodes, nullptr, {size_, size_}, Output(size_));
+    MayNotice([&] { CountIds(graph_); });
+    MayNotice([&] { ListEdges(graph_, Counting(edges), Counting(edges), &room); });
+    MayNotice([&] { FindEdges(graph_, ids, Counting(9), Counting(9), Counting(9)); });
+    MayNotice([&] { AddEdges(graph_, graph_, Output(size_)); });
+    MayNotice([&] { ToBidirected(graph_, Output(size_), list()); });
+    MayNotice([&] { SelectEdges(graph_, {nullptr, nullptr, &ids, true}, Output(size_), list()); });
+    MayNotice([&] { SelectEdges(graph_, {&all, &all, nullptr, false}, Output(size_), list()); });
+    MayNotice(
+        [&] { BatchGraphs({graph_, graph_}, DType::kInt64, Output(2 * size_), Counting(6)); });
+    MayNotice([&] { ScatterRows(graph_, all, Below(2), {size_, size_}, Output(size_)); });
+    MayNotice([&] { Unbatch(graph_, {{{0, size_}, {0, size_}, Output(size_)}}, list()); });
+    const Array starts = Counting(6).Reshaped({2, 3});
+    std::copy_n(Shape{0, 0, 0, size_, size_, edges}.data(), 6, starts.As<int64_t>());
+    MayNotice(
+        [&] { TakeGraphs(graph_, starts, Ids(2, 1), {2 * size_, 2 * size_}, Output(2 * size_)); });
+  }
+
   void RunDense(const Array& x, const Array& nodes) {
     const int64_t width = x.shape[2];
     const Array rows = Features({9, width}), rows_grad = Features(rows.shape),

@@ -31,9 +31,10 @@ def filters_of(g):
 def test_blocks(cpu, gpu, g, names, replace):
     inputs = [g.csr, SEEDS, KEY, *(filters_of(g)[name] for name in names)]
     attributes = dict.fromkeys(names, True) | {"replace": replace}
-    for fanout in (0, 3, 200, -1):
+    scattered = [{"fanout": 3, "scatter": True, "transpose": turn} for turn in (False, True)]
+    for options in [{"fanout": fanout} for fanout in (0, 3, 200, -1)] + scattered:
         found, expected = (
-            run("sample_edges", *inputs, fanout=fanout, **attributes) for run in (gpu, cpu)
+            run("sample_edges", *inputs, **options, **attributes) for run in (gpu, cpu)
         )
         assert_same(found, expected)
     found, expected = (

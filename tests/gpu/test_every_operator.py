@@ -55,6 +55,7 @@ def calls_on(g):
         "softmax_cross_entropy": ([a, g.src % 5 - 1], {}),
         "spmm": ([g.csr, x, edge_data], {"op": "mul", "norm": "both", "own_rows": True}),
         "subgraph": ([g.csr, nodes], {"return_mapping": True}),
+        "version": ([g.csr], {}),
         "with_degrees": ([g.csr, np.arange(n), np.arange(n)[::-1], lengths, 2 * lengths], {}),
     }
 
@@ -80,8 +81,10 @@ def close(actual, expected):
     np.testing.assert_allclose(actual, expected, rtol=1e-3, atol=1e-3)
 
 
-def test_only_walks_are_left_on_the_cpu(gpu):
-    assert gpu.plugin.functions.keys() - CALLS.keys() == {"random_walk"}
+def test_only_walks_and_transforms_are_left_on_the_cpu(gpu):
+    building = {"from_edges", "count_ids", "edges", "find_edges"}
+    transforms = {"add_edges", "select_edges", "to_bidirected", "batch", "take_graphs", "unbatch"}
+    assert gpu.plugin.functions.keys() - CALLS.keys() == {"random_walk", *building, *transforms}
     with pytest.raises(OperatorError, match="random_walk: runs on the CPU only"):
         gpu("random_walk", NODES, KEY, hub_graph().csr, length=2, weighted=[0], path=[0])
 

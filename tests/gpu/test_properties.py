@@ -93,4 +93,4 @@ def test_a_call_is_right_or_refused(cpu, gpu, name):
             assert_same(*results, close)
         kinds.add(isinstance(results[0], str))
         assert seed % 3 or not isinstance(results[0], str), (seed, errors)
-    assert kinds == {False, True}
+    assert kinds == {False, name != "gradient_guard"}  # It reads nothing, so it refuses nothing.

@@ -1,15 +1,17 @@
 """Arrays that MXNet's own functions refuse or alter: large sparse ones, empty ones, and ids."""
 
 import ctypes
-from collections.abc import Callable
+import functools
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 import mxnet as mx
 import numpy as np
 from mxdgl._mxnet import plugin
+from mxdgl._mxnet.dlpack import Borrowed
 from mxdgl._mxnet.symbols import builtin
 from mxnet.base import _LIB, NDArrayHandle, check_call
-from mxnet.ndarray.sparse import CSRNDArray
+from mxnet.ndarray.sparse import CSRNDArray, _new_alloc_handle
 from numpy.typing import NDArray
 
 Tensor: TypeAlias = mx.nd.NDArray | mx.sym.Symbol
@@ -31,18 +33,22 @@ def shallow_copy(array: mx.nd.NDArray) -> NDArrayHandle:
     return handle
 
 
-def _mxnet_type(array: NumpyArray) -> type:
+def mxnet_type(array: NumpyArray) -> type:
     """MXNet lacks some integer types, and does not know that C's long long is int64."""
-    name = array.dtype.name
-    return np.int64 if name in ("int16", "uint16", "uint32") else np.dtype(name).type
+    return _mxnet_type(array.dtype)
+
+
+@functools.cache  # NumPy takes microseconds to name a type.
+def _mxnet_type(dtype: np.dtype[Any]) -> type:
+    return np.int64 if dtype.name in ("int16", "uint16", "uint32") else np.dtype(dtype.name).type
 
 
 def from_numpy(array: NumpyArray, ctx: mx.Context | None = None) -> mx.nd.NDArray:
     """`mx.nd.array`, except that it keeps empty axes, and does not round ids to float32."""
     if array.size and array.ndim:  # MXNet's own copy would queue in the engine.
-        return filled(array.shape, lambda out: np.copyto(out, array), ctx, _mxnet_type(array))
+        return filled(array.shape, lambda out: np.copyto(out, array), ctx, mxnet_type(array))
     with mx.np_shape(True):
-        return mx.nd.array(array, ctx=ctx, dtype=_mxnet_type(array))
+        return mx.nd.array(array, ctx=ctx, dtype=mxnet_type(array))
 
 
 def constant_ones_like(F: Any, data: Tensor, dtype: Any) -> Tensor:
@@ -115,7 +121,7 @@ def make_csr(
         indptr = np.concatenate([indptr, parent_degrees])
     with mx.np_shape(True):
         return mx.nd.sparse.csr_matrix(
-            (values, indices, indptr), shape=shape, ctx=ctx, dtype=_mxnet_type(values)
+            (values, indices, indptr), shape=shape, ctx=ctx, dtype=mxnet_type(values)
         )
 
 
@@ -138,21 +144,19 @@ def csr_parts(csr: CSRNDArray) -> tuple[NumpyArray, NumpyArray, NumpyArray]:
     return indptr, indices, values
 
 
-class _DLTensor(ctypes.Structure):
-    _fields_ = (
-        ("data", ctypes.c_void_p),
-        ("device", ctypes.c_int * 2),
-        ("ndim", ctypes.c_int),
-        ("dtype", ctypes.c_uint32),
-        ("shape", ctypes.POINTER(ctypes.c_int64)),
-    )
+def columns_of(csr: CSRNDArray) -> mx.nd.NDArray:
+    """`csr.indices`, even if there are none."""
+    with mx.np_shape(True):
+        return csr.indices
 
 
-def count_entries(csr: CSRNDArray) -> int:
-    """`len(csr.data)` without the copy: DLPack describes the stored values where they lie."""
-    csr.wait_to_read()
-    tensor = ctypes.POINTER(_DLTensor)()
-    check_call(_LIB.MXNDArrayToDLPack(csr.handle, ctypes.byref(tensor)))
-    count = tensor.contents.shape[0]
-    check_call(_LIB.MXNDArrayCallDLPackDeleter(tensor))
-    return max(count, 0)
+def empty_csr(shape: Sequence[int]) -> CSRNDArray:
+    """A matrix in host memory with no storage, which `sparse.zeros` would queue work to make."""
+    with mx.np_shape(True):
+        return CSRNDArray(_new_alloc_handle("csr", shape, mx.cpu(), True, np.int8, [np.int64] * 2))
+
+
+def as_operand(vector: NumpyArray) -> mx.nd.NDArray:
+    """A vector in host memory, for an operator that is waited for. A long one is not copied."""
+    is_worth_it = len(vector) > 1 << 16 and vector.dtype == mxnet_type(vector)
+    return Borrowed(vector) if is_worth_it else from_numpy(vector, mx.cpu())

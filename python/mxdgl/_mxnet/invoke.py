@@ -18,6 +18,7 @@ from mxnet.base import MXNetError
 Attributes = Mapping[str, object]
 
 NEW_VARIABLE = object()
+MAX_INPUTS = 4096
 
 
 class Operator:

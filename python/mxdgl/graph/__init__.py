@@ -1,17 +1,28 @@
 """`Graph` and the functions that build one. What `mxdgl` does not export is internal."""
 
-from mxdgl.graph.convert import from_edges, from_networkx, from_scipy
+from mxdgl.graph import host
+from mxdgl.graph.batching import PackedGraphs, batch, unbatch
+from mxdgl.graph.convert import build, from_edges, from_networkx, from_scipy
 from mxdgl.graph.core import (
     Graph,
     _unpickle,
     check_edge_data,
-    graph_of,
     overwrite,
     to_arrays,
+    with_parts_of,
     with_storage,
 )
-from mxdgl.graph.edges import Edges
+from mxdgl.graph.edges import count_ids, has_weights, list_edges
 from mxdgl.graph.ids import MAX_LENGTH, Ids, as_ids, warn_if_mask
-from mxdgl.graph.metadata import batch_shapes_of, cache_of, get_metadata, set_metadata
+from mxdgl.graph.metadata import batch_shapes_of, get_metadata, set_metadata
+from mxdgl.graph.points import knn_graph, radius_graph
+from mxdgl.graph.prepared import derive, keep_weights
 from mxdgl.graph.relations import Relation, check_relation, lookup
-from mxdgl.graph.transform import add_self_loops, batch, to_bidirected
+from mxdgl.graph.subgraphs import edge_subgraph, khop_in_subgraph, node_subgraph, reorder_graph
+from mxdgl.graph.transform import (
+    add_reverse_edges,
+    add_self_loops,
+    remove_edges,
+    remove_self_loops,
+    to_bidirected,
+)

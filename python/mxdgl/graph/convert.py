@@ -6,10 +6,14 @@ from typing import Any
 import mxnet as mx
 import numpy as np
 import scipy.sparse
-from mxdgl._mxnet.arrays import NumpyArray
-from mxdgl.graph.core import Graph, graph_of
-from mxdgl.graph.edges import Edges
-from mxdgl.graph.ids import MAX_LENGTH, Ids, as_edge_ends, as_ids
+from mxdgl._mxnet.arrays import NumpyArray, as_operand, empty_csr
+from mxdgl._mxnet.invoke import Operator
+from mxdgl.graph import host
+from mxdgl.graph.core import Graph
+from mxdgl.graph.ids import MAX_LENGTH, Ids, as_edge_ends, as_ids, as_integers, check_same_length
+from mxnet.ndarray.sparse import CSRNDArray
+
+_FROM_EDGES = Operator("_contrib_mxdgl_from_edges")
 
 
 def from_edges(
@@ -24,11 +28,14 @@ def from_edges(
     Loops and parallel edges are kept. `num_nodes` is a count, or `(num_src, num_dst)` for a
     rectangular graph, and defaults to the largest id plus one.
     """
-    counts = (MAX_LENGTH, MAX_LENGTH) if num_nodes is None else _node_counts(num_nodes)
-    sources, destinations = as_edge_ends(src, dst, counts, "from_edges")
+    src, dst = as_integers(src, "from_edges: src"), as_integers(dst, "from_edges: dst")
+    check_same_length(src, dst, "from_edges")
     if num_nodes is None:
-        counts = _node_counts(max(sources.max(initial=-1), destinations.max(initial=-1)) + 1)
-    return graph_of(Edges(sources, destinations, np.arange(len(sources)), *counts, ctx))
+        largest = max(int(src.max(initial=-1)), int(dst.max(initial=-1)))
+        if largest >= MAX_LENGTH:  # Refused here, before the rows are allocated.
+            as_edge_ends(src, dst, (MAX_LENGTH, MAX_LENGTH), "from_edges")
+        num_nodes = largest + 1
+    return Graph(build(src, dst, None, _node_counts(num_nodes)[::-1], ctx, "from_edges"))
 
 
 def from_scipy(
@@ -52,7 +59,8 @@ def from_scipy(
     entries = matrix.tocoo()
     src, dst = (entries.row, entries.col) if transpose else (entries.col, entries.row)
     num_src, num_dst = _node_counts(matrix.shape if transpose else matrix.shape[::-1], "from_scipy")
-    return graph_of(Edges(src, dst, _edge_values(entries.data, edge_ids), num_src, num_dst, ctx))
+    values = _edge_values(entries.data, edge_ids)
+    return Graph(build(src, dst, values, (num_dst, num_src), ctx, "from_scipy"))
 
 
 def from_networkx(
@@ -75,13 +83,31 @@ def from_networkx(
     if not nx_graph.is_directed():
         edges += [(dst, src, data) for src, dst, data in edges if src != dst]
     ends = np.array([(ids[src], ids[dst]) for src, dst, _ in edges], np.int64).reshape(-1, 2)
-    values = np.arange(len(edges))
+    values = None
     if weight is not None:
         for src, dst, data in edges:
             if weight not in data:
                 raise ValueError(f"from_networkx: the edge {(src, dst)} has no {weight!r}")
         values = np.array([data[weight] for *_, data in edges], np.float32)
-    return graph_of(Edges(ends[:, 0], ends[:, 1], values, len(nodes), len(nodes), ctx))
+    return Graph(build(ends[:, 0], ends[:, 1], values, (len(nodes),) * 2, ctx, "from_networkx"))
+
+
+def build(
+    src: NumpyArray,
+    dst: NumpyArray,
+    values: NumpyArray | None,
+    shape: tuple[int, ...],
+    ctx: mx.Context | None,
+    caller: str,
+) -> CSRNDArray:
+    """Groups edges by destination, in their order. Without `values`, edge i has the id i."""
+    if len(src) > MAX_LENGTH:
+        raise ValueError(f"{caller}: a graph must have at most {MAX_LENGTH} edges, got {len(src)}")
+    inputs = {"like": empty_csr(shape), "src": as_operand(src), "dst": as_operand(dst)}
+    if values is not None:
+        inputs["values"] = as_operand(values)
+    attributes = {"values": values is not None}
+    return host.run(_FROM_EDGES, caller, inputs, attributes, ctx or mx.current_context())[0]
 
 
 def _node_counts(num_nodes: Any, caller: str = "from_edges") -> tuple[int, int]:
@@ -98,7 +124,8 @@ def _node_counts(num_nodes: Any, caller: str = "from_edges") -> tuple[int, int]:
 
 def _edge_values(values: NumpyArray, are_ids: bool | None) -> NumpyArray:
     if are_ids is None and values.dtype.kind in "iu":
-        are_ids = np.array_equal(np.sort(values), np.arange(len(values)))
+        is_in_range = not values.size or (values.min() == 0 and values.max() == len(values) - 1)
+        are_ids = is_in_range and bool(np.bincount(values.astype(np.int64, copy=False)).all())
     if are_ids:
         return as_ids(values, "from_scipy: matrix", MAX_LENGTH)
     if values.dtype in (np.float16, np.float32, np.float64):

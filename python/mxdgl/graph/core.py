@@ -12,7 +12,6 @@ import numpy as np
 import scipy.sparse
 from mxdgl._mxnet.arrays import (
     NumpyArray,
-    count_entries,
     csr_parts,
     from_numpy,
     make_csr,
@@ -20,15 +19,19 @@ from mxdgl._mxnet.arrays import (
     shallow_copy,
     shape_of,
 )
+from mxdgl._mxnet.dlpack import count_entries
 from mxdgl._mxnet.invoke import Operator, copy_into
-from mxdgl.graph.edges import Edges
-from mxdgl.graph.ids import Ids, as_edge_ends
-from mxdgl.graph.metadata import cache_of, copy_metadata, get_metadata, set_metadata
+from mxdgl.graph import host
+from mxdgl.graph.edges import find_edges, list_edges
+from mxdgl.graph.ids import Ids, as_edge_ends, as_ids
+from mxdgl.graph.metadata import batch_shapes_of, copy_metadata, get_metadata, set_metadata
+from mxdgl.graph.prepared import keep, prepared_of
 from mxnet.base import NDArrayHandle
 from mxnet.ndarray.sparse import CSRNDArray
 
 _DEGREES = Operator("_contrib_mxdgl_degrees")
 _EDGE_ID = Operator("_contrib_mxdgl_edge_id")
+_REVERSE = Operator("_contrib_mxdgl_reverse")
 G = TypeVar("G", bound="Graph")
 
 _PICKLE_VERSION = 1
@@ -42,7 +45,8 @@ class Graph(CSRNDArray):
     edges are then numbered in storage order.
 
     `Graph(csr)` wraps a CSRNDArray without copying it. Use that to get `shape`, `copy` and Gluon's
-    deferred initialisation past 46,340 nodes, where a plain CSRNDArray refuses them.
+    deferred initialisation past 46,340 nodes, where a plain CSRNDArray refuses them. A Graph
+    also keeps what operators work out from it, such as its transpose, until it is freed.
     """
 
     _batch_shapes: NumpyArray | None = None
@@ -58,7 +62,9 @@ class Graph(CSRNDArray):
         super().__init__(None, writable)
         if isinstance(handle, CSRNDArray):
             copy_metadata(self, handle)
-            self._cache = cache_of(handle)
+            self._prepared = prepared_of(handle)
+            if not type(self)._is_block:  # A block is used once, so keeping it would gain nothing.
+                keep(handle)
             handle = shallow_copy(handle)
         elif handle is not None and not isinstance(handle, ctypes.c_void_p):
             raise TypeError(
@@ -105,34 +111,36 @@ class Graph(CSRNDArray):
         ends = csr_parts(self)[0][self.batch_num_nodes().asnumpy().cumsum()]
         return from_numpy(np.diff(ends, prepend=0), self.ctx)
 
-    def in_degrees(self) -> mx.nd.NDArray:
-        """The number of edges into each destination, as int64."""
-        return _DEGREES({"graph": self}, {"direction": "in"})
+    def in_degrees(self, v: Ids | None = None) -> mx.nd.NDArray:
+        """The number of edges into each destination, or into each of `v`, as int64."""
+        return self._degrees("in", v, self.num_dst)
 
-    def out_degrees(self) -> mx.nd.NDArray:
-        """The number of edges out of each source, as int64."""
-        return _DEGREES({"graph": self}, {"direction": "out"})
+    def out_degrees(self, u: Ids | None = None) -> mx.nd.NDArray:
+        """The number of edges out of each source, or out of each of `u`, as int64."""
+        return self._degrees("out", u, self.num_src)
 
     def edges(self) -> tuple[mx.nd.NDArray, mx.nd.NDArray]:
         """The sources and the destinations, in edge id order."""
-        edges = Edges.of(self, "edges")
-        order = slice(None) if edges.has_weights else np.argsort(edges.values, kind="stable")
-        return from_numpy(edges.src[order], self.ctx), from_numpy(edges.dst[order], self.ctx)
+        src, dst = list_edges(self, "edges")
+        return src, dst
+
+    def find_edges(self, eids: Ids) -> tuple[mx.nd.NDArray, mx.nd.NDArray]:
+        """The sources and the destinations of the edges `eids`. It reads the whole graph."""
+        src, dst, _ = find_edges(self, _at_least_1d(eids), "find_edges")
+        return src, dst
 
     def edge_ids(self, src: Ids, dst: Ids) -> mx.nd.NDArray:
         """The id of the first stored edge from `src[i]` to `dst[i]`, or -1, as int64."""
-        src, dst = (x if isinstance(x, mx.nd.NDArray) else np.atleast_1d(x) for x in (src, dst))
+        src, dst = _at_least_1d(src), _at_least_1d(dst)
         sources, destinations = as_edge_ends(src, dst, self.shape[::-1], "edge_ids")
         rows, columns = from_numpy(destinations, self.ctx), from_numpy(sources, self.ctx)
         return _EDGE_ID({"data": self, "u": rows, "v": columns}, {"as_ids": True})
 
     def reverse(self) -> "Graph":
         """The graph with every edge turned round. Each keeps its id, or else its weight."""
-        edges = Edges.of(self, "reverse")
-        edges.src, edges.dst = edges.dst, edges.src
-        edges.num_src, edges.num_dst = edges.num_dst, edges.num_src
-        edges.batch_shapes = None if edges.batch_shapes is None else edges.batch_shapes[:, ::-1]
-        return graph_of(edges)
+        graph = Graph(*host.run(_REVERSE, "reverse", {"graph": self}, {"keep_values": True}))
+        graph._batch_shapes = None if self._batch_shapes is None else self._batch_shapes[:, ::-1]
+        return graph
 
     def asscipy(self) -> scipy.sparse.csr_matrix:
         """The same matrix, parallel edges and stored zeros included. float16 becomes float32."""
@@ -176,6 +184,14 @@ class Graph(CSRNDArray):
     def __repr__(self) -> str:
         return f"\n<Graph {self.num_dst}x{self.num_src}, {self.num_edges} edges @{self.ctx}>"
 
+    def _degrees(self, direction: str, nodes: Ids | None, count: int) -> mx.nd.NDArray:
+        if nodes is None:
+            return _DEGREES({"graph": self}, {"direction": direction})
+        ids = from_numpy(
+            as_ids(_at_least_1d(nodes), f"{direction}_degrees: nodes", count), self.ctx
+        )
+        return _DEGREES({"graph": self, "nodes": ids}, {"direction": direction, "nodes": True})
+
     def _copy_from(self, arrays: Mapping[str, NumpyArray], ctx: mx.Context) -> "Graph":
         graph = self._from_arrays(arrays, self.shape, ctx)
         graph._is_block = self._is_block
@@ -195,6 +211,10 @@ class Graph(CSRNDArray):
         graph = cls(make_csr(indptr, indices, values, shape, ctx, arrays.get("parent_degrees")))
         set_metadata(graph, arrays)
         return graph
+
+
+def _at_least_1d(ids: Ids) -> Ids:
+    return ids if isinstance(ids, mx.nd.NDArray) else np.atleast_1d(ids)
 
 
 def _keeping_metadata(method: Callable[..., Any]) -> Callable[..., Any]:
@@ -240,7 +260,7 @@ def with_storage(graph: G, csr: CSRNDArray) -> G:
 def overwrite(graph: Graph, arrays: Mapping[str, NumpyArray]) -> None:
     """Replaces a graph in place by the `to_arrays` of another with the same shape and type."""
     copy_into(graph, Graph._from_arrays(arrays, graph.shape, graph.ctx))
-    cache_of(graph).clear()
+    keep(graph, has_moved=True)
     for wrapper in graph, vars(graph).get("_for_loaders", graph):
         set_metadata(wrapper, arrays)
 
@@ -258,10 +278,11 @@ def check_edge_data(graph: object, caller: str, **arrays: object) -> None:
             )
 
 
-def graph_of(edges: Edges) -> Graph:
-    graph = Graph(edges.to_csr())
-    set_metadata(graph, {"batch_shapes": edges.batch_shapes})
-    return graph
+def with_parts_of(graph: CSRNDArray, csr: CSRNDArray) -> Graph:
+    """`csr`, which has the nodes of `graph` and other edges, as a batch if that is one."""
+    result = Graph(csr)
+    result._batch_shapes = batch_shapes_of(graph)
+    return result
 
 
 def _unpickle(

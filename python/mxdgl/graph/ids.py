@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import mxnet as mx
 import numpy as np
-from mxdgl._mxnet.arrays import NumpyArray, to_numpy
+from mxdgl._mxnet.arrays import NumpyArray, as_operand, to_numpy, view_of
 from numpy.typing import ArrayLike
 
 Ids: TypeAlias = ArrayLike | mx.nd.NDArray
@@ -37,13 +37,29 @@ def as_ids(ids: Ids, what: str, limit: int | None = None) -> NumpyArray:
     return array.astype(np.int64, copy=False)
 
 
+def as_integers(ids: Ids, what: str) -> NumpyArray:
+    """`as_ids` for ids that a kernel will check. It copies neither int32 nor int64."""
+    array = view_of(ids) if isinstance(ids, mx.nd.NDArray) else np.asarray(ids)
+    is_usable = array.ndim == 1 and len(array) <= MAX_LENGTH and array.dtype in (np.int32, np.int64)
+    return array if is_usable else as_ids(array, what)
+
+
+def as_input(ids: Ids, what: str) -> mx.nd.NDArray:
+    return as_operand(as_integers(ids, what))
+
+
 def as_edge_ends(src: Ids, dst: Ids, limits: Sequence[int], caller: str) -> list[NumpyArray]:
     """`as_ids` for the two ends of some edges. `limits` is (num_src, num_dst)."""
     ends = [as_ids(src, f"{caller}: src", limits[0]), as_ids(dst, f"{caller}: dst", limits[1])]
-    if len(ends[0]) != len(ends[1]):
-        lengths = f"{len(ends[0])} and {len(ends[1])}"
-        raise ValueError(f"{caller}: src and dst must have the same length, got {lengths}")
+    check_same_length(ends[0], ends[1], caller)
     return ends
+
+
+def check_same_length(src: NumpyArray, dst: NumpyArray, caller: str) -> None:
+    if len(src) != len(dst):
+        raise ValueError(
+            f"{caller}: src and dst must have the same length, got {len(src)} and {len(dst)}"
+        )
 
 
 def warn_if_mask(ids: Ids, what: str, counts: Container[int], *, any_type: bool = False) -> None:

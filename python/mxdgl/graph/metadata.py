@@ -31,11 +31,6 @@ def set_metadata(graph: CSRNDArray, arrays: Mapping[str, Any]) -> None:
             setattr(graph, key, from_numpy(arrays[name], graph.ctx))
 
 
-def cache_of(graph: CSRNDArray) -> dict[str, Any]:
-    """What is derived from a graph's edges. Its wrappers share it, and `overwrite` empties it."""
-    return vars(graph).setdefault("_cache", {})
-
-
 def batch_shapes_of(graph: CSRNDArray) -> NumpyArray | None:
     """The one piece of metadata that also holds after the edges change."""
     return getattr(graph, "_batch_shapes", None)

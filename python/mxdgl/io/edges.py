@@ -10,7 +10,7 @@ import scipy.io
 import scipy.sparse
 from mxdgl._mxnet.arrays import NumpyArray
 from mxdgl._storage import FilePath
-from mxdgl.graph import Edges, Graph, graph_of
+from mxdgl.graph import Graph, build
 from mxdgl.io._tables import WEIGHT_HEADINGS, Table, endpoint_headings, find_heading, read_text
 
 _ROLES = {
@@ -43,8 +43,8 @@ class EdgeList:
         """The graph in which edge i has the id i or, if `weighted`, holds its float32 weight."""
         if weighted and self.weights is None:
             raise ValueError("graph: the file has no weights")
-        values = np.asarray(self.weights, np.float32) if weighted else np.arange(len(self.src))
-        return graph_of(Edges(self.src, self.dst, values, len(self.names), len(self.names), ctx))
+        values = np.asarray(self.weights, np.float32) if weighted else None
+        return Graph(build(self.src, self.dst, values, (len(self.names),) * 2, ctx, "graph"))
 
 
 def read_edges(

@@ -2,7 +2,7 @@
 
 import mxnet as mx
 from mxdgl._storage import Archive, FilePath, write_archive
-from mxdgl.graph import Edges, Graph
+from mxdgl.graph import Graph, count_ids
 from mxdgl.sampling import Block
 from mxnet.ndarray.sparse import CSRNDArray
 
@@ -11,7 +11,7 @@ _FORMAT, _VERSION = "graph file", 1
 
 def save_graph(path: FilePath, graph: CSRNDArray) -> None:
     """Writes one file, atomically. A batch keeps its parts, and a block its parent's ids."""
-    Edges.of(graph, "save_graph")  # A malformed graph must not replace a good file.
+    count_ids(graph, "save_graph")  # A malformed graph must not replace a good file.
     graph = graph if isinstance(graph, Graph) else Graph(graph)
     arrays = graph._to_arrays()
     write_archive(path, _FORMAT, _VERSION, {"shape": graph.shape, "arrays": list(arrays)}, arrays)

@@ -45,12 +45,15 @@ class GINConv(WeightedLayer):
         edge_weight: Tensor | None = None,
         eps: Tensor | None = None,
     ) -> Tensor:
-        own = destination_features(F, graph, feat)
-        if eps is not None:
-            own = F.broadcast_mul(own, 1 + eps)
-        elif self._fixed_eps:
-            own = own * (1 + self._fixed_eps)
-        neighbors = aggregate(graph, source_features(feat), edge_weight, self._aggregator)
-        hidden = F.elemwise_add(own, neighbors)
+        is_fused = eps is None and not self._fixed_eps and not isinstance(feat, list | tuple)
+        sources = source_features(feat)
+        hidden = aggregate(graph, sources, edge_weight, self._aggregator, add_own_rows=is_fused)
+        if not is_fused:
+            own = destination_features(F, graph, feat)
+            if eps is not None:
+                own = F.broadcast_mul(own, 1 + eps)
+            elif self._fixed_eps:
+                own = own * (1 + self._fixed_eps)
+            hidden = F.elemwise_add(own, hidden)
         hidden = hidden if self.apply_func is None else self.apply_func(hidden)
         return activate(F, self.activation, hidden)

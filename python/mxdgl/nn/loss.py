@@ -7,7 +7,7 @@ from mxdgl.graph import warn_if_mask
 from mxdgl.nn._base import GraphLayer
 
 
-class CrossEntropyLoss(GraphLayer):
+class CrossEntropyLoss(mx.gluon.loss.Loss, GraphLayer):
     """`mxdgl.ops.softmax_cross_entropy` as a block, over all nodes or some of them.
 
     Args:
@@ -16,7 +16,7 @@ class CrossEntropyLoss(GraphLayer):
     """
 
     def __init__(self, reduction: str = "mean", **kwargs: Any) -> None:
-        super().__init__(**kwargs)
+        mx.gluon.loss.Loss.__init__(self, weight=None, batch_axis=0, **kwargs)
         self._check_choice("reduction", reduction, ("mean", "sum", "none"))
         self._reduction = reduction
 

@@ -18,15 +18,18 @@ def aggregate(
     norm: str | None = None,
     edge_drop: float = 0,
     own_rows: bool = False,
+    add_own_rows: bool = False,
 ) -> Tensor:
     """`spmm` with GraphConv's `norm`, weighted by `edge_weight` or else by the graph's weights.
 
-    With `own_rows`, the destinations' rows of `feat` are a second result.
+    With `own_rows`, the destinations' rows of `feat` are a second result. With `add_own_rows`, they
+    are added to the first.
     """
     inputs, op = choose_operands(graph, feat, edge_weight, None)
     inputs |= dropout_seed_input(graph, edge_drop)
-    options = {"norm": norm, "dropout": edge_drop or None, "own_rows": own_rows or None}
-    return _SPMM(inputs, {"op": op, "reduce": reduce} | options)
+    options = {"dropout": edge_drop, "own_rows": own_rows, "add_own_rows": add_own_rows}
+    given = {key: value for key, value in options.items() if value}
+    return _SPMM(inputs, {"op": op, "reduce": reduce, "norm": norm} | given)
 
 
 def attend(

@@ -3,7 +3,8 @@ from typing import Any
 
 import mxnet as mx
 from mxdgl._mxnet import symbols
-from mxdgl._mxnet.arrays import Tensor, count_entries
+from mxdgl._mxnet.arrays import Tensor
+from mxdgl._mxnet.dlpack import count_entries
 from mxdgl._mxnet.invoke import Operator
 from mxdgl.graph import check_edge_data
 from mxdgl.ops._spmm import OPERANDS, pick_operands

@@ -5,10 +5,8 @@ from typing import Any
 
 import mxnet as mx
 from mxdgl._mxnet.arrays import Tensor
-from mxdgl._mxnet.invoke import NEW_VARIABLE, Attributes, Operator
+from mxdgl._mxnet.invoke import MAX_INPUTS, NEW_VARIABLE, Attributes, Operator
 from mxdgl.graph import Graph
-
-MAX_INPUTS = 4096
 
 
 def require_count(operator: Operator, num_args: object, count: int) -> None:

@@ -8,6 +8,8 @@ from mxdgl.sampling._random import generator
 from mxdgl.sampling.block import Block, to_block
 from mxdgl.sampling.dataloader import DataLoader
 from mxdgl.sampling.edge_prediction import EdgePredictionSampler, as_edge_prediction_sampler
+from mxdgl.sampling.estimator import BatchProcessor
+from mxdgl.sampling.graph_loader import GraphDataLoader
 from mxdgl.sampling.inference import infer_layerwise
 from mxdgl.sampling.negative import (
     ByDegree,
@@ -20,11 +22,13 @@ from mxdgl.sampling.skip_gram import Pairs, SkipGramSampler
 from mxdgl.sampling.walk import node2vec_random_walk, random_walk
 
 __all__ = [
+    "BatchProcessor",
     "Block",
     "ByDegree",
     "DataLoader",
     "EdgePredictionSampler",
     "GlobalUniform",
+    "GraphDataLoader",
     "NeighborSampler",
     "Pairs",
     "PerSourceUniform",

@@ -23,11 +23,15 @@ def keyed(*key: int) -> Iterator[None]:
         _batch_generator.reset(token)
 
 
-def native_key(ctx: mx.Context) -> mx.nd.NDArray:
+def batch_key(ctx: mx.Context) -> mx.nd.NDArray | None:
+    """None outside a loader, where an operator can draw its own from MXNet's generator."""
     rng = _batch_generator.get()
-    if rng is None:
-        return _DRAW_KEY({"anything": mx.nd.empty(1, ctx)}, {})
-    return from_numpy(rng.integers(2**63, size=1), ctx)
+    return None if rng is None else from_numpy(rng.integers(2**63, size=1), ctx)
+
+
+def native_key(ctx: mx.Context) -> mx.nd.NDArray:
+    key = batch_key(ctx)
+    return _DRAW_KEY({"anything": mx.nd.empty(1, ctx)}, {}) if key is None else key
 
 
 def generator() -> np.random.Generator:

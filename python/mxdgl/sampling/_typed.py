@@ -1,19 +1,21 @@
 """Treats a single graph as one relation on one node type, so each sampler is written once."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, Generic, TypeAlias, TypeVar
 
 import mxnet as mx
 import numpy as np
-from mxdgl._mxnet.arrays import count_entries, from_numpy, shape_of
+from mxdgl._mxnet.arrays import from_numpy, shape_of
+from mxdgl._mxnet.dlpack import count_entries
 from mxdgl._mxnet.invoke import Operator
 from mxdgl.graph import (
-    Edges,
     Relation,
     as_ids,
-    cache_of,
     check_edge_data,
     check_relation,
+    count_ids,
+    derive,
     lookup,
     warn_if_mask,
 )
@@ -75,7 +77,10 @@ class TypedGraph:
 
     def reversed(self) -> dict[Relation, CSRNDArray]:
         """For each relation, a graph whose rows are its sources' edges, sorted, with their ids."""
-        return {relation: _REVERSE({"graph": graph}, {}) for relation, graph in self.graphs.items()}
+        return {
+            relation: derive(graph, "reversed", partial(_REVERSE, {"graph": graph}, {}))
+            for relation, graph in self.graphs.items()
+        }
 
     def ids(self, ids: Any, argument: str) -> mx.nd.NDArray:
         """A copy of `ids`, as an int64 NDArray on the graphs' context."""
@@ -84,12 +89,9 @@ class TypedGraph:
     def edge_ids(self, relation: Relation, ids: Any, argument: str) -> mx.nd.NDArray:
         graph, what = self.graphs[relation], f"{self.caller}: {argument}"
         self.warn_if_mask(ids, argument)
-        checked, cache = as_ids(ids, what), cache_of(graph)
-        limit = cache.get("id_limit") or count_entries(graph)
-        # Ids exceed the edge count only where they leave gaps. The graph is then searched for its
-        # largest id, which is cached on it for later batches.
-        if checked.max(initial=-1) >= limit:
-            limit = cache["id_limit"] = max(limit, Edges.of(graph, self.caller).num_ids)
+        checked, limit = as_ids(ids, what), count_entries(graph)
+        if checked.max(initial=-1) >= limit:  # Ids exceed the edge count where they leave gaps.
+            limit = max(limit, derive(graph, "num_ids", partial(count_ids, graph, self.caller)))
         return from_numpy(as_ids(checked, what, limit), self.ctx)
 
     def destinations(self, by_type: Mapping[str, Any], argument: str) -> dict[str, mx.nd.NDArray]:
@@ -144,21 +146,18 @@ class _Counts:
 
 
 class PerGraph(Generic[T]):
-    """Caches the result of `prepare` for the latest graphs, so a batch need not scan them."""
+    """Holds what a sampler has made of its own arguments for the latest graphs."""
 
     def __init__(self, prepare: Callable[[TypedGraph], T]) -> None:
         self._prepare = prepare
         self._kept: tuple[object, TypedGraph, T] | None = None
 
-    def __call__(self, g: TypedGraph) -> T:
-        kept, identities = self._kept, _identities(g)
+    def __call__(self, g: TypedGraph, *, depends_on_edges: bool = True) -> T:
+        kept = self._kept
+        identities = [
+            (relation, id(graph), depends_on_edges and derive(graph, "content", object))
+            for relation, graph in g.graphs.items()
+        ]
         if kept is None or kept[0] != identities:
             kept = self._kept = (identities, g, self._prepare(g))  # Holding g keeps its ids unique.
         return kept[2]
-
-
-def _identities(g: TypedGraph) -> list[tuple[Relation, int, object]]:
-    return [
-        (relation, id(graph), cache_of(graph).setdefault("version", object()))
-        for relation, graph in g.graphs.items()
-    ]

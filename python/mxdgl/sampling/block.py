@@ -34,6 +34,7 @@ class Block(Graph):
     dst_nodes: mx.nd.NDArray
     """The parent's id of each destination."""
     _read_parent_eids: Callable[[], mx.nd.NDArray]
+    _is_block = True
     _METADATA = Graph._METADATA | {name: name for name in _PARENT_IDS} | {"_read_parent_eids": None}
 
     def __init__(self, handle: CSRNDArray | NDArrayHandle | None, writable: bool = True) -> None:

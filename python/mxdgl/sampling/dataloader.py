@@ -5,11 +5,11 @@ from collections.abc import Generator, Iterator, Mapping
 from typing import Any, Protocol
 
 import numpy as np
-from mxdgl._comm import SINGLE_RANK, world
 from mxdgl._mxnet.arrays import NumpyArray
 from mxdgl._mxnet.throttle import Throttle
 from mxdgl.graph import as_ids
 from mxdgl.sampling import _random
+from mxdgl.sampling._epochs import Epochs
 from mxdgl.sampling._prefetch import prefetch
 from mxdgl.sampling._tables import for_gather, for_loader, gather
 from mxdgl.sampling._typed import Graphs, TypedGraph
@@ -20,7 +20,7 @@ class Sampler(Protocol):
         """A batch for a NumPy array of ids, or a dict of them. It starts with the input nodes."""
 
 
-class DataLoader:
+class DataLoader(Epochs):
     """Yields a sampler's batches, and makes the next ones while the model trains.
 
     `mx.random.seed` fixes every epoch's batches, for any number of threads or workers.
@@ -86,34 +86,18 @@ class DataLoader:
             typed.warn_if_mask(ids, "indices", any_type=True)
         self._indices = np.concatenate(arrays or [np.empty(0, np.int64)])
         self._kind_ends = np.cumsum(list(map(len, arrays)))
-        self._sampler, self._batch_size, self._num_workers = sampler, batch_size, num_workers
-        self._throttle = Throttle()
-        self._shuffle, self._drop_last = shuffle, drop_last
-        self._ranks = world() if use_ddp else SINGLE_RANK
-        settings = f"batch_size={batch_size}, shuffle={bool(shuffle)}, drop_last={bool(drop_last)}"
-        self._step = (
-            f"an epoch of indices that hash to {zlib.crc32(self._indices.data)}, {settings}"
-        )
+        self._sampler, self._num_workers = sampler, num_workers
+        items = f"indices that hash to {zlib.crc32(self._indices.data)}"
+        self._plan(batch_size, shuffle, drop_last, use_ddp, items)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _throttle=Throttle())  # Pickles of release 0.1.0 lack it.
 
-    def __len__(self) -> int:
-        count, step = len(self._indices), self._batch_size * self._ranks.size
-        return count // step if self._drop_last else -(-count // step)
-
     def __iter__(self) -> Iterator[tuple[Any, ...]]:
-        ranks, size = self._ranks, len(self._indices)
-        epoch_key = ranks.on_first_rank(
-            self._step, lambda: int(_random.generator().integers(2**63))
-        )
-        rng = np.random.default_rng(epoch_key)
-        order = rng.permutation(size) if self._shuffle else np.arange(size)
+        ranks, (epoch_key, places) = self._ranks, self._start_epoch()
 
         def indices(batch: int) -> Any:
-            # The ranks split one large batch. Two get the same index only if it is too short.
-            whole = order[batch * self._batch_size * ranks.size :][: self._batch_size * ranks.size]
-            return self._select(whole[ranks.rank % len(whole) :: ranks.size])
+            return self._select(places(batch))
 
         def sample(batch: int) -> tuple[Any, ...]:
             with _random.keyed(epoch_key, batch * ranks.size + ranks.rank, 1):

@@ -1,14 +1,16 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import mxnet as mx
 import numpy as np
-from mxdgl._mxnet.arrays import NumpyArray, from_numpy
-from mxdgl.graph import Edges, Relation, as_ids, from_edges, lookup
+from mxdgl._mxnet.arrays import NumpyArray, from_numpy, shape_of, view_of
+from mxdgl.graph import Relation, as_ids, derive, from_edges, list_edges, lookup
 from mxdgl.sampling._typed import Graphs, PerGraph, TypedGraph
 from mxdgl.sampling.neighbor import NeighborSampler
+from mxnet.ndarray.sparse import CSRNDArray
 
 _CALLER = "as_edge_prediction_sampler"
 _PairsByRelation = dict[Relation, tuple[NumpyArray, NumpyArray]]
@@ -78,12 +80,9 @@ class EdgePredictionSampler:
     def _prepare(self, g: TypedGraph) -> _Tables:
         tables = _Tables({}, {}, {})
         for relation, graph in g.graphs.items():
-            edges = Edges.of(graph, _CALLER)
-            if g.is_plain and edges.num_src != edges.num_dst:
+            if g.is_plain and len(set(shape_of(graph))) > 1:
                 g.refuse_two_kinds()
-            ids = np.arange(len(edges.src)) if edges.has_weights else edges.values
-            ends = tables.ends[relation] = np.full((edges.num_ids, 2), -1, np.int32)
-            ends[as_ids(ids, f"{_CALLER}: g", edges.num_ids)] = np.c_[edges.src, edges.dst]
+            tables.ends[relation] = derive(graph, "ends", partial(_ends_by_id, graph))
         for relation, ids in g.by_relation(self._reverse_eids, "reverse_eids").items():
             reverses = tables.reverse_ids[relation] = as_ids(ids, f"{_CALLER}: reverse_eids")
             as_ids(reverses[reverses != -1], f"{_CALLER}: reverse_eids", len(tables.ends[relation]))
@@ -174,6 +173,15 @@ def as_edge_prediction_sampler(
     return EdgePredictionSampler(
         sampler, exclude, reverse_eids, reverse_etypes, negative_sampler, always_exclude
     )
+
+
+def _ends_by_id(graph: CSRNDArray) -> NumpyArray:
+    """A source and a destination for each edge id, or -1 twice where the ids leave a gap."""
+    src, dst, ids = map(view_of, list_edges(graph, _CALLER, with_ids=True))
+    ends = np.full((ids.max(initial=-1) + 1, 2), -1, np.int32)
+    rows = as_ids(ids, f"{_CALLER}: g", len(ends))
+    ends[rows, 0], ends[rows, 1] = src, dst
+    return ends
 
 
 def _edge_ids(ids: Any, argument: str, ends: NumpyArray) -> NumpyArray:

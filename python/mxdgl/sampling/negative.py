@@ -5,12 +5,11 @@ the sources and the destinations of `k` negative pairs for each of those edges.
 """
 
 import operator
-import weakref
 
 import mxnet as mx
 import numpy as np
-from mxdgl._mxnet.arrays import NumpyArray, from_numpy
-from mxdgl.graph import MAX_LENGTH, Edges, Graph
+from mxdgl._mxnet.arrays import NumpyArray, from_numpy, view_of
+from mxdgl.graph import MAX_LENGTH, Graph, derive
 from mxdgl.sampling import _random
 from mxnet.ndarray.sparse import CSRNDArray
 
@@ -39,7 +38,6 @@ class ByDegree(_NegativeSampler):
         if not 0 <= power <= 16:
             raise ValueError(f"ByDegree: power must be in [0, 16], got {power}")
         self._power = power
-        self._totals: dict[int, tuple[weakref.ref[CSRNDArray], NumpyArray]] = {}
 
     def __call__(self, g: CSRNDArray, src: NumpyArray) -> tuple[NumpyArray, NumpyArray]:
         totals, sources = self._totals_of(g), np.repeat(src, self.k)
@@ -47,14 +45,10 @@ class ByDegree(_NegativeSampler):
         return sources, np.searchsorted(totals[:-1], points, side="right")
 
     def _totals_of(self, g: CSRNDArray) -> NumpyArray:
-        """Cumulative weights, cached for each live graph: one sampler may serve many relations."""
-        kept = self._totals.get(id(g))
-        if kept is None or kept[0]() is not g:
-            degrees = Graph(g).in_degrees().asnumpy().astype(float)
-            kept = weakref.ref(g), np.cumsum(degrees**self._power)
-            alive = {key: x for key, x in self._totals.items() if x[0]() is not None}
-            self._totals = alive | {id(g): kept}
-        return kept[1]
+        def add_up() -> NumpyArray:
+            return np.cumsum(view_of(Graph(g).in_degrees()).astype(float) ** self._power)
+
+        return derive(g, ("degree totals", self._power), add_up)
 
 
 class GlobalUniform(_NegativeSampler):
@@ -92,8 +86,8 @@ def _non_edges(
     no_loops = no_loops and g.num_src == g.num_dst
     if size <= 4 * (g.num_edges + g.num_dst * no_loops + count):
         # The graph is too dense for rejection sampling, but its free pairs are few enough to list.
-        edges, is_free = Edges.of(g, "negative sampling"), np.ones((g.num_src, g.num_dst), bool)
-        is_free[edges.src, edges.dst] = False
+        is_free = np.ones((g.num_src, g.num_dst), bool)
+        is_free[tuple(map(view_of, g.edges()))] = False
         if no_loops:
             np.fill_diagonal(is_free, False)
         free = np.flatnonzero(is_free)

@@ -5,11 +5,10 @@ from functools import cached_property
 from typing import Any
 
 import mxnet as mx
-import numpy as np
 from mxdgl._mxnet.arrays import shape_of
 from mxdgl._mxnet.indexing import first_rows
 from mxdgl._mxnet.invoke import Operator
-from mxdgl.graph import Edges, Graph, Relation, batch_shapes_of, graph_of
+from mxdgl.graph import Graph, Relation, from_edges, has_weights, keep_weights, with_parts_of
 from mxdgl.sampling import _random
 from mxdgl.sampling._typed import Graphs, PerGraph, TypedGraph
 from mxdgl.sampling.block import Block, Nodes, make_block, make_blocks, with_parent_degrees
@@ -46,29 +45,21 @@ def sample_neighbors(
     typed = TypedGraph(g, "sample_neighbors")
     source = _Source.of(typed, _check_direction(edge_dir), prob)
     seeds = {name: typed.ids(ids, "nodes") for name, ids in typed.nodes(nodes, "nodes").items()}
-    key = _random.native_key(typed.ctx)
+    key = _random.batch_key(typed.ctx)
     filters = _filters(typed, exclude_edges, "exclude_edges", {})
-    sampled = source.draw(seeds, _fanouts(typed, fanout), replace, filters, key, 0)
+    sampled = source.draw(seeds, _fanouts(typed, fanout), replace, filters, key, scatter=True)
 
     results = {}
     for relation, graph in typed.graphs.items():
-        oriented = source.oriented(relation)
-        num_dst, num_src = shape_of(graph)
-        if oriented in sampled:
-            edges = Edges.of(sampled[oriented], "sample_neighbors")
-            src, dst, ids = edges.src, seeds[oriented[2]].asnumpy()[edges.dst], edges.values
-            src, dst = (src, dst) if edge_dir == "in" else (dst, src)
-        else:
-            src = dst = ids = typed.ids([], "nodes").asnumpy()
-        edges = Edges(src, dst, ids, num_src, num_dst, typed.ctx, batch_shapes_of(graph))
-        results[relation] = graph_of(edges)
+        if (result := sampled.get(source.oriented(relation))) is None:
+            num_dst, num_src = shape_of(graph)
+            result = from_edges([], [], (num_src, num_dst), ctx=typed.ctx)
+        results[relation] = with_parts_of(graph, result)
     return typed.untyped(results)
 
 
 class NeighborSampler:
     """Samples the blocks that a stack of layers needs for a batch of nodes.
-
-    It keeps what it derives from a graph for the next batch, so do not change that graph in place.
 
     Args:
         fanouts: For each layer, input first, how many edges a node draws, or -1 for all. With
@@ -113,7 +104,7 @@ class NeighborSampler:
         a number for each edge id, is 0.
         """
         typed = TypedGraph(g, "NeighborSampler")
-        source = self._source(typed)
+        source = self._source(typed, depends_on_edges=self._is_outward or self._adds_degrees)
         given = typed.nodes(seed_nodes, "seed_nodes")
         nodes = seeds = typed.destinations(given, "seed_nodes")
         allowed = typed.by_relation(allowed, "allowed")
@@ -175,18 +166,26 @@ class _Source:
         fanouts: Mapping[Relation, int],
         replace: bool,
         filters: Mapping[str, ByRelation],
-        key: mx.nd.NDArray,
-        layer: int,
+        key: mx.nd.NDArray | None,
+        layer: int = 0,
+        *,
+        scatter: bool = False,
     ) -> dict[Relation, CSRNDArray]:
+        """A row for each of `nodes`, or with `scatter` graphs of the given ones' shapes."""
         sampled = {}
         for i, relation in enumerate(self.given.graphs):
             oriented = self.oriented(relation)
             if oriented[2] not in nodes:
                 continue
-            inputs = {"graph": self.rows[relation], "nodes": nodes[oriented[2]], "key": key}
-            given = self._optional_inputs(relation, filters)
+            inputs = {"graph": self.rows[relation], "nodes": nodes[oriented[2]]}
+            given = ({} if key is None else {"key": key}) | self._optional_inputs(relation, filters)
             stream = layer * len(self.given.graphs) + i
             attributes = {"fanout": fanouts[relation], "replace": bool(replace), "stream": stream}
+            attributes |= {
+                "key": False,
+                "scatter": scatter,
+                "transpose": scatter and self.is_outward,
+            }
             sampled[oriented] = _SAMPLE_EDGES(
                 inputs | given, attributes | dict.fromkeys(given, True)
             )
@@ -197,7 +196,7 @@ class _Source:
         if not self.given.is_plain or not all(isinstance(f, int) and f >= 0 for f in fanouts):
             return False
         graph = self.given.untyped(self.given.graphs)
-        needs_weights_by_id = self.is_outward and np.dtype(graph.dtype).kind == "f"
+        needs_weights_by_id = self.is_outward and has_weights(graph)
         is_square = len(set(shape_of(graph))) == 1
         return is_square and not needs_weights_by_id and len(self.given.untyped(seeds)) > 0
 
@@ -223,6 +222,8 @@ class _Source:
         return [make_block(rows, dst, src, graph, crop=True) for rows, (dst, src) in pairs][::-1]
 
     def _optional_inputs(self, relation: Relation, filters: Mapping[str, ByRelation]) -> Nodes:
+        if relation in self.prob:
+            keep_weights(self.rows[relation], self.prob[relation])
         options = {"prob": self.prob, **filters}
         return {name: arrays[relation] for name, arrays in options.items() if relation in arrays}
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import mxnet as mx
 from mxdgl._mxnet.invoke import Operator
-from mxdgl.graph import Relation
+from mxdgl.graph import Relation, keep_weights
 from mxdgl.sampling import _random
 from mxdgl.sampling._typed import Graphs, TypedGraph
 from mxnet.ndarray.sparse import CSRNDArray
@@ -78,6 +78,7 @@ def walk(
         inputs[f"graph{i}"] = graph
         if relation in prob:
             inputs[f"prob{i}"] = prob[relation]
+            keep_weights(graph, prob[relation])
     layout = {
         "weighted": [int(relation in prob) for relation in out_edges],
         "path": list(map(list(out_edges).index, path)),

@@ -3,10 +3,12 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <string>
 
 #include "kernel/core/dtype.h"
 #include "kernel/core/portable.h"
+#include "kernel/core/prepared.h"
 #include "kernel/core/shape.h"
 
 namespace mxdgl {
@@ -17,6 +19,7 @@ struct Array {
   void* data = nullptr;
   DType dtype = DType::kFloat32;
   Shape shape = {0};
+  std::shared_ptr<Prepared> prepared = nullptr;  // Only for a vector that is kept.
 
   int64_t rows() const { return shape[0]; }
   int64_t width() const { return RowWidth(shape); }
@@ -53,12 +56,15 @@ struct Csr {
   DType dtype = DType::kInt64;
   // Optional, for a block: the parent graph's degrees of its rows, and then of its columns.
   const int64_t* parent_degrees = nullptr;
+  // Copies share it, so one whose structure or ids differ needs a new one.
+  std::shared_ptr<Prepared> prepared = std::make_shared<Prepared>();
 
   bool has_weights() const { return IsFloat(dtype); }
 
   // The same structure, with each edge's position as its id. It has no values to read.
   Csr ByPosition() const {
-    return {name, num_rows, num_cols, num_edges, indptr, indices, nullptr, DType::kFloat32};
+    return {name,    num_rows, num_cols,        num_edges, indptr,
+            indices, nullptr,  DType::kFloat32, nullptr,   prepared};
   }
 };
 

@@ -12,6 +12,7 @@ void Multiply(Csr data, const Product& product, const Operand& rhs, const Operan
   if (const int64_t rows = product.data.rows(); rows < data.num_rows) {
     data.num_rows = rows;
     data.num_edges = std::clamp<int64_t>(Fetch(data.indptr + rows), 0, data.num_edges);
+    data.prepared = std::make_shared<Prepared>();
   }
   if (product.dropout.is_active()) {
     void* values = Scratch<char>(data.num_edges * SizeOf(data.dtype));

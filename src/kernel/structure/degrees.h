@@ -6,7 +6,8 @@
 
 namespace mxdgl {
 
-// The number of edges at each source or each destination, as int64.
-inline Kernel<void(const Csr& graph, Target target, const Array& out)> Degrees;
+// The number of edges at each source or each destination, or at each of `nodes` unless that is
+// null, as int64.
+inline Kernel<void(const Csr& graph, Target target, const Array* nodes, const Array& out)> Degrees;
 
 }  // namespace mxdgl

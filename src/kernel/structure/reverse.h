@@ -5,7 +5,8 @@
 
 namespace mxdgl {
 
-// The transpose of `graph`, with sorted rows, and with its edge ids as int64 values.
-inline Kernel<void(const Csr& graph, const CsrAllocator& allocate)> Reverse;
+// The transpose of `graph`, with sorted rows. It holds the graph's own values if `keeps_values`,
+// and otherwise its edge ids as int64.
+inline Kernel<void(const Csr& graph, bool keeps_values, const CsrAllocator& allocate)> Reverse;
 
 }  // namespace mxdgl

@@ -31,7 +31,8 @@ class SpmmOp final : public Operator {
     // With `own_rows`, a second result holds the first rows of lhs: the destinations' own. Their
     // gradient is then added in place, where a slice would need a second array as long as lhs.
     has_own_rows_ = attributes.Bool("own_rows", false);
-    if (has_own_rows_ && message_.lhs.target != Target::kSource) Fail("own_rows needs lhs");
+    adds_own_rows_ = attributes.Bool("add_own_rows", false);  // To the first result, as in GIN.
+    if (reads_own_rows() && message_.lhs.target != Target::kSource) Fail("own_rows needs lhs");
     if (attributes.Bool("transpose", false)) Transpose();
     outputs.assign(1 + has_own_rows_, Output::TypedLike(Output::kDense, 1));
   }
@@ -43,30 +44,38 @@ class SpmmOp final : public Operator {
     if (lhs == Target::kDestination) CheckRows(inputs[1], shapes[1], graph[0], "destinations");
     const int64_t rows = graph[target_ == Target::kSource];
     const Shape result = BroadcastOperands(*this, shapes, 1, is_binary() ? 2 : 1, rows);
-    if (!has_own_rows_) return {result};
+    if (!reads_own_rows()) return {result};
     if (graph[0] > graph[1]) {
       Fail("the destinations must be the first sources, got a graph of shape ", ToString(graph));
     }
-    return {result, BroadcastOperands(*this, shapes, 1, 1, graph[0])};
+    const Shape own = BroadcastOperands(*this, shapes, 1, 1, graph[0]);
+    if (adds_own_rows_ && own != result) {
+      Fail("rhs must not widen rows of shape ", ToString(own), ", got ", ToString(result));
+    }
+    return {result, own};
   }
 
   void Forward(const Call& call) const override {
     const Csr graph = call.Graph(0);
-    Spmm(graph, MessageOf(call, graph), reducer_, {call.DenseOutput(0), target_}, {});
-    if (has_own_rows_) Copy(call.Dense(1).FirstRows(graph.num_rows), call.DenseOutput(1));
+    const Message message = MessageOf(call, graph);
+    Spmm(graph, message, reducer_, {call.DenseOutput(0), target_}, {});
+    if (has_own_rows_) Copy(message.lhs.array.FirstRows(graph.num_rows), call.DenseOutput(1));
+    if (adds_own_rows_) AddTo(call.DenseOutput(0), message.lhs.array.FirstRows(graph.num_rows));
   }
 
   void Backward(const Call& call) const override {
     const Csr graph = call.Graph(0);
     SpmmGradient(graph, MessageOf(call, graph), reducer_, {call.OutputGradient(0), target_},
                  call.InputGradient(1), is_binary() ? call.InputGradient(2) : nullptr);
-    if (!has_own_rows_ || !call.InputGradient(1)) return;
-    const Array own = call.OutputGradient(1);
-    AddTo(call.InputGradient(1)->FirstRows(own.rows()), own);
+    if (!reads_own_rows() || !call.InputGradient(1)) return;
+    const Array own = call.InputGradient(1)->FirstRows(graph.num_rows);
+    if (has_own_rows_) AddTo(own, call.OutputGradient(1));
+    if (adds_own_rows_) AddTo(own, call.OutputGradient(0));
   }
 
  private:
   bool is_binary() const { return message_.op != BinaryOp::kCopy; }
+  bool reads_own_rows() const { return has_own_rows_ || adds_own_rows_; }
 
   // `norm` is GraphConv's. Fusing it saves a pass over the features before and after the sum.
   void ReadReducer(Attributes& attributes) {
@@ -88,7 +97,7 @@ class SpmmOp final : public Operator {
 
   // Makes messages flow from destinations to sources.
   void Transpose() {
-    if (reducer_ != Reducer::kSum || uses_parent_degrees_ || has_own_rows_) {
+    if (reducer_ != Reducer::kSum || uses_parent_degrees_ || reads_own_rows()) {
       Fail("transpose needs reduce to be 'sum' or 'mean', and neither norm nor own_rows");
     }
     target_ = Target::kSource;
@@ -116,6 +125,7 @@ class SpmmOp final : public Operator {
   bool uses_stored_weights_;
   bool uses_parent_degrees_;
   bool has_own_rows_;
+  bool adds_own_rows_;
 };
 
 const Register<SpmmOp> kSpmm("spmm", "_contrib_spmm");

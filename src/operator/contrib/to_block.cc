@@ -6,14 +6,13 @@
 namespace mxdgl {
 namespace {
 
-// Only a sparse output may have a length that the data decides, so the list is a CSR of one row.
 class CollectSourcesOp final : public Operator {
  public:
   explicit CollectSourcesOp(Attributes& attributes) {
     inputs = {{"dst_nodes", Input::kVector}};
     const int64_t count = attributes.Int("num_graphs", 1, kMaxInputs - 1);
     for (int i = 0; i < count; ++i) inputs.push_back({"graph" + std::to_string(i), Input::kGraph});
-    outputs = {Output::Of(Output::kCsr, DType::kInt8)};
+    outputs = {Output::OfIdLists()};
   }
 
   std::vector<Shape> InferShapes(const std::vector<Shape>& shapes) const override {

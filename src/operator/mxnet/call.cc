@@ -5,6 +5,7 @@
 
 #include "kernel/dense/gather_rows.h"
 #include "kernel/structure/to_dense.h"
+#include "operator/mxnet/kept.h"
 #include "operator/mxnet/keys.h"
 
 namespace mxdgl {
@@ -50,6 +51,10 @@ class TensorCall final : public Call {
       Fail("indptr of ", graph.name, " must have one more entry than its ", graph.num_rows,
            " rows, got ", indptr_length);
     }
+    if (auto kept = FindPrepared(
+            graph.values, SignatureOf(input, graph.num_edges, graph.indptr, graph.indices))) {
+      graph.prepared = std::move(kept);
+    }
     return graph;
   }
 
@@ -58,6 +63,8 @@ class TensorCall final : public Call {
     if (IsCsr(input)) {
       array.data = Scratch<char>(array.bytes());
       ToDense(Graph(input), array);
+    } else if (op_.inputs[input].kind == Input::kVector) {
+      array.prepared = FindPrepared(array.data, SignatureOf(input));
     }
     return array;
   }
@@ -69,6 +76,8 @@ class TensorCall final : public Call {
     array.data = nullptr;
     return array;
   }
+
+  uint64_t Version(int input) const override { return inputs_[input].verID; }
 
   Array DenseOutput(int output) const override { return View(outputs_[output], "the result"); }
 
@@ -111,6 +120,18 @@ class TensorCall final : public Call {
   std::vector<std::optional<Array>> input_gradients;
 
  private:
+  Signature SignatureOf(int input, uint64_t num_edges = 0, const void* indptr = nullptr,
+                        const void* indices = nullptr) const {
+    const Array array = Header(input);
+    return {Version(input),
+            static_cast<uint64_t>(array.dtype),
+            static_cast<uint64_t>(array.rows()),
+            static_cast<uint64_t>(array.width()),
+            num_edges,
+            reinterpret_cast<uintptr_t>(indptr),
+            reinterpret_cast<uintptr_t>(indices)};
+  }
+
   CsrAllocator Allocator(int output, int64_t num_degrees) const {
     return [this, output, num_degrees](int64_t num_edges) {
       if (num_edges > kMaxLength) {

@@ -35,6 +35,18 @@ const char* StorageName(int storage) {
                                            : "row_sparse";
 }
 
+DType EdgeValues(const Operator& op, const std::vector<int>& inputs) {
+  auto widest = static_cast<DType>(inputs[0]);
+  if (!IsFloat(widest)) return DType::kInt64;
+  for (size_t i = 1; i < op.inputs.size(); ++i) {
+    const auto dtype = static_cast<DType>(inputs[i]);
+    const bool is_weight =
+        op.inputs[i].kind == Input::kGraph && inputs[i] != kUnknown && IsFloat(dtype);
+    if (is_weight && SizeOf(dtype) > SizeOf(widest)) widest = dtype;
+  }
+  return widest;
+}
+
 }  // namespace
 
 void InferShapes(const Operator& op, MxnetShapes& inputs, MxnetShapes& outputs) {
@@ -87,9 +99,10 @@ void InferTypes(const Operator& op, std::vector<int>& inputs, std::vector<int>& 
   for (size_t i = 0; i < outputs.size(); ++i) {
     const Output& output = op.outputs[i];
     outputs[i] = output.dtype ? static_cast<int>(*output.dtype) : inputs[output.type_source];
-    if (output.is_accumulator && outputs[i] != kUnknown) {
-      outputs[i] = static_cast<int>(AccumulatorOf(static_cast<DType>(outputs[i])));
-    }
+    if (output.rule == Output::kSame || outputs[i] == kUnknown) continue;
+    const auto dtype = static_cast<DType>(outputs[i]);
+    outputs[i] = static_cast<int>(output.rule == Output::kAccumulator ? AccumulatorOf(dtype)
+                                                                      : EdgeValues(op, inputs));
   }
 }
 

@@ -41,6 +41,7 @@ const unsigned* Exchange(unsigned mask, unsigned value);
 
 }  // namespace stand_in
 
+cudaError_t cudaGetDevice(int* device);
 cudaError_t cudaSetDevice(int device);
 cudaError_t cudaMalloc(void** data, size_t bytes);
 cudaError_t cudaMemGetInfo(size_t* free, size_t* total);

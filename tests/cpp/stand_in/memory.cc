@@ -47,6 +47,8 @@ cudaError_t OnDevice(cudaStream_t stream, const std::function<void()>& work) {
 
 using namespace stand_in;
 
+cudaError_t cudaGetDevice(int* device) { return *device = 0, cudaSuccess; }
+
 cudaError_t cudaSetDevice(int device) { return device == 0 ? cudaSuccess : cudaErrorInvalidValue; }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t) { return cudaSuccess; }

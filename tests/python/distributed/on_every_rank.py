@@ -370,6 +370,16 @@ def check_the_loader_splits_seeds():
         )
 
 
+def check_ranks_share_out_small_graphs():
+    graphs = [mxdgl.from_edges([0], [i]) for i in range(6 * SIZE)]
+    loader = mxdgl.sampling.GraphDataLoader(graphs, 4, True, labels=range(6 * SIZE), use_ddp=True)
+    seen = np.zeros(len(graphs), int)
+    for graph, labels in loader:
+        assert np.array_equal(graph.batch_num_nodes().asnumpy(), labels.asnumpy() + 1)
+        seen[labels.asnumpy()] += 1
+    assert len(loader) == 2 and seen.sum() == 6 and (dist.all_reduce(seen) == 1).all()
+
+
 def check_the_loader_refuses_indices_that_differ():
     loader = DataLoader(mxdgl.from_edges([0], [9]), [RANK], NeighborSampler([1]), use_ddp=True)
     with raises(RuntimeError, "an epoch of indices") if SIZE > 1 else contextlib.nullcontext():

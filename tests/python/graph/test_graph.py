@@ -130,7 +130,7 @@ def test_transforms_refuse_bad_graphs(transform):
     with raises("must be square"):
         transform(mxdgl.from_edges([0], [0], (1, 2)))
     for graph, _ in malformed_graphs():
-        with raises(f"{transform.__name__}: the graph's (indptr|columns)"):
+        with raises(f"{transform.__name__}: (indptr|columns) of graph must"):
             transform(graph)
 
 

@@ -5,7 +5,8 @@ from mxdgl.nn import GINConv
 
 from support import reference
 from support.arrays import array
-from support.layers import check_layer, dense, value, whole_and_block
+from support.checks import assert_close
+from support.layers import check_layer, dense, run_with_gradients, value, whole_and_block
 
 
 @pytest.mark.parametrize("reducer", ["sum", "mean", "max"])
@@ -24,3 +25,16 @@ def test_matches_the_formula(reducer, learn_eps):
             [sample.graph, array(sample.x), array(sample.weights)],
             formula,
         )
+
+
+@pytest.mark.parametrize("reducer", ["sum", "mean", "max"])
+def test_an_eps_of_zero_is_fused_with_the_same_gradients(reducer):
+    for sample in whole_and_block():
+        inputs = [sample.graph, array(sample.x), array(sample.weights)]
+        edges = (sample.src, sample.dst, sample.shape[0])
+        neighbours = reference.spmm(*edges, "mul", reducer, sample.x, sample.weights)
+        expected = neighbours + sample.x[: sample.shape[0]]
+        fused = check_layer(lambda: GINConv(None, reducer), inputs, lambda _, x=expected: x)
+        apart = run_with_gradients(GINConv(None, reducer, init_eps=1e-30), inputs)
+        for actual, wanted in zip(run_with_gradients(fused, inputs), apart, strict=True):
+            assert_close(actual, wanted)

@@ -101,7 +101,7 @@ def test_edge_ids_with_gaps_do_not_make_each_batch_read_the_graph():
     graph, sampler = mxdgl.from_scipy(matrix, edge_ids=True), edge_sampler(exclude="self")
     loader = DataLoader(graph, range(300, 600, 3), sampler, 10)
     list(loader)
-    with mock.patch("mxdgl.sampling._typed.Edges.of", side_effect=AssertionError):
+    with mock.patch("mxdgl.sampling._typed.count_ids", side_effect=AssertionError):
         for i, (_, _, (block,)) in enumerate(loader):
             assert not {*contents(block.parent_eids)} & {*range(300 + 30 * i, 330 + 30 * i)}
     with raises(r"exclude_edges must hold ids in \[0, 598\), got 598"):

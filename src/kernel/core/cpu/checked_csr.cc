@@ -14,9 +14,13 @@ void CheckIndptrEnds(const Csr& graph) {
 }
 
 void CheckIndptr(const Csr& graph) {
-  CheckIndptrEnds(graph);
-  ParallelFor(graph.num_rows, kGrain, [&](int64_t begin, int64_t end) {
-    for (int64_t row = begin; row < end; ++row) CheckedRow(graph, row);
+  struct Proof {};
+  graph.prepared->Get([&] {
+    CheckIndptrEnds(graph);
+    ParallelFor(graph.num_rows, 4 * kGrain, [&](int64_t begin, int64_t end) {
+      for (int64_t row = begin; row < end; ++row) CheckedRow(graph, row);
+    });
+    return Proof();
   });
 }
 

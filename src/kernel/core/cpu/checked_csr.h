@@ -12,7 +12,7 @@ namespace mxdgl::cpu {
 // Checks the ends of indptr, and all of a small graph. Every kernel starts with this.
 void CheckIndptrEnds(const Csr& graph);
 
-// CheckIndptrEnds and the rest of indptr, for kernels that visit every row.
+// CheckIndptrEnds and the rest of indptr, for kernels that visit every row. It is done once.
 void CheckIndptr(const Csr& graph);
 
 inline RowSpan CheckedRow(const Csr& graph, int64_t row) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <mutex>
 #include <vector>
 
 #include "kernel/core/cpu/buffer.h"
@@ -10,8 +11,6 @@
 
 namespace mxdgl::cpu {
 namespace {
-
-constexpr int64_t kRun = 1024;
 
 // Copies the run's values, and returns whether all are in [0, limit).
 template <class T>
@@ -28,6 +27,23 @@ bool ReadBelow(const T* values, int64_t limit, const EdgeRun& run, uint32_t* out
   return are_below;
 }
 
+EdgeIds FindRepeats(const Csr& graph, const Array& edge_data) {
+  // A byte per id, so that marking needs no read-modify-write.
+  const Buffer<uint8_t> is_used(edge_data.rows());
+  ZeroFill(is_used.data(), is_used.size());
+  ParallelForRuns(graph.num_edges, [&](const EdgeRun& run) {
+    uint32_t ids[kRunLength];
+    ReadEdgeIds(graph, edge_data, run, ids);
+    run.ForEach(
+        [&](int64_t i, int64_t) { __atomic_store_n(&is_used[ids[i]], 1, __ATOMIC_RELAXED); });
+  });
+  std::atomic<int64_t> num_used = 0;
+  ParallelFor(is_used.size(), 16 * kGrain, [&](int64_t begin, int64_t end) {
+    num_used += std::count(&is_used[begin], &is_used[end], 1);
+  });
+  return num_used == graph.num_edges ? EdgeIds::kDistinct : EdgeIds::kRepeated;
+}
+
 }  // namespace
 
 void ReadPositions(const EdgeRun& run, uint32_t* out) {
@@ -37,6 +53,16 @@ void ReadPositions(const EdgeRun& run, uint32_t* out) {
 void ReadColumns(const Csr& graph, const EdgeRun& run, uint32_t* out) {
   if (ReadBelow(graph.indices, graph.num_cols, run, out)) return;
   run.ForEach([&](int64_t, int64_t position) { CheckedColumn(graph, position); });
+}
+
+void ReadNodes(const Array& nodes, int64_t limit, const EdgeRun& run, uint32_t* out) {
+  DispatchInteger(nodes.dtype, [&](auto type) {
+    const auto* ids = nodes.As<decltype(type)>();
+    if (ReadBelow(ids, limit, run, out)) return;
+    run.ForEach([&](int64_t, int64_t i) {
+      if (const int64_t id = ids[i]; id < 0 || id >= limit) FailIdRange(nodes, i, limit);
+    });
+  });
 }
 
 void ReadEdgeIds(const Csr& graph, const Array& edge_data, const EdgeRun& run, uint32_t* out) {
@@ -85,33 +111,56 @@ bool AreIdsPositions(const Csr& graph, const Array& edge_data, RowSpan edges) {
 }
 
 bool AreIdsPositions(const Csr& graph, const Array& edge_data) {
-  std::atomic<bool> are_positions = true;
-  ParallelFor(graph.num_edges, 4 * kGrain, [&](int64_t i, int64_t end) {
-    for (; i < end && are_positions; i += kGrain) {
-      if (!AreIdsPositions(graph, edge_data, {i, std::min(i + kGrain, end)})) are_positions = false;
-    }
+  if (graph.has_weights()) return edge_data.rows() == graph.num_edges;
+  if (edge_data.rows() < graph.num_edges) return false;
+  struct Answer {
+    bool value;
+  };
+  const auto find_out = [&] {
+    std::atomic<bool> are_positions = true;
+    ParallelForRuns(graph.num_edges, [&](const EdgeRun& run) {
+      if (are_positions && !AreIdsPositions(graph, edge_data, run.span())) are_positions = false;
+    });
+    return Answer{are_positions};
+  };
+  return graph.prepared->Get(find_out).value;
+}
+
+IdRange RangeOfIds(const void* data, DType dtype, int64_t count) {
+  IdRange whole;
+  std::mutex mutex;
+  ParallelFor(count, 8 * kGrain, [&](int64_t begin, int64_t end) {
+    DispatchInteger(dtype, [&](auto type) {
+      const auto* ids = static_cast<const decltype(type)*>(data);
+      auto least = ids[begin], most = ids[begin];
+      for (int64_t i = begin; i < end; ++i) {
+        least = std::min(least, ids[i]), most = std::max(most, ids[i]);
+      }
+      const std::lock_guard lock(mutex);
+      whole = {std::min<int64_t>(whole.least, least), std::max<int64_t>(whole.most, most)};
+    });
   });
-  return are_positions;
+  return whole;
+}
+
+IdRange RangeOfEdgeIds(const Csr& graph) {
+  if (graph.has_weights()) return {0, graph.num_edges - 1};
+  return graph.prepared->Get(
+      [&] { return RangeOfIds(graph.values, graph.dtype, graph.num_edges); });
+}
+
+void CheckEdgeIds(const Csr& graph, const Array& edge_data) {
+  const IdRange range = RangeOfEdgeIds(graph);
+  if (range.least >= 0 && range.most < edge_data.rows()) return;
+  uint32_t ids[kRunLength];
+  ForEachRunIn({0, graph.num_edges}, [&](auto run) { ReadEdgeIds(graph, edge_data, run, ids); });
 }
 
 EdgeIds ClassifyEdgeIds(const Csr& graph, const Array& edge_data) {
   if (AreIdsPositions(graph, edge_data)) return EdgeIds::kPositions;
-
-  // A byte per id, so that marking needs no read-modify-write.
-  const Buffer<uint8_t> is_used(edge_data.rows());
-  ZeroFill(is_used.data(), is_used.size());
-  ParallelFor(graph.num_edges, 4 * kGrain, [&](int64_t begin, int64_t end) {
-    for (uint32_t ids[kRun]; begin < end; begin += kRun) {
-      const int64_t count = std::min(kRun, end - begin);
-      ReadEdgeIds(graph, edge_data, {begin, count}, ids);
-      for (int64_t i = 0; i < count; ++i) __atomic_store_n(&is_used[ids[i]], 1, __ATOMIC_RELAXED);
-    }
-  });
-  std::atomic<int64_t> num_used = 0;
-  ParallelFor(is_used.size(), 16 * kGrain, [&](int64_t begin, int64_t end) {
-    num_used += std::count(&is_used[begin], &is_used[end], 1);
-  });
-  return num_used == graph.num_edges ? EdgeIds::kDistinct : EdgeIds::kRepeated;
+  if (graph.has_weights()) FailEdgeCount(graph, edge_data);
+  CheckEdgeIds(graph, edge_data);
+  return graph.prepared->Get([&] { return FindRepeats(graph, edge_data); });
 }
 
 EdgeIds DistinctEdgeIds(const Csr& graph, const Array& edge_data) {

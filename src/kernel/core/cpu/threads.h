@@ -29,6 +29,14 @@ void ParallelFor(int64_t size, int64_t grain, const RangeBody& body);
 void ParallelForRows(const int64_t* offsets, int64_t num_rows, int64_t grain,
                      const RangeBody& body);
 
+template <class T>
+void AtomicMin(T& shared, T value) {
+  T seen = __atomic_load_n(&shared, __ATOMIC_RELAXED);
+  while (value < seen && !__atomic_compare_exchange_n(&shared, &seen, value, /*weak=*/true,
+                                                      __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+  }
+}
+
 // Exclusive scan in place: turns `size` counts into size + 1 offsets, and returns the total.
 int64_t CountsToOffsets(int64_t* counts, int64_t size);
 

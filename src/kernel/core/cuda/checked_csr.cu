@@ -4,6 +4,19 @@
 namespace mxdgl::cuda {
 namespace {
 
+void CheckRows(const CheckedCsr& graph, bool checks_all, Fault bad_ends) {
+  const bool is_small = graph.num_rows + graph.num_edges <= kAlwaysCheckedSize;
+  const int64_t rows = is_small || checks_all ? graph.num_rows : 0;
+  const int64_t columns = is_small && graph.indices ? graph.num_edges : 0;
+  ForEach(Max(rows, columns) + 1, [=] __device__(int64_t i) {
+    if (i == 0 && (graph.indptr[0] != 0 || graph.indptr[graph.num_rows] != graph.num_edges)) {
+      bad_ends.Raise(0);
+    }
+    if (i < rows) graph.Row(i);
+    if (i < columns) graph.Column(i);
+  });
+}
+
 CheckedCsr CheckCsr(const Csr& csr, bool checks_all_rows) {
   // Kernels replace a bad row or column by 0, so both must exist.
   if (csr.num_edges > 0 && csr.num_rows == 0) FailIndptrEnds(csr);
@@ -18,17 +31,15 @@ CheckedCsr CheckCsr(const Csr& csr, bool checks_all_rows) {
                             {csr.values, csr.dtype},
                             csr.has_weights(),
                             Watch([csr](int64_t row) { FailRow(csr, row); }),
-                            Watch([csr](int64_t position) { FailColumn(csr, position); })};
-  const bool is_small = csr.num_rows + csr.num_edges <= kAlwaysCheckedSize;
-  const int64_t rows = is_small || checks_all_rows ? csr.num_rows : 0;
-  const int64_t columns = is_small && csr.indices ? csr.num_edges : 0;
-  ForEach(Max(rows, columns) + 1, [=] __device__(int64_t i) {
-    if (i == 0 && (graph.indptr[0] != 0 || graph.indptr[graph.num_rows] != graph.num_edges)) {
-      bad_ends.Raise(0);
-    }
-    if (i < rows) graph.Row(i);
-    if (i < columns) graph.Column(i);
-  });
+                            Watch([csr](int64_t position) { FailColumn(csr, position); }),
+                            csr.prepared->is_kept() ? csr.prepared.get() : nullptr};
+  struct Proof {};
+  const auto prove = [&] {
+    CheckRows(graph, checks_all_rows, bad_ends);
+    if (graph.kept) RaiseFaults();
+    return Proof();
+  };
+  csr.prepared->Get(prove, checks_all_rows);
   return graph;
 }
 

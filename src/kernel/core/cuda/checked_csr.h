@@ -41,6 +41,7 @@ struct CheckedCsr {
   bool has_weights;
   Fault bad_row;
   Fault bad_column;
+  Prepared* kept;  // For the host. Null unless the graph is kept.
 };
 
 // Checks the ends of indptr, and all of a small graph. Every kernel starts with this.

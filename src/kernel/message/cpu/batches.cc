@@ -9,7 +9,7 @@ void ReadBatchRows(const EdgeOrder& order, const Operand& operand, RowSpan edges
   const int64_t end = std::min(edges.end + kLookahead, order.graph().num_edges);
   const EdgeRun run = order.Run(edges.begin, end - edges.begin);
   if (operand.target == Target::kEdge) {
-    ReadEdgeIds(order.graph(), operand.array, run, rows.data());
+    order.ReadEdgeIds(operand.array, run, rows.data());
   } else {
     order.ReadNodes(operand.target, run, rows.data());
   }

@@ -11,6 +11,7 @@
 #include "kernel/message/cpu/batches.h"
 #include "kernel/message/cpu/weighted_sum.h"
 #include "kernel/message/spmm.h"
+#include "kernel/structure/cpu/degrees.h"
 
 namespace mxdgl::cpu {
 
@@ -93,8 +94,8 @@ class MessagePlan {
 
   // Null where that end is not normalised.
   const Acc* DivisorsOf(Target target) const {
-    return target == Target::kSource        ? source_divisors_.data()
-           : target == Target::kDestination ? destination_divisors_.data()
+    return target == Target::kSource        ? source_divisors_
+           : target == Target::kDestination ? destination_divisors_
                                             : nullptr;
   }
 
@@ -113,21 +114,30 @@ class MessagePlan {
            broadcast.num_runs <= kMaxHeads;
   }
 
-  Buffer<Acc> Divisors(Target end, const Norm& norm) const {
-    if (!norm.is_active()) return {};
-    const EdgeOrder by_end =
-        order.grouped_by() == end ? order : EdgeOrder::ByNode(order.graph(), end);
-    Buffer<Acc> divisors(by_end.num_groups());
-    ParallelFor(divisors.size(), kGrain, [&](int64_t begin, int64_t stop) {
-      for (int64_t node = begin; node < stop; ++node) {
-        divisors[node] = norm.Divisor<Acc>(end, node, by_end.SizeOf(node));
-      }
-    });
-    return divisors;
+  const Acc* Divisors(Target end, const Norm& norm) const {
+    if (!norm.is_active()) return nullptr;
+    const Csr& graph = order.graph();
+    struct NodeDivisors : Buffer<Acc> {};
+    const auto make = [&] {
+      const bool is_source = end == Target::kSource;
+      const int64_t* offsets = order.grouped_by() == end ? order.offsets() : graph.indptr;
+      const uint32_t* counts = is_source && order.grouped_by() != end ? OutDegrees(graph) : nullptr;
+      NodeDivisors divisors = {Buffer<Acc>(is_source ? graph.num_cols : graph.num_rows)};
+      ParallelFor(divisors.size(), kGrain, [&](int64_t node, int64_t stop) {
+        for (; node < stop; ++node) {
+          const int64_t count = counts ? counts[node] : offsets[node + 1] - offsets[node];
+          divisors[node] = norm.Divisor<Acc>(end, node, count);
+        }
+      });
+      return divisors;
+    };
+    const int variant =
+        4 * static_cast<int>(norm.power) + 2 * (end == Target::kSource) + !norm.parent_degrees;
+    return graph.prepared->Get(make, variant).data();
   }
 
-  Buffer<Acc> source_divisors_;
-  Buffer<Acc> destination_divisors_;
+  const Acc* source_divisors_;
+  const Acc* destination_divisors_;
 };
 
 // Turns a Batch into an EdgeBatch, which is valid until the next Read. One for each thread.
@@ -159,6 +169,9 @@ class MessageReader {
     batch_.factors_per_edge = plan.factors_per_edge;
     batch_.positions = positions_.data();
     batch_.mask = args_.terms.argmax;
+    constexpr int64_t kCachedBytes = 6 << 20;
+    batch_.is_small_copy =
+        !has_factors_ && !weights_ && !args_.factors && message_.lhs.array.bytes() <= kCachedBytes;
   }
 
   EdgeBatch Read(const Batch& batch) {
@@ -193,9 +206,10 @@ class MessageReader {
     const bool reads_ids = graph.dtype == DType::kInt64 && message_.op != BinaryOp::kCopy;
     // A regrouped order does not read these arrays in sequence, so prefetching would not help.
     const int64_t next = run.positions ? 0 : run.begin + run.count;
-    batch_.upcoming[0] = graph.indices + next;
+    const uint32_t* columns = plan_.order.columns();
+    batch_.upcoming[0] = columns ? static_cast<const void*>(columns + next) : graph.indices + next;
     batch_.upcoming[1] =
-        (reads_ids ? static_cast<const int64_t*>(graph.values) : graph.indices) + next;
+        reads_ids ? static_cast<const int64_t*>(graph.values) + next : batch_.upcoming[0];
   }
 
   void ReadFactors(const EdgeRun& run) {

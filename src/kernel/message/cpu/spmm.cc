@@ -139,19 +139,29 @@ void ReduceGroups(const EdgeOrder& order, const SpmmArgs& args) {
                 [&](auto type) { SpmmRunner<decltype(type)>(order, args).ReduceGroups(); });
 }
 
-// Over the transpose, reading an edge id is a cache miss. One sequential pass may show that ids
-// equal positions, and so need not be read.
-Csr WithoutNeedlessIds(const Csr& graph, const Message& message) {
-  const Operand* edge_data = nullptr;
-  for (const Operand* operand : {&message.lhs, &message.rhs}) {
-    const bool is_read = operand == &message.lhs || message.op != BinaryOp::kCopy;
-    if (!is_read || operand->target != Target::kEdge) continue;
-    if (operand->array.rows() != graph.num_edges) return graph;
-    edge_data = operand;
+std::vector<const Array*> EdgeDataOf(const Message& message) {
+  std::vector<const Array*> arrays;
+  if (message.lhs.target == Target::kEdge) arrays.push_back(&message.lhs.array);
+  if (message.op != BinaryOp::kCopy && message.rhs.target == Target::kEdge) {
+    arrays.push_back(&message.rhs.array);
   }
-  const bool is_needless =
-      edge_data && !graph.has_weights() && AreIdsPositions(graph, edge_data->array);
-  return is_needless ? graph.ByPosition() : graph;
+  return arrays;
+}
+
+// Ids that equal positions need not be read. Finding that out takes a pass over them, which pays
+// over the transpose, where each read is a cache miss, and for a graph that keeps the answer.
+void ReduceByNode(const Csr& graph, const SpmmArgs& args) {
+  const std::vector<const Array*> edge_data = EdgeDataOf(args.message);
+  const auto is_by_position = [&](const Array* data) {
+    return data->rows() == graph.num_edges && AreIdsPositions(graph, *data);
+  };
+  const bool skips_ids = !edge_data.empty() && !graph.has_weights() &&
+                         (args.out.target == Target::kSource || graph.prepared->is_kept()) &&
+                         std::all_of(edge_data.begin(), edge_data.end(), is_by_position);
+  const Csr read = skips_ids ? graph.ByPosition() : graph;
+  EdgeOrder order = EdgeOrder::ByNode(read, args.out.target);
+  for (const Array* data : edge_data) order.PrepareEdgeIds(*data);
+  ReduceGroups(order, args);
 }
 
 void Run(const Csr& graph, const SpmmArgs& args, bool sums_repeated_ids = true) {
@@ -162,11 +172,7 @@ void Run(const Csr& graph, const SpmmArgs& args, bool sums_repeated_ids = true) 
   const bool has_empty_rows = message.lhs.array.width() == 0 ||
                               (message.op != BinaryOp::kCopy && message.rhs.array.width() == 0);
   if (has_empty_rows) return ZeroFill(out.data, out.bytes());
-  if (args.out.target != Target::kEdge) {
-    const Csr read =
-        args.out.target == Target::kSource ? WithoutNeedlessIds(graph, message) : graph;
-    return ReduceGroups(EdgeOrder::ByNode(read, args.out.target), args);
-  }
+  if (args.out.target != Target::kEdge) return ReduceByNode(graph, args);
 
   const EdgeIds ids = sums_repeated_ids ? ClassifyEdgeIds(graph, out) : DistinctEdgeIds(graph, out);
   if (ids == EdgeIds::kRepeated) return ReduceGroups(EdgeOrder::ByEdgeId(graph, out), args);

@@ -7,8 +7,8 @@
 #include "kernel/core/cuda/pack.h"
 #include "kernel/message/cuda/message_layout.h"
 #include "kernel/message/spmm.h"
+#include "kernel/structure/cuda/degrees.h"
 #include "kernel/structure/cuda/edge_order.h"
-#include "kernel/structure/degrees.h"
 
 namespace mxdgl::cuda {
 
@@ -33,12 +33,10 @@ struct OperandRows {
 
 // The powers of degrees that divide messages.
 struct Divisors {
-  Divisors(const Csr& graph, const EdgeOrder& order, const Message& message)
+  Divisors(const EdgeOrder& order, const Message& message)
       : source_norm(message.source_norm), destination_norm(message.destination_norm) {
     if (!source_norm.is_active() || order.grouped_by == Target::kSource) return;
-    const Array degrees = Scratch(DType::kInt64, {graph.num_cols});
-    Degrees(graph, Target::kSource, degrees);
-    out_degrees = degrees.As<int64_t>();
+    out_degrees = OutDegrees(order.graph);
   }
 
   __device__ Norm NormOf(Target end) const {
@@ -56,7 +54,7 @@ struct Divisors {
 
   Norm source_norm;
   Norm destination_norm;
-  const int64_t* out_degrees = nullptr;  // Null if the order is by source.
+  const uint32_t* out_degrees = nullptr;  // Null if the order is by source.
 };
 
 enum class Form {
@@ -106,7 +104,7 @@ struct MessageReader {
         sign(message.negate ? -1 : 1),
         uses_stored_weights(message.use_stored_weights),
         dropout(message.dropout),
-        divisors(graph, order, message),
+        divisors(order, message),
         out_target(out_target),
         argmax(argmax) {}
 

@@ -16,6 +16,7 @@ constexpr int64_t kRowsAhead = 24;
 
 EdgeSampler::EdgeSampler(const Csr& graph, const EdgeDraw& draw) : graph_(graph), draw_(draw) {
   CheckIndptrEnds(graph);
+  if (draw.probability) tables_.emplace(graph, *draw.probability);
   if (!draw.excluded) return;
   const Buffer<int64_t> ids = ReadIdsBelow(*draw.excluded, draw.excluded->rows(), kMaxLength);
   excluded_ = IdMap::OfFirst(ids, kMaxLength);
@@ -45,7 +46,7 @@ DrawnEdges EdgeSampler::Draw(const int64_t* rows, int64_t num_rows, int64_t fano
       const auto capacity = static_cast<uint32_t>(offsets[i + 1] - offsets[i]);
       const auto first = static_cast<uint32_t>(spans[i].begin);
       const uint32_t count =
-          DrawRow(RandomStream(key, i), spans[i], capacity, replaces, scratch, drawn);
+          DrawRow(RandomStream(key, i), rows[i], spans[i], capacity, replaces, scratch, drawn);
       for (uint32_t j = 0; j < count; ++j) drawn[j] += first;
       indptr[i] = count;
     }
@@ -62,8 +63,8 @@ DrawnEdges EdgeSampler::Draw(const int64_t* rows, int64_t num_rows, int64_t fano
   return {std::move(indptr), std::move(packed)};
 }
 
-uint32_t EdgeSampler::DrawRow(RandomStream random, RowSpan row, uint32_t count, bool replaces,
-                              WeightedRow& scratch, uint32_t* out) const {
+uint32_t EdgeSampler::DrawRow(RandomStream random, int64_t node, RowSpan row, uint32_t count,
+                              bool replaces, WeightedRow& scratch, uint32_t* out) const {
   const auto degree = static_cast<uint32_t>(row.size());
   const auto weight_at = [&](uint32_t index) { return WeightAt(row.begin + index); };
   if (!draw_.probability) {
@@ -73,10 +74,21 @@ uint32_t EdgeSampler::DrawRow(RandomStream random, RowSpan row, uint32_t count, 
     if (!replaces) DrawUniform(random, degree, count, out);
     if ((!excluded_ && !draw_.allowed) || std::all_of(out, out + count, weight_at)) return count;
   }
+  uint32_t found = 0;
+  if (tables_ && SuitsRejection(degree, count, replaces)) {
+    const WeightTable& table = tables_->Of(node);
+    if (table.total() == 0) return 0;
+    const bool has_filters = excluded_ || draw_.allowed;
+    found = DrawByRejection(
+        count, replaces, out, [&] { return table.Draw(random); },
+        [&](uint32_t index) { return !has_filters || weight_at(index) > 0; });
+    if (found == count) return count;
+  }
   scratch.Load(degree, weight_at);
-  if (replaces) return scratch.DrawWithReplacement(random, count, out);
-  return draw_.probability ? scratch.DrawDistinct(random, count, out)
-                           : scratch.DrawDistinctUniformly(random, count, out);
+  if (replaces) return found + scratch.DrawWithReplacement(random, count - found, out + found);
+  if (!draw_.probability) return scratch.DrawDistinctUniformly(random, count, out);
+  scratch.Remove(out, found);
+  return found + scratch.DrawDistinct(random, count - found, out + found);
 }
 
 double EdgeSampler::WeightAt(int64_t position) const {

@@ -5,6 +5,7 @@
 
 #include "kernel/core/cpu/buffer.h"
 #include "kernel/core/cpu/checked_csr.h"
+#include "kernel/sampling/cpu/weight_tables.h"
 #include "kernel/sampling/cpu/weighted_row.h"
 #include "kernel/sampling/sample_edges.h"
 #include "kernel/structure/cpu/id_map.h"
@@ -28,13 +29,14 @@ class EdgeSampler {
 
  private:
   // Writes indices into the row, and returns how many.
-  uint32_t DrawRow(RandomStream random, RowSpan row, uint32_t count, bool replaces,
+  uint32_t DrawRow(RandomStream random, int64_t node, RowSpan row, uint32_t count, bool replaces,
                    WeightedRow& scratch, uint32_t* out) const;
   double WeightAt(int64_t position) const;
 
   const Csr& graph_;
   const EdgeDraw& draw_;
   std::optional<IdMap> excluded_;
+  std::optional<WeightTables> tables_;
 };
 
 // How many edges ahead a loop over DrawnEdges::positions prefetches.

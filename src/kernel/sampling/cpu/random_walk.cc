@@ -7,6 +7,7 @@
 #include "kernel/core/cpu/edge_values.h"
 #include "kernel/core/cpu/ids.h"
 #include "kernel/core/cpu/threads.h"
+#include "kernel/sampling/cpu/weight_tables.h"
 #include "kernel/sampling/cpu/weighted_row.h"
 
 namespace mxdgl::cpu {
@@ -14,58 +15,103 @@ namespace {
 
 constexpr int64_t kNoNode = -1;
 constexpr int64_t kWalksTogether = 64;
-constexpr int kTries = 16;
+constexpr int64_t kLeastTries = 16;
+
+// The edges that a walk may take next.
+struct Choice {
+  int64_t Column(int64_t index) const { return CheckedColumn(on.graph, row.begin + index); }
+
+  double Weight(int64_t index) const {
+    if (!on.probability) return 1;
+    return CheckedWeight(*on.probability, EdgeIdAt(on.graph, row.begin + index), "edge");
+  }
+
+  double total() const { return table ? table->total() : static_cast<double>(row.size()); }
+
+  // Without node2vec's bias. Weights need a table.
+  int64_t Draw(RandomStream& random) const {
+    return Column(table ? table->Draw(random) : random.Below(static_cast<uint32_t>(row.size())));
+  }
+
+  const WalkGraph& on;
+  RowSpan row;
+  const WeightTable* table;
+};
 
 class Stepper {
  public:
   explicit Stepper(const WalkOptions& options)
-      : options_(options),
+      : stop_probability_(options.stop_probability),
         is_biased_(options.p != 1 || options.q != 1),
-        largest_bias_(std::max({1 / options.p, 1.0, 1 / options.q})) {}
+        return_bias_(1 / options.p),
+        far_bias_(1 / options.q) {}
 
-  int64_t Step(const WalkGraph& on, int64_t previous, int64_t node, RandomStream& random) {
-    if (options_.stop_probability > 0 && random.Unit() < options_.stop_probability) return kNoNode;
-    const Csr& graph = on.graph;
-    const RowSpan row = CheckedRow(graph, node);
-    if (row.size() == 0) return kNoNode;
-    const auto degree = static_cast<uint32_t>(row.size());
+  int64_t Step(const WalkGraph& on, const std::optional<WeightTables>& tables, int64_t previous,
+               int64_t node, RandomStream& random) {
+    if (stop_probability_ > 0 && random.Unit() < stop_probability_) return kNoNode;
+    const RowSpan row = CheckedRow(on.graph, node);
+    const bool has_table = tables && row.size() >= kLeastTableSize;
+    const Choice choice = {on, row, has_table ? &tables->Of(node) : nullptr};
+    if (choice.total() == 0) return kNoNode;
     const bool is_biased = is_biased_ && previous != kNoNode;
-
-    // Rejection sampling spares most steps a pass over the row. After kTries, the draw is direct.
-    for (int i = 0; !on.probability && i < kTries; ++i) {
-      const int64_t next = CheckedColumn(graph, row.begin + random.Below(degree));
-      if (!is_biased || random.Unit() < Bias(graph, previous, next)) return next;
+    if (!tables || has_table) {
+      const int64_t next = is_biased ? TryBiased(choice, previous, random) : choice.Draw(random);
+      if (next != kNoNode) return next;
     }
-    scratch_.Load(degree, [&](uint32_t index) {
-      const int64_t position = row.begin + index;
-      const double bias = is_biased ? Bias(graph, previous, CheckedColumn(graph, position)) : 1;
-      if (!on.probability) return bias;
-      return bias * CheckedWeight(*on.probability, EdgeIdAt(graph, position), "edge");
+    scratch_.Load(static_cast<uint32_t>(row.size()), [&](uint32_t i) {
+      return choice.Weight(i) * (is_biased ? Bias(on.graph, previous, choice.Column(i)) : 1);
     });
     uint32_t index;
-    if (scratch_.DrawWithReplacement(random, 1, &index) == 0) return kNoNode;
-    return CheckedColumn(graph, row.begin + index);
+    return scratch_.DrawWithReplacement(random, 1, &index) ? choice.Column(index) : kNoNode;
   }
 
  private:
-  // node2vec's bias for stepping to `next`, scaled to at most 1.
+  // Rejection sampling, which gives up once it has cost as much as reading the row. The way back
+  // may rise far above all other edges, so its excess is drawn apart, as in KnightKing (Yang et
+  // al.).
+  int64_t TryBiased(const Choice& choice, int64_t previous, RandomStream& random) const {
+    const double low = std::min(1.0, far_bias_), high = std::max(1.0, far_bias_);
+    double excess = 0;
+    if (return_bias_ > high) {
+      const int64_t* columns = choice.on.graph.indices + choice.row.begin;
+      int64_t i = std::lower_bound(columns, columns + choice.row.size(), previous) - columns;
+      for (; i < choice.row.size() && columns[i] == previous; ++i) {
+        excess += (return_bias_ - high) * choice.Weight(i);
+      }
+    }
+    for (int64_t tries = std::max(kLeastTries, choice.row.size()); tries > 0; --tries) {
+      if (excess > 0 && random.Unit() * (excess + high * choice.total()) < excess) return previous;
+      const int64_t next = choice.Draw(random);
+      const double level = random.Unit() * high;
+      if ((level < low && next != previous) || level < Bias(choice.on.graph, previous, next)) {
+        return next;
+      }
+    }
+    return kNoNode;
+  }
+
   double Bias(const Csr& graph, int64_t previous, int64_t next) const {
-    if (next == previous) return 1 / options_.p / largest_bias_;
+    if (next == previous) return return_bias_;
     const RowSpan row = CheckedRow(graph, next);
     const bool is_near =
         std::binary_search(graph.indices + row.begin, graph.indices + row.end, previous);
-    return (is_near ? 1 : 1 / options_.q) / largest_bias_;
+    return is_near ? 1 : far_bias_;
   }
 
-  const WalkOptions& options_;
+  const double stop_probability_;
   const bool is_biased_;
-  const double largest_bias_;
+  const double return_bias_;
+  const double far_bias_;
   WeightedRow scratch_;
 };
 
 void RandomWalk(const std::vector<WalkGraph>& graphs, const Array& starts,
                 const WalkOptions& options, const Array& traces) {
-  for (const WalkGraph& on : graphs) CheckIndptrEnds(on.graph);
+  std::vector<std::optional<WeightTables>> tables(graphs.size());
+  for (size_t i = 0; i < graphs.size(); ++i) {
+    CheckIndptrEnds(graphs[i].graph);
+    if (graphs[i].probability) tables[i].emplace(graphs[i].graph, *graphs[i].probability);
+  }
   const int64_t num_starts = graphs[options.path[0]].graph.num_rows, width = traces.width();
   const Buffer<int64_t> nodes = ReadIdsBelow(starts, starts.rows(), num_starts);
 
@@ -80,11 +126,12 @@ void RandomWalk(const std::vector<WalkGraph>& graphs, const Array& starts,
         first[(walk - begin) * width] = nodes[walk];
       }
       for (int64_t step = 0; step + 1 < width; ++step) {
-        const WalkGraph& on = graphs[options.path[step % options.path.size()]];
+        const int64_t on = options.path[step % options.path.size()];
         int64_t* at = first + step;
         for (RandomStream& random : streams) {
           const int64_t previous = step > 0 ? at[-1] : kNoNode;
-          at[1] = *at == kNoNode ? kNoNode : stepper.Step(on, previous, *at, random);
+          at[1] = *at == kNoNode ? kNoNode
+                                 : stepper.Step(graphs[on], tables[on], previous, *at, random);
           at += width;
         }
       }

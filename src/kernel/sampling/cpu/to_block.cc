@@ -8,6 +8,7 @@
 #include "kernel/core/cpu/ids.h"
 #include "kernel/core/cpu/threads.h"
 #include "kernel/structure/cpu/id_map.h"
+#include "kernel/structure/cpu/new_ids.h"
 
 namespace mxdgl::cpu {
 namespace {
@@ -52,10 +53,7 @@ void CollectSources(const Array& first, const std::vector<Csr>& graphs,
     size = seen.Extend(columns.data(), columns.size(), sources.data(), size);
   }
 
-  const CsrBuffers out = allocate(size);
-  out.indptr[0] = 0, out.indptr[1] = size;
-  std::copy_n(sources.data(), size, out.indices);
-  std::fill_n(static_cast<int8_t*>(out.values), size, 1);
+  std::copy_n(sources.data(), size, AllocateList(allocate, size));
 }
 
 void RelabelColumns(const Csr& sampled, const Array& sources, const Csr* parent,

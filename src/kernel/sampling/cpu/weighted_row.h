@@ -22,6 +22,16 @@ class WeightedRow {
     return *this;
   }
 
+  // Leaves out some of the loaded entries.
+  void Remove(const uint32_t* indices, uint32_t count) {
+    for (uint32_t i = 0; i < count; ++i) {
+      const auto is_before = [&](const Entry& entry) { return entry.second < indices[i]; };
+      std::partition_point(entries_.begin(), entries_.end(), is_before)->first = 0;
+    }
+    const auto is_removed = [](const Entry& entry) { return entry.first == 0; };
+    entries_.erase(std::remove_if(entries_.begin(), entries_.end(), is_removed), entries_.end());
+  }
+
   // Weighted sampling without replacement: the `count` smallest keys, written in the row's order.
   uint32_t DrawDistinct(RandomStream& random, uint32_t count, uint32_t* out) {
     if (count < entries_.size()) {

@@ -1,5 +1,6 @@
 // A thread draws a row uniformly. Rows that have weights, or whose draw hit an edge that is ruled
 // out, are then listed in full with a thread for each entry, and draw from what is left.
+// Long rows with weights first draw by rejection, as on the CPU.
 #include "kernel/core/cuda/sort_scan.h"
 #include "kernel/sampling/cuda/edge_sampler.h"
 #include "kernel/sampling/draw.h"
@@ -10,13 +11,22 @@ namespace {
 
 // Row i may fill positions[offsets[i], offsets[i + 1]), and has filled counts[i] of them.
 struct Results {
+  // The room that is left for row i, and where it starts.
   __device__ uint32_t Limit(int64_t i) const {
-    return static_cast<uint32_t>(offsets[i + 1] - offsets[i]);
+    return static_cast<uint32_t>(offsets[i + 1] - offsets[i] - found[i]);
   }
-  __device__ uint32_t* Of(int64_t i) const { return positions + offsets[i]; }
+  __device__ uint32_t* Of(int64_t i) const { return positions + offsets[i] + found[i]; }
+
+  __device__ bool HasFound(int64_t i, int64_t position) const {
+    for (int64_t j = 0; j < found[i]; ++j) {
+      if (positions[offsets[i] + j] == position) return true;
+    }
+    return false;
+  }
 
   const int64_t* offsets;
   uint32_t* positions;
+  uint32_t* found;  // How many of them came from rejection sampling with weights.
   int64_t* counts;
   RandomStream* streams;  // Each row's random state, for its later draws.
 };
@@ -56,12 +66,45 @@ int64_t* DrawFromWholeRows(const WeightedGraph& source, const RowDraws& draws, R
   return unread;
 }
 
-Candidates ListCandidates(const WeightedGraph& source, const RowDraws& draws, int64_t* listed) {
+// One thread adds up a row's weights, since another order would round differently from the CPU.
+void DrawFromLongRows(const WeightedGraph& source, const RowDraws& draws, Results results,
+                      int64_t* unread) {
+  const ScratchScope scope;
+  const int64_t* starts = OffsetsOf(draws.num_rows, [=] __device__(int64_t i) -> int64_t {
+    return SuitsRejection(unread[i], results.Limit(i), draws.replace) ? unread[i] : 0;
+  });
+  const int64_t size = Fetch(starts + draws.num_rows);
+  double* weights = Scratch<double>(size);
+  ForEach(size, [=] __device__(int64_t entry) {
+    const int64_t i = GroupOf(starts, draws.num_rows, entry);
+    const int64_t position = source.graph.indptr[draws.rows[i]] + entry - starts[i];
+    weights[entry] = source.probability.At(source.graph.EdgeId(position), position);
+  });
+  ForEach(draws.num_rows, [=] __device__(int64_t i) {
+    const int64_t degree = starts[i + 1] - starts[i], first = source.graph.indptr[draws.rows[i]];
+    double *totals = weights + starts[i], total = 0;
+    for (int64_t j = 0; j < degree; ++j) totals[j] = total += totals[j];
+    if (total == 0) return;
+    RandomStream random = results.streams[i];
+    const uint32_t count = results.Limit(i);
+    const uint32_t found = DrawByRejection(
+        count, draws.replace, results.Of(i),
+        [&] { return first + LowerBound(totals, degree - 1, DrawPoint(random, total)); },
+        [&](uint32_t position) { return source.WeightAt(position) > 0; });
+    results.counts[i] = results.found[i] = found;
+    results.streams[i] = random;
+    if (found == count) unread[i] = 0;
+  });
+}
+
+Candidates ListCandidates(const WeightedGraph& source, const RowDraws& draws, Results results,
+                          int64_t* listed) {
   CountsToOffsets(listed, draws.num_rows);
   const int64_t num_entries = Fetch(listed + draws.num_rows);
   const int64_t* ranks = OffsetsOf(num_entries, [=] __device__(int64_t entry) -> int64_t {
     const int64_t i = GroupOf(listed, draws.num_rows, entry);
-    return source.WeightAt(source.graph.indptr[draws.rows[i]] + entry - listed[i]) > 0;
+    const int64_t position = source.graph.indptr[draws.rows[i]] + entry - listed[i];
+    return source.WeightAt(position) > 0 && (draws.replace || !results.HasFound(i, position));
   });
   const int64_t size = Fetch(ranks + num_entries);
   const Candidates candidates = {
@@ -77,7 +120,6 @@ Candidates ListCandidates(const WeightedGraph& source, const RowDraws& draws, in
   return candidates;
 }
 
-// One thread adds up a row's weights, since another order would round differently from the CPU.
 void DrawWithReplacement(const Candidates& candidates, int64_t num_rows, Results results) {
   ForEach(num_rows, [=] __device__(int64_t i) {
     const RowSpan span = candidates.Of(i);
@@ -86,7 +128,7 @@ void DrawWithReplacement(const Candidates& candidates, int64_t num_rows, Results
     double total = 0;
     for (int64_t j = 0; j < span.size(); ++j) totals[j] = total += totals[j];
     RandomStream random = results.streams[i];
-    results.counts[i] = results.Limit(i);
+    results.counts[i] += results.Limit(i);
     for (uint32_t j = 0; j < results.Limit(i); ++j) {
       const int64_t drawn = LowerBound(totals, span.size() - 1, random.Unit() * total);
       results.Of(i)[j] = candidates.positions[span.begin + drawn];
@@ -137,7 +179,7 @@ void DrawDistinct(const Candidates& candidates, int64_t num_rows, Results result
     const int64_t i = candidates.owners[rank];
     const RowSpan span = candidates.Of(i);
     const int64_t before = chosen[span.begin];
-    if (rank == span.begin) results.counts[i] = chosen[span.end] - before;
+    if (rank == span.begin) results.counts[i] += chosen[span.end] - before;
     if (chosen[rank + 1] > chosen[rank])
       results.Of(i)[chosen[rank] - before] = candidates.positions[rank];
   });
@@ -150,7 +192,7 @@ DrawnEdges Packed(Results results, int64_t num_rows) {
   uint32_t* positions = Scratch<uint32_t>(size);
   ForEach(size, [=] __device__(int64_t j) {
     const int64_t i = GroupOf(indptr, num_rows, j);
-    positions[j] = results.Of(i)[j - indptr[i]];
+    positions[j] = results.positions[results.offsets[i] + j - indptr[i]];
   });
   return {indptr, positions, size};
 }
@@ -177,15 +219,18 @@ DrawnEdges DrawEdges(const WeightedGraph& source, const RowDraws& draws) {
   });
   const int64_t limit = Fetch(offsets + num_rows);
   CheckSampleSize(limit);
-  const Results results = {offsets, Scratch<uint32_t>(limit), Scratch<int64_t>(num_rows + 1),
-                           Scratch<RandomStream>(num_rows)};
+  const Results results = {offsets, Scratch<uint32_t>(limit), FilledScratch<uint32_t>(num_rows, 0),
+                           Scratch<int64_t>(num_rows + 1), Scratch<RandomStream>(num_rows)};
   int64_t* unread = DrawFromWholeRows(source, draws, results);
   if (!source.probability.is_given && !source.has_filters())
     return {offsets, results.positions, limit};
 
+  if (source.probability.is_given && !source.weighs_columns) {
+    DrawFromLongRows(source, draws, results, unread);
+  }
   {
     const ScratchScope scope;
-    const Candidates candidates = ListCandidates(source, draws, unread);
+    const Candidates candidates = ListCandidates(source, draws, results, unread);
     const auto draw = draws.replace                 ? DrawWithReplacement
                       : source.probability.is_given ? DrawDistinct
                                                     : DrawDistinctUniformly;

@@ -2,11 +2,10 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 
 #include "kernel/core/array.h"
 #include "kernel/core/cpu/buffer.h"
-#include "kernel/core/cpu/edge_reads.h"
+#include "kernel/structure/cpu/buckets.h"
 
 namespace mxdgl::cpu {
 
@@ -17,11 +16,9 @@ struct EdgeGroups {
   Buffer<uint32_t> positions;
 };
 
-// Writes the run's keys, checked to be below the number of groups.
-using KeyReader = std::function<void(const EdgeRun& run, uint32_t* keys)>;
-
 // `graph` must have passed CheckIndptr.
 EdgeGroups GroupEdges(const Csr& graph, int64_t num_groups, const KeyReader& read_keys);
+EdgeGroups GroupByColumn(const Csr& graph);
 
 // Groups 0, 1, 2... by `keys[i] >> shift`, as if they were the positions of a graph of one row.
 EdgeGroups GroupIndices(const Buffer<int64_t>& keys, int64_t num_groups, int shift = 0);

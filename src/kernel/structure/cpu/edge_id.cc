@@ -1,14 +1,17 @@
 // Rows may be unsorted, and proving that one is sorted costs as much as searching it. So queries
 // are sorted by row, and each row is scanned once, against a hash table of the columns asked for.
+// A kept graph sorts each long row once instead.
 #include "kernel/structure/edge_id.h"
 
 #include <algorithm>
 #include <array>
 #include <utility>
+#include <vector>
 
 #include "kernel/core/cpu/checked_csr.h"
 #include "kernel/core/cpu/edge_values.h"
 #include "kernel/core/cpu/ids.h"
+#include "kernel/core/cpu/row_tables.h"
 #include "kernel/core/cpu/threads.h"
 #include "kernel/structure/cpu/edge_groups.h"
 
@@ -17,6 +20,7 @@ namespace {
 
 constexpr int64_t kMaxQueries = 2048;  // In one scan.
 constexpr int64_t kQueriesAhead = 8;
+constexpr int64_t kLongRow = 4096;
 
 struct Query {
   uint32_t row;
@@ -81,7 +85,26 @@ class RowScanner {
   std::array<uint16_t, kMaxQueries> next_;
 };
 
-void FindPositions(const Csr& graph, Query* first, Query* last) {
+class SortedRow {
+ public:
+  SortedRow(const Csr& graph, RowSpan span) : entries_(span.size()) {
+    for (int64_t at = span.begin; at < span.end; ++at) {
+      entries_[at - span.begin] = Pair(CheckedColumn(graph, at), at);
+    }
+    std::sort(entries_.begin(), entries_.end());
+  }
+
+  void Answer(Query& query) const {
+    if (query.column < 0 || query.column > kMaxLength) return;
+    const auto found = std::lower_bound(entries_.begin(), entries_.end(), Pair(query.column, 0));
+    if (found != entries_.end() && First(*found) == query.column) query.position = Second(*found);
+  }
+
+ private:
+  std::vector<int64_t> entries_;
+};
+
+void FindPositions(const Csr& graph, RowTables<SortedRow>* sorted, Query* first, Query* last) {
   RowScanner scanner;
   for (Query* stop = first; first < last; first = stop) {
     for (; stop < last && stop->row == first->row && stop - first < kMaxQueries; ++stop) {
@@ -91,7 +114,12 @@ void FindPositions(const Csr& graph, Query* first, Query* last) {
       __builtin_prefetch(ahead);
       __builtin_prefetch(ahead + 8);
     }
-    scanner.Answer(graph, first, stop - first);
+    if (const RowSpan span = CheckedRow(graph, first->row); sorted && span.size() >= kLongRow) {
+      const SortedRow& row = sorted->Of(first->row, [&] { return SortedRow(graph, span); });
+      std::for_each(first, stop, [&](Query& query) { row.Answer(query); });
+    } else {
+      scanner.Answer(graph, first, stop - first);
+    }
   }
 }
 
@@ -114,8 +142,10 @@ void EdgeId(const Csr& graph, const Array& rows, const Array& columns, bool as_i
   CheckIndptrEnds(graph);
   const Buffer<int64_t> row_ids = ReadIdsBelow(rows, out.rows(), graph.num_rows);
   const Buffer<Query> queries = SortByRow(row_ids, ReadIds(columns, 0, out.rows()), graph.num_rows);
+  const auto make = [&] { return RowTables<SortedRow>(graph.num_rows); };
+  RowTables<SortedRow>* sorted = graph.prepared->is_kept() ? &graph.prepared->Get(make) : nullptr;
   ParallelFor(queries.size(), kMaxQueries, [&](int64_t begin, int64_t end) {
-    FindPositions(graph, &queries[begin], &queries[end]);
+    FindPositions(graph, sorted, &queries[begin], &queries[end]);
     Dispatch(graph.dtype, [&](auto type) {
       WriteAnswers<decltype(type)>(graph, &queries[begin], &queries[end], as_ids, out);
     });

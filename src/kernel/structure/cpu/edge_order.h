@@ -31,6 +31,14 @@ class EdgeOrder {
   // The source or the destination of each edge of a run.
   void ReadNodes(Target end, const EdgeRun& run, uint32_t* out) const;
 
+  // Over the transpose, reading an edge id is a cache miss. So a kept graph lists them in this
+  // order. Call it for each array whose rows will be read.
+  void PrepareEdgeIds(const Array& edge_data);
+  void ReadEdgeIds(const Array& edge_data, const EdgeRun& run, uint32_t* out) const;
+
+  // The columns in 32 bits, if the order is as stored and the graph is kept.
+  const uint32_t* columns() const { return columns_; }
+
  private:
   EdgeOrder(const Csr& graph, Target grouped_by, std::shared_ptr<const EdgeGroups> groups)
       : graph_(&graph), grouped_by_(grouped_by), groups_(std::move(groups)) {}
@@ -38,6 +46,8 @@ class EdgeOrder {
   const Csr* graph_;
   Target grouped_by_;
   std::shared_ptr<const EdgeGroups> groups_;  // Null for the stored order.
+  const uint32_t* columns_ = nullptr;
+  const uint32_t* ids_ = nullptr;
 };
 
 }  // namespace mxdgl::cpu

@@ -24,15 +24,6 @@ Buffer<T> EmptyTable(int64_t size) {
   return table;
 }
 
-// Compares as unsigned numbers, among which kAbsent is the largest.
-void AtomicMin(int32_t& entry, uint32_t value) {
-  auto* shared = reinterpret_cast<uint32_t*>(&entry);
-  uint32_t seen = __atomic_load_n(shared, __ATOMIC_RELAXED);
-  while (value < seen && !__atomic_compare_exchange_n(shared, &seen, value, /*weak=*/true,
-                                                      __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
-  }
-}
-
 }  // namespace
 
 IdMap::IdMap(int64_t universe, int64_t capacity) : universe_(universe) { Reserve(capacity); }
@@ -95,7 +86,10 @@ int64_t IdMap::ExtendInParallel(int64_t* ids, int64_t count, int64_t* members, i
       for (; i < end; ++i) visit(i);
     });
   };
-  for_each_id([&](int64_t i) { AtomicMin(ClaimShared(ids[i]), size + i); });
+  // Among unsigned numbers, kAbsent is the largest.
+  for_each_id([&](int64_t i) {
+    AtomicMin<uint32_t>(reinterpret_cast<uint32_t&>(ClaimShared(ids[i])), size + i);
+  });
 
   const Buffer<uint32_t> firsts(count);
   const Buffer<int64_t> ranks(count + 1);

@@ -28,6 +28,9 @@ class IdMap {
 
   int32_t Find(int64_t id) const { return is_direct() ? direct_[id] : slots_[Probe(id)].local; }
 
+  // Find for an id that may be out of range.
+  int32_t FindAny(int64_t id) const { return id >= 0 && id < universe_ ? Find(id) : kAbsent; }
+
   // Returns the local id of `id`, which becomes `local` if it had none.
   int32_t Insert(int64_t id, int32_t local) {
     int32_t& entry = is_direct() ? direct_[id] : Claim(id).local;

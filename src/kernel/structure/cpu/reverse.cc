@@ -1,26 +1,20 @@
 #include "kernel/structure/reverse.h"
 
-#include <algorithm>
-
 #include "kernel/core/cpu/checked_csr.h"
-#include "kernel/core/cpu/edge_values.h"
-#include "kernel/core/cpu/threads.h"
-#include "kernel/structure/cpu/transpose_cache.h"
+#include "kernel/structure/cpu/sort_into_rows.h"
 
 namespace mxdgl::cpu {
 namespace {
 
-void Reverse(const Csr& graph, const CsrAllocator& allocate) {
+void Reverse(const Csr& graph, bool keeps_values, const CsrAllocator& allocate) {
   CheckIndptr(graph);
-  const std::shared_ptr<const EdgeGroups> transpose = Transpose(graph);
-  const CsrBuffers out = allocate(graph.num_edges);
-  std::copy(transpose->offsets.begin(), transpose->offsets.end(), out.indptr);
-  ParallelFor(graph.num_edges, kGrain, [&](int64_t i, int64_t end) {
-    for (; i < end; ++i) {
-      out.indices[i] = transpose->rows[i];
-      static_cast<int64_t*>(out.values)[i] = EdgeIdAt(graph, transpose->positions[i]);
-    }
-  });
+  const EdgeList edges = {
+      graph.num_edges, [&](const EdgeRun& run, uint32_t* out) { ReadColumns(graph, run, out); },
+      [&](const EdgeRun& run, uint32_t* out) {
+        ReadGroups(graph.indptr, graph.num_rows, run.begin, run.count, out);
+      },
+      keeps_values || !graph.has_weights() ? graph.values : nullptr, graph.dtype};
+  SortIntoRows(edges, graph.num_cols, keeps_values ? graph.dtype : DType::kInt64, allocate);
 }
 
 const OnCpu kReverse(mxdgl::Reverse, Reverse);

@@ -1,4 +1,4 @@
-// GPU transposes are not cached: the radix sort moves far fewer bytes than the gather after it.
+#include "kernel/core/cuda/kept.h"
 #include "kernel/core/cuda/sort_scan.h"
 #include "kernel/structure/cuda/edge_order.h"
 
@@ -8,6 +8,26 @@ namespace {
 EdgeOrder Regrouped(const CheckedCsr& graph, Target by, uint32_t* keys, int64_t num_groups) {
   const IndexGroups groups = GroupIndices(keys, graph.num_edges, num_groups);
   return {graph, by, num_groups, groups.offsets, groups.indices, Destinations(graph)};
+}
+
+EdgeOrder BySource(const CheckedCsr& graph) {
+  uint32_t* keys = Scratch<uint32_t>(graph.num_edges);
+  ForEach(graph.num_edges, [=] __device__(int64_t at) { keys[at] = graph.Column(at); });
+  return Regrouped(graph, Target::kSource, keys, graph.num_cols);
+}
+
+struct KeptTranspose {
+  KeptArray<int64_t> offsets;
+  KeptArray<uint32_t> positions;
+  KeptArray<uint32_t> destinations;
+};
+
+KeptTranspose KeepTranspose(const CheckedCsr& graph) {
+  const ScratchScope scope;
+  const EdgeOrder order = BySource(graph);
+  return {{order.offsets, graph.num_cols + 1},
+          {order.positions, graph.num_edges},
+          {order.destinations, graph.num_edges}};
 }
 
 }  // namespace
@@ -30,9 +50,15 @@ const uint32_t* Destinations(const CheckedCsr& graph) {
 EdgeOrder EdgeOrder::ByNode(const CheckedCsr& graph, Target end) {
   if (end == Target::kDestination)
     return {graph, end, graph.num_rows, graph.indptr, nullptr, nullptr};
-  uint32_t* keys = Scratch<uint32_t>(graph.num_edges);
-  ForEach(graph.num_edges, [=] __device__(int64_t at) { keys[at] = graph.Column(at); });
-  return Regrouped(graph, end, keys, graph.num_cols);
+  if (!graph.kept) return BySource(graph);
+  const KeptTranspose& kept = graph.kept->Get([&] { return KeepTranspose(graph); });
+  const EdgeOrder order = {graph,
+                           end,
+                           graph.num_cols,
+                           kept.offsets.data(),
+                           kept.positions.data(),
+                           kept.destinations.data()};
+  return order.offsets && order.positions && order.destinations ? order : BySource(graph);
 }
 
 EdgeOrder EdgeOrder::ByEdgeId(const CheckedCsr& graph, const EdgeRows& rows) {

@@ -13,7 +13,7 @@ void* WriteStructure(const Selection& selection, const CsrAllocator& allocate) {
 }
 
 template <class T>
-void GatherValues(const T* values, const uint32_t* positions, int64_t count, T* out) {
+void Gather(const T* values, const uint32_t* positions, int64_t count, T* out) {
   ForEach(count, [=] __device__(int64_t i) { out[i] = values[positions ? positions[i] : i]; });
 }
 
@@ -26,11 +26,14 @@ void WriteWithNewIds(const Selection& selection, const CsrAllocator& allocate) {
 
 void WriteWithParentValues(const Selection& selection, const Csr& parent,
                            const CsrAllocator& allocate) {
-  void* values = WriteStructure(selection, allocate);
-  Dispatch(parent.dtype, [&](auto type) {
+  GatherValues(parent, selection.positions, selection.num_edges,
+               WriteStructure(selection, allocate));
+}
+
+void GatherValues(const Csr& graph, const uint32_t* positions, int64_t count, void* out) {
+  Dispatch(graph.dtype, [&](auto type) {
     using T = decltype(type);
-    GatherValues(static_cast<const T*>(parent.values), selection.positions, selection.num_edges,
-                 static_cast<T*>(values));
+    Gather(static_cast<const T*>(graph.values), positions, count, static_cast<T*>(out));
   });
 }
 

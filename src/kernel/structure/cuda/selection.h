@@ -22,4 +22,7 @@ void WriteWithNewIds(const Selection& selection, const CsrAllocator& allocate);
 void WriteWithParentValues(const Selection& selection, const Csr& parent,
                            const CsrAllocator& allocate);
 
+// The graph's values at `positions`, or at 0, 1, 2... if that is null.
+void GatherValues(const Csr& graph, const uint32_t* positions, int64_t count, void* out);
+
 }  // namespace mxdgl::cuda

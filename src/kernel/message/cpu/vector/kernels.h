@@ -46,7 +46,9 @@ struct EdgeBatch {
   const uint32_t* positions;
   const uint32_t* mask;  // GradientTerms::argmax, or null.
   // The graph arrays that the next batch will read. Prefetching them hides their latency.
-  const int64_t* upcoming[2];
+  const void* upcoming[2];
+  // All factors are 1 and lhs fits the cache, so instructions bound a sum, and memory does not.
+  bool is_small_copy;
   bool streams;  // Results may bypass the cache. Their runs must be whole, aligned cache lines.
 };
 
@@ -102,8 +104,8 @@ MXDGL_VECTOR_KERNEL(AttentionGradients, void(const ScoreBatch& scores, const Att
 
 // Each vector unit compiles a copy of its own, so this is static.
 [[gnu::always_inline]] static inline void PrefetchUpcoming(const EdgeBatch& batch, int64_t edge) {
-  __builtin_prefetch(batch.upcoming[0] + edge, 0, 2);
-  __builtin_prefetch(batch.upcoming[1] + edge, 0, 2);
+  __builtin_prefetch(static_cast<const int64_t*>(batch.upcoming[0]) + edge, 0, 2);
+  __builtin_prefetch(static_cast<const int64_t*>(batch.upcoming[1]) + edge, 0, 2);
 }
 
 }  // namespace mxdgl::cpu

@@ -44,15 +44,16 @@ class TileReader {
   int64_t RowOffset(int64_t edge) const { return rows_[edge] * width_; }
   int64_t Place(int vector) const { return vector == kVectors - 1 ? last_ : vector * kLanes; }
 
-  // The row of `edge`. Also prefetches the row of the edge kLookahead later.
-  [[gnu::always_inline]] const T* Row(int64_t edge, bool steps = true) const {
-    const T* ahead = data_ + RowOffset(edge + kLookahead);
+  const T* Row(int64_t edge) const { return data_ + RowOffset(edge); }
+
+  [[gnu::always_inline]] void PrefetchAhead(int64_t edge, bool steps) const {
+    const T* ahead = Row(edge + kLookahead);
     steps ? Prefetch(ahead, kVectors * kLanes * sizeof(T)) : __builtin_prefetch(ahead);
-    return data_ + RowOffset(edge);
   }
 
   [[gnu::always_inline]] void Read(int64_t edge, bool steps, V* out) const {
-    const T* row = Row(edge, steps);
+    PrefetchAhead(edge, steps);
+    const T* row = Row(edge);
     if (steps) {
       Unrolled<kVectors>([&](int i) { out[i] = Load<kLanes>(row + Place(i)); });
     } else {
@@ -115,8 +116,17 @@ template <class T, Fold kFold, bool kGeneral, int kLanes, int kVectors, int kRun
     Unrolled<kVectors>([&](int i) { totals[i] = Splat<kLanes>(start); });
     if constexpr (kIsArg) Unrolled<kVectors>([&](int i) { argmax[i] = position_of(begin); });
 
-    for (int64_t edge = begin; edge < end; ++edge) {
+    int64_t edge = begin;
+    if (kFold == Fold::kSum && !kGeneral && batch.is_small_copy) {
+      for (; edge < end; ++edge) {
+        __builtin_prefetch(lhs.Row(edge + kLookahead));
+        const T* row = lhs.Row(edge);
+        Unrolled<kVectors>([&](int i) { totals[i] += Load<kLanes>(row + lhs.Place(i)); });
+      }
+    }
+    for (; edge < end; ++edge) {
       PrefetchUpcoming(batch, edge);
+      if constexpr (!kGeneral) lhs.PrefetchAhead(edge, /*steps=*/true);
       // A copy is read vector by vector, so that all registers are left to the totals.
       const T* row = kGeneral ? nullptr : lhs.Row(edge);
       V combined[kVectors];

@@ -1,0 +1,128 @@
+"""Batches of small graphs."""
+
+import itertools
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import Any
+
+import mxnet as mx
+import numpy as np
+from mxdgl._mxnet.arrays import NumpyArray, filled, from_numpy, mxnet_type, to_numpy
+from mxdgl.graph import Graph, PackedGraphs
+from mxdgl.sampling._epochs import Epochs
+from mxnet.ndarray.sparse import CSRNDArray
+
+_CALLER = "GraphDataLoader"
+
+
+class GraphDataLoader(Epochs, mx.gluon.data.DataLoader):
+    """Yields batches of a data set of graphs.
+
+    A batch is `mxdgl.batch` of its graphs, followed by those that were asked for of the node
+    features, the edge features, the numbers of nodes and the labels. So a model takes all but the
+    last. `mx.random.seed` fixes the order.
+
+    Args:
+        graphs: The data set. The loader packs a copy of it.
+        batch_size: How many graphs make a batch.
+        shuffle: Whether each epoch has a new order.
+        drop_last: Whether to leave out a last batch that is short.
+        node_features: A list with an array for each graph, or one array that joins them.
+        edge_features: Likewise, with a row for each edge id.
+        labels: An array with a row for each graph.
+        batch_num_nodes: Whether a batch has `graph.batch_num_nodes()`, which pooling needs inside
+            a hybridized model.
+        use_ddp: Whether the ranks of a job split the graphs between them. All pass the same graphs,
+            start each epoch together, and get the same number of batches.
+    """
+
+    def __init__(
+        self,
+        graphs: Iterable[CSRNDArray],
+        batch_size: int = 1,
+        shuffle: bool = False,
+        drop_last: bool = False,
+        *,
+        node_features: Any = None,
+        edge_features: Any = None,
+        labels: Any = None,
+        batch_num_nodes: bool = False,
+        use_ddp: bool = False,
+    ) -> None:
+        # Gluon's Estimator accepts only its own class of loader, of which nothing else is used.
+        self._worker_pool = None
+        self._graphs = PackedGraphs(list(graphs), _CALLER)
+        sizes = self._graphs.sizes
+        self._indices = np.arange(len(sizes))
+        given = {"node_features": (node_features, 1), "edge_features": (edge_features, 2)}
+        self._features = [
+            _split(arrays, sizes[:, column], name)
+            for name, (arrays, column) in given.items()
+            if arrays is not None
+        ]
+        self._columns = [sizes[:, 0]] if batch_num_nodes else []
+        if labels is not None:
+            self._columns.append(_labels(labels, len(sizes)))
+        items = f"graphs whose sizes hash to {zlib.crc32(sizes.tobytes())}"
+        self._plan(batch_size, shuffle, drop_last, use_ddp, items)
+
+    def __iter__(self) -> Iterator[tuple[Any, ...]]:
+        _, members = self._start_epoch()
+        # Each gather is queued a batch early, so that the loop never waits for the engine.
+        started = ((own, self._graphs.take(own)) for own in map(members, range(len(self))))
+        pairs = itertools.pairwise(itertools.chain(started, [None]))
+        return (self._load(*current) for current, _ in pairs if current)
+
+    def _load(self, members: NumpyArray, finish: Callable[[], Graph]) -> tuple[Any, ...]:
+        graph, ctx, listed = finish(), self._graphs.ctx, members.tolist()
+        features = [_join([arrays[i] for i in listed], ctx) for arrays in self._features]
+        columns = [from_numpy(column[members], ctx) for column in self._columns]
+        self._throttle.wait()
+        return self._throttle.watch((graph, *features, *columns))
+
+
+def _join(arrays: list[NumpyArray], ctx: mx.Context) -> mx.nd.NDArray:
+    shape = (sum(map(len, arrays)), *arrays[0].shape[1:])
+    return filled(shape, partial(np.concatenate, arrays, 0), ctx, mxnet_type(arrays[0]))
+
+
+def _split(given: Any, counts: NumpyArray, name: str) -> list[NumpyArray]:
+    """A view for each graph into one copy of its rows."""
+    if isinstance(given, np.ndarray | mx.nd.NDArray):
+        packed = np.array(to_numpy(given), ndmin=1)
+        if len(packed) != counts.sum():
+            raise ValueError(
+                f"{_CALLER}: as one array, {name} must have {counts.sum()} rows, got {len(packed)}"
+            )
+    else:
+        arrays = list(map(to_numpy, given))
+        if len(arrays) != len(counts):
+            raise ValueError(
+                f"{_CALLER}: {name} must have an array for each of the {len(counts)} graphs, "
+                f"got {len(arrays)}"
+            )
+        for i, (array, count) in enumerate(zip(arrays, counts.tolist(), strict=True)):
+            if array.shape != (shape := (count, *arrays[0].shape[1:])):
+                raise ValueError(
+                    f"{_CALLER}: {name} of graph {i} must have the shape {shape}, got {array.shape}"
+                )
+        packed = np.concatenate(arrays)
+    return np.split(_check_numbers(packed, name), counts.cumsum()[:-1])
+
+
+def _labels(given: Any, count: int) -> NumpyArray:
+    rows = list(map(to_numpy, given)) if isinstance(given, list | tuple) else to_numpy(given)
+    labels = _check_numbers(np.array(rows), "labels")
+    if labels.shape[:1] != (count,):
+        raise ValueError(
+            f"{_CALLER}: labels must have a row for each of the {count} graphs, "
+            f"got shape {labels.shape}"
+        )
+    return labels
+
+
+def _check_numbers(array: NumpyArray, name: str) -> NumpyArray:
+    if array.dtype.kind not in "fiub":
+        raise TypeError(f"{_CALLER}: {name} must hold real numbers, got {array.dtype}")
+    return array

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <cstdint>
+
+#include "kernel/core/cuda/checked_csr.h"
+
+namespace mxdgl::cuda {
+
+// The number of edges in each column, valid until the call ends.
+const uint32_t* OutDegrees(const CheckedCsr& graph);
+
+}  // namespace mxdgl::cuda
