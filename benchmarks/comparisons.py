@@ -28,6 +28,23 @@ SEGMENTS = ("segment_sum", "segment_softmax", "segment_mm_backward", "gather_mm"
 PRODUCTS = ("linear", "linear_backward")
 EPOCHS = ("gcn_epoch", "gat_epoch", "sage_epoch")
 KGE_STEPS = ("complex_step", "rotate_step", "transe_l1_step")
+TRANSFORMS = (
+    *("from_edges", "from_scipy", "reverse", "add_self_loops", "remove_self_loops"),
+    *("add_reverse_edges", "remove_edges", "to_bidirected", "node_subgraph", "edge_subgraph"),
+    *("khop_in_subgraph", "to_block", "reorder_graph", "edges", "find_edges", "out_degrees"),
+    "save_and_load",
+)
+DRAWS = (
+    "sample_neighbors",
+    "weighted_blocks",
+    "walks",
+    "weighted_walks",
+    "node2vec_walks",
+    "negative_pairs",
+)
+# These bring their own inputs.
+BUILDERS = ("batch", "unbatch", "knn_graph", "radius_graph", "from_networkx")
+SMALL_GRAPHS = ("gin_epoch", "gin_loader_epoch")
 CORA_WIDTH = 1433
 WIDTHS = (1, 7, 16, 41, 100, 602)
 
@@ -43,6 +60,10 @@ def plans(graphs: list[str], files: list[str]) -> dict[str, Plan]:
         "training": (EPOCHS, [Setting(graph, dropout=0.5) for graph in graphs]),
         "training-no-dropout": (EPOCHS, usual),
         "kge": (KGE_STEPS, usual[:1]),
+        "transforms": (TRANSFORMS, usual),
+        "draws": (DRAWS, usual),
+        "builders": (BUILDERS, usual[:1]),
+        "small-graphs": (SMALL_GRAPHS, usual[:1]),
         "files": (KERNELS, list(map(Setting, files))),
         "segments": (SEGMENTS, usual),
         "widths": (SUMS, [Setting(graph, width) for graph in graphs[:2] for width in WIDTHS]),

@@ -19,7 +19,9 @@ POWER_LAW = {
     "100k": (100_000, 2_500_000, 100),
     "products": (1_000_000, 25_000_000, 100),
 }
-STAR_NODES, STAR_WIDTH = 200_000, 64
+# Hubs, and the leaves of each.
+STARS = {"star": (1, 199_999), "large-hub": (1, 1_000_000), "small-hubs": (10_000, 100)}
+STAR_WIDTH = 64
 FILE_WIDTH = 128
 HEADS, HEAD_WIDTH = 8, 16
 RELATIONS = 16
@@ -109,9 +111,10 @@ def _uniform(shape: tuple[int, ...], seed: int) -> NDArray[np.float32]:
 def prepare(name: str, cache: Path) -> Path:
     """Writes the named graph, or the one in a file of id pairs, for `Case.load`."""
     path = cache / f"{Path(name).name}.npz"
-    if name == "star":
-        leaves = np.arange(1, STAR_NODES)
-        _save(path, STAR_NODES, np.stack([leaves, 0 * leaves]), STAR_WIDTH)
+    if name in STARS:
+        hubs, degree = STARS[name]
+        leaves = hubs + np.arange(hubs * degree)
+        _save(path, hubs + len(leaves), np.stack([leaves, leaves % hubs]), STAR_WIDTH)
     elif name not in POWER_LAW:
         lines = Path(name).read_text().replace(",", " ").splitlines()
         ends = np.loadtxt(

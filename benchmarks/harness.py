@@ -19,6 +19,7 @@ HERE = Path(__file__).parent
 REPETITION_SECONDS = 0.15
 SETTLE_SECONDS = 0.03  # Idle OpenMP threads spin for a while before they sleep.
 SLOW_PEER_RATIO = 2.5  # A peer this much slower than the best in the warm-up is not timed.
+OWN_NUMBERING = ("edge_subgraph", "khop_in_subgraph", "reorder_graph")  # Of the nodes.
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,7 @@ class Harness(contextlib.ExitStack):
         cache.mkdir(parents=True, exist_ok=True)
 
     def start(self, name: str, python: str = sys.executable, /, **environment: str) -> Library:
+        """A variable whose value is empty is left unset."""
         settings = {"OMP_NUM_THREADS": str(self.threads)} | environment
         if name == "mxdgl" and self.threads == len(os.sched_getaffinity(0)):
             settings = environment  # As users run it: MXNet's own operators get half the cores.
@@ -79,7 +81,7 @@ class Harness(contextlib.ExitStack):
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
-            env=inherited | settings,
+            env=inherited | {key: value for key, value in settings.items() if value},
         )
         return Library(name, self.enter_context(process))
 
@@ -100,7 +102,7 @@ class Harness(contextlib.ExitStack):
         # In a model, rounding flips the odd ReLU, which changes a term of the gradient.
         precision = 1e-2 if job.endswith("_epoch") else 1e-3
         for other in able[1:]:
-            _check(samples[able[0]], samples[other], precision)
+            _check(samples[able[0]], samples[other], precision, job in OWN_NUMBERING)
         return able
 
     def time(self, libraries: list[Library]) -> list[Measurement]:
@@ -130,11 +132,12 @@ class Harness(contextlib.ExitStack):
         return [*measured[: len(ours)], min(measured[len(ours) :], key=lambda peer: peer.median)]
 
 
-def _check(ours: Path, theirs: Path, precision: float) -> None:
+def _check(ours: Path, theirs: Path, precision: float, is_unordered: bool) -> None:
     with np.load(ours) as actual, np.load(theirs) as expected:
         for key in expected:
             is_float = expected[key].dtype.kind == "f"
             tolerance = precision * np.abs(expected[key]).max() if is_float else 0
+            own, other = (np.sort(x[key]) if is_unordered else x[key] for x in (actual, expected))
             np.testing.assert_allclose(
-                actual[key], expected[key], rtol=0, atol=tolerance, err_msg=f"against {theirs.stem}"
+                own, other, rtol=0, atol=tolerance, err_msg=f"against {theirs.stem}"
             )

@@ -14,20 +14,15 @@ from comparisons import Comparison
 from harness import Harness, Library, Setting
 
 # These jobs are short, and waking a thread takes very different times.
-LEAST_ROUNDS = {"overhead": 25, "kge": 25}
+LEAST_ROUNDS = {"overhead": 25, "kge": 25, "order": 9, "hubs": 9}
 TRAINING = ("training", "training-no-dropout")
 CHARTED = ("kernels", *TRAINING)
 
 
 def parse_arguments() -> argparse.Namespace:
-    suites = [*comparisons.plans(["small"], []), *scaling.SUITES]
-    jobs = (
-        *comparisons.KERNELS,
-        *comparisons.SEGMENTS,
-        *comparisons.PRODUCTS,
-        *comparisons.EPOCHS,
-        *comparisons.KGE_STEPS,
-    )
+    plans = comparisons.plans(["small"], [])
+    suites = [*plans, *scaling.SUITES]
+    jobs = sorted({job for own_jobs, _ in plans.values() for job in own_jobs})
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peers", required=True, help="the Python that has DGL and PyTorch")
     parser.add_argument("--mxnet-peers", help="the Python that has DGL on MXNet")
@@ -41,7 +36,7 @@ def parse_arguments() -> argparse.Namespace:
         default=["small", "arxiv", "dense"],
         help=f"any of {', '.join(graphs.POWER_LAW)}, or files of id pairs",
     )
-    parser.add_argument("--files", nargs="*", default=[], help="of id pairs, for the suite 'files'")
+    parser.add_argument("--files", nargs="*", default=[], help="of id pairs, for 'files' and 'order'")
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--cache", type=Path, default=Path("build/bench"))
@@ -58,11 +53,13 @@ def parse_arguments() -> argparse.Namespace:
 
 def start_peers(harness: Harness, args: argparse.Namespace, suite: str) -> list[Library]:
     if suite == "overhead":  # What a call costs in MXNet is the floor for an extension.
-        return [harness.start("mxnet")]
+        return [harness.start("mxnet", OMP_NUM_THREADS="")]
     if suite in ("kge", "linear"):
         return [harness.start("torch", args.peers)]
     peers = [harness.start("dgl", args.peers, DGLBACKEND="pytorch")]
-    if suite in TRAINING:
+    if suite in ("transforms", "draws", "builders"):
+        return peers
+    if suite in (*TRAINING, "small-graphs"):
         return [*peers, harness.start("pyg", args.peers, DGLBACKEND="pytorch")]
     peers += [harness.start(name, args.peers) for name in ("torch", "torch_mm", "scipy")]
     peers.append(harness.start("mxnet"))
@@ -83,7 +80,8 @@ def run_suite(args: argparse.Namespace, suite: str, charted: list[Comparison]) -
     rounds = max(args.rounds, LEAST_ROUNDS.get(suite, 0))
     with Harness(args.cache, args.threads, rounds) as harness:
         if suite in scaling.SUITES:
-            yield from [] if args.jobs else scaling.SUITES[suite](harness, args.graphs)
+            names = [*args.files, *args.graphs] if suite == "order" else args.graphs
+            yield from [] if args.jobs else scaling.SUITES[suite](harness, names)
             return
         jobs, settings = comparisons.plans(args.graphs, args.files)[suite]
         rows = [(job, s) for job in jobs if job in (args.jobs or jobs) for s in settings]

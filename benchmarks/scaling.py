@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from comparisons import GATHERS, GRADIENTS, STRUCTURE, milliseconds
-from harness import Harness, Setting
+from harness import REPETITION_SECONDS, Harness, Setting
 
 MANY_THREADS = 64
 
@@ -30,6 +30,32 @@ def float16(harness: Harness, graphs: list[str]) -> Iterator[str]:
             harness.prepare([library], job, setting)
         full, half = (measurement.median for measurement in harness.time(libraries))
         yield f"| {setting} | {milliseconds(full)} | {milliseconds(half)} | {full / half:.1f} |"
+
+
+def order(harness: Harness, graphs: list[str]) -> Iterator[str]:
+    """What `reorder_graph` gains in a sum."""
+    jobs = ("copy_u_sum", "copy_u_sum_rcmk", "copy_u_sum_degree")
+    libraries = [harness.start("mxdgl") for _ in jobs]
+    yield "| Graph | As given, ms | Speed-up with `'rcmk'` | with `'degree'` |"
+    yield "|---|--:|--:|--:|"
+    for setting in map(Setting, graphs):
+        for library, job in zip(libraries, jobs, strict=True):
+            harness.prepare([library], job, setting)
+        given, rcmk, degree = (measurement.median for measurement in harness.time(libraries))
+        yield f"| {setting} | {milliseconds(given)} | {given / rcmk:.2f} | {given / degree:.2f} |"
+
+
+def hubs(harness: Harness, _: list[str]) -> Iterator[str]:
+    """What a step costs at one large hub, and at small hubs with as many edges in all."""
+    libraries = [harness.start("mxdgl") for _ in range(2)]
+    yield "| Job | Hubs of 100 edges, ms | A hub of a million, ms | Ratio |"
+    yield "|---|--:|--:|--:|"
+    for job in ("walks", "weighted_walks", "node2vec_walks"):
+        for library, graph in zip(libraries, ("small-hubs", "large-hub"), strict=True):
+            harness.prepare([library], job, Setting(graph))
+            library.ask("time", REPETITION_SECONDS)
+        small, large = (measurement.median for measurement in harness.time(libraries))
+        yield f"| `{job}` | {milliseconds(small)} | {milliseconds(large)} | {large / small:.1f} |"
 
 
 def threads(harness: Harness, graphs: list[str]) -> Iterator[str]:
@@ -77,6 +103,8 @@ def size(harness: Harness, _: list[str]) -> Iterator[str]:
 SUITES: dict[str, Callable[[Harness, list[str]], Iterator[str]]] = {
     "limit": limit,
     "float16": float16,
+    "order": order,
+    "hubs": hubs,
     "threads": threads,
     "size": size,
 }

@@ -1,14 +1,19 @@
 """The models of _mxdgl_models.py, in DGL's own layers."""
 
+from functools import partial
 from typing import Any
 
+import dgl
 import torch
 from dgl import nn
 from torch.nn import functional
 
 from graphs import CLASSES, HEAD_WIDTH, HEADS, HIDDEN, Case, initial_value
 from libraries import Training
+from libraries._dgl_structure import small_graphs
+from libraries._torch_gin import gin_training
 from libraries._torch_training import graph_of, sampled_batches, training
+from structure import DATA_SET, GRAPHS_PER_BATCH, small_graph_data
 
 
 def _training(
@@ -53,3 +58,22 @@ def sage_epoch(case: Case) -> Training:
     ]
     layers = [nn.SAGEConv(a, b, "mean", activation=f) for a, b, f in sizes]
     return _training(case, layers, case.dropout, layers[0].fc_neigh.weight, is_sampled=True)
+
+
+def gin_epoch(case: Case) -> Training:
+    graphs, (features, labels) = small_graphs(DATA_SET), small_graph_data()
+    for graph, x in zip(graphs, features, strict=True):
+        graph.ndata["x"] = torch.tensor(x)
+    data = list(zip(graphs, torch.tensor(labels), strict=True))
+
+    def read_out(layers: Any, batch: Any) -> tuple[Any, Any]:
+        graph, hidden = batch[0], batch[0].ndata["x"]
+        for layer in layers:
+            hidden = layer(graph, hidden)
+        return nn.SumPooling()(graph, hidden), batch[1]
+
+    loader = partial(dgl.dataloading.GraphDataLoader, data, batch_size=GRAPHS_PER_BATCH)
+    return gin_training(nn.GINConv, read_out, lambda shuffle: loader(shuffle=shuffle))
+
+
+gin_loader_epoch = gin_epoch

@@ -9,8 +9,10 @@ from mxdgl import ops
 from graphs import FANOUTS, HEAD_WIDTH, HEADS, Case
 from libraries import Timed
 from libraries._dgl_operators import operator_jobs
+from libraries._mxdgl_gin import gin_epoch, gin_loader_epoch  # noqa: F401
 from libraries._mxdgl_kge import complex_step, rotate_step, transe_l1_step  # noqa: F401
 from libraries._mxdgl_models import gat_epoch, gcn_epoch, sage_epoch  # noqa: F401
+from libraries._mxdgl_structure import *  # noqa: F403
 from libraries._mxnet import forward, with_gradients
 
 
@@ -78,3 +80,12 @@ def linear_backward(case: Case) -> Timed:
 
 def copy_u_sum_float16(case: Case) -> Timed:
     return forward(partial(ops.copy_u_sum, _graph(case)), case.node_data().astype(np.float16))
+
+
+def _reordered_sum(algorithm: str, case: Case) -> Timed:
+    graph = mxdgl.reorder_graph(_graph(case), algorithm)
+    return forward(partial(ops.copy_u_sum, graph), case.node_data())
+
+
+copy_u_sum_rcmk = partial(_reordered_sum, "rcmk")
+copy_u_sum_degree = partial(_reordered_sum, "degree")

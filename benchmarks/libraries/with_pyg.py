@@ -4,16 +4,21 @@ Its own sampler needs pyg-lib, which pip cannot install, so DGL samples the bloc
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
 from torch.nn import functional
 from torch_geometric import nn
+from torch_geometric.data import Data
+from torch_geometric.loader import DataLoader
 
 from graphs import CLASSES, HEAD_WIDTH, HEADS, HIDDEN, Case, initial_value
 from libraries import Training, Unsupported, with_torch
+from libraries._torch_gin import gin_training
 from libraries._torch_training import sampled_batches, training
+from structure import DATA_SET, GRAPHS_PER_BATCH, small_graph_data, small_graphs
 
 to_numpy = with_torch.to_numpy
 
@@ -81,3 +86,21 @@ def gat_epoch(case: Case) -> Training:
 def sage_epoch(case: Case) -> Training:
     layers = [nn.SAGEConv(*sizes) for sizes in _widths(case)]
     return _training(case, layers, torch.relu_, layers[0].lin_l.weight, is_sampled=True)
+
+
+def gin_epoch(case: Case) -> Training:
+    data = [
+        Data(torch.tensor(x), torch.tensor(np.stack([src, dst])), y=torch.tensor([label]))
+        for (src, dst, _), x, label in zip(small_graphs(DATA_SET), *small_graph_data(), strict=True)
+    ]
+
+    def read_out(layers: Any, batch: Any) -> tuple[Any, Any]:
+        hidden = batch.x
+        for layer in layers:
+            hidden = layer(hidden, batch.edge_index)
+        return nn.global_add_pool(hidden, batch.batch, batch.num_graphs), batch.y
+
+    return gin_training(nn.GINConv, read_out, partial(DataLoader, data, GRAPHS_PER_BATCH))
+
+
+gin_loader_epoch = gin_epoch
