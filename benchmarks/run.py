@@ -36,7 +36,9 @@ def parse_arguments() -> argparse.Namespace:
         default=["small", "arxiv", "dense"],
         help=f"any of {', '.join(graphs.POWER_LAW)}, or files of id pairs",
     )
-    parser.add_argument("--files", nargs="*", default=[], help="of id pairs, for 'files' and 'order'")
+    parser.add_argument(
+        "--files", nargs="*", default=[], help="of id pairs, for 'files' and 'order'"
+    )
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--cache", type=Path, default=Path("build/bench"))

@@ -13,6 +13,8 @@ from mxdgl.graph.core import Graph
 from mxdgl.graph.ids import MAX_LENGTH
 from scipy.spatial import KDTree
 
+_LARGEST = 1e150  # Squared distances must stay finite.
+
 
 def knn_graph(x: Any, k: int, *, dist: str = "euclidean", exclude_self: bool = False) -> Graph:
     """An edge to each point from each of the `k` nearest, or from all if there are fewer.
@@ -33,6 +35,8 @@ def knn_graph(x: Any, k: int, *, dist: str = "euclidean", exclude_self: bool = F
         norms = np.linalg.norm(points, axis=-1, keepdims=True)
         points = np.concatenate([points / np.where(norms, norms, 1), norms == 0], axis=-1)
     if points.ndim == 3:
+        if not len(points):
+            raise ValueError(f"knn_graph: a batch must not be empty, got shape {points.shape}")
         return batch(_nearest(cloud, k, exclude_self, ctx) for cloud in points)
     return _nearest(points, k, exclude_self, ctx)
 
@@ -66,10 +70,14 @@ def _points(x: Any, caller: str, ranks: tuple[int, ...]) -> tuple[NumpyArray, mx
     if points.ndim not in ranks or not points.shape[-1]:
         forms = "(N, D) or (B, N, D)" if 3 in ranks else "(N, D)"
         raise ValueError(f"{caller}: x must be {forms}, got shape {points.shape}")
-    if not np.isfinite(points).all():
-        place = np.argwhere(~np.isfinite(points))[0].tolist()
-        raise ValueError(f"{caller}: x must be finite, got {points[tuple(place)]} at {place}")
-    return points.astype(np.float64), x.ctx if isinstance(x, mx.nd.NDArray) else None
+    points = points.astype(np.float64)
+    if not (is_valid := np.abs(points) < _LARGEST).all():
+        place = np.argwhere(~is_valid)[0].tolist()
+        raise ValueError(
+            f"{caller}: x must be finite and within ±{_LARGEST}, "
+            f"got {points[tuple(place)]} at {place}"
+        )
+    return points, x.ctx if isinstance(x, mx.nd.NDArray) else None
 
 
 def _nearest(points: NumpyArray, k: int, exclude_self: bool, ctx: mx.Context | None) -> Graph:

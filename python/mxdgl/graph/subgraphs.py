@@ -15,7 +15,7 @@ from mxdgl._mxnet.dlpack import count_entries
 from mxdgl._mxnet.invoke import Operator
 from mxdgl.graph import host
 from mxdgl.graph.convert import build
-from mxdgl.graph.core import Graph
+from mxdgl.graph.core import Graph, with_parts_of
 from mxdgl.graph.edges import find_edges, has_weights
 from mxdgl.graph.ids import Ids, as_ids, as_input, warn_if_mask
 from mxdgl.graph.transform import select, to_bidirected
@@ -57,9 +57,8 @@ def edge_subgraph(
         has_src[src] = has_dst[dst] = True
         src, dst = (np.cumsum(has_src) - 1)[src], (np.cumsum(has_dst) - 1)[dst]
     shape = np.count_nonzero(has_dst), np.count_nonzero(has_src)
-    result = Graph(
-        build(src, dst, values if has_weights(graph) else None, shape, graph.ctx, caller)
-    )
+    built = build(src, dst, values if has_weights(graph) else None, shape, graph.ctx, caller)
+    result = Graph(built) if relabel_nodes else with_parts_of(graph, built)
     if not return_mapping:
         return result
     if has_weights(graph):

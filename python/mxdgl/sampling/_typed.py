@@ -78,7 +78,7 @@ class TypedGraph:
     def reversed(self) -> dict[Relation, CSRNDArray]:
         """For each relation, a graph whose rows are its sources' edges, sorted, with their ids."""
         return {
-            relation: derive(graph, "reversed", partial(_REVERSE, {"graph": graph}, {}))
+            relation: derive(graph, "reversed", partial(_reverse, graph))
             for relation, graph in self.graphs.items()
         }
 
@@ -135,6 +135,12 @@ class TypedGraph:
                 raise ValueError(f"{self.caller}: {argument} has the unknown {kind} {key!r}")
 
 
+def _reverse(graph: CSRNDArray) -> CSRNDArray:
+    result = _REVERSE({"graph": graph}, {})
+    result.wait_to_read()  # MXNet raises an error only once, so a failed result must not be kept.
+    return result
+
+
 class _Counts:
     """The numbers of nodes and of edges of some graphs, which are looked up only when asked."""
 
@@ -151,6 +157,9 @@ class PerGraph(Generic[T]):
     def __init__(self, prepare: Callable[[TypedGraph], T]) -> None:
         self._prepare = prepare
         self._kept: tuple[object, TypedGraph, T] | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_kept": None}  # A copy would hold other graphs under the same ids.
 
     def __call__(self, g: TypedGraph, *, depends_on_edges: bool = True) -> T:
         kept = self._kept

@@ -24,13 +24,14 @@ class GraphDataLoader(Epochs, mx.gluon.data.DataLoader):
     last. `mx.random.seed` fixes the order.
 
     Args:
-        graphs: The data set. The loader packs a copy of it.
+        graphs: The data set, of which the loader packs a copy. Each graph is one part of its batch,
+            even if it is a batch itself.
         batch_size: How many graphs make a batch.
         shuffle: Whether each epoch has a new order.
         drop_last: Whether to leave out a last batch that is short.
         node_features: A list with an array for each graph, or one array that joins them.
         edge_features: Likewise, with a row for each edge id.
-        labels: An array with a row for each graph.
+        labels: An array with a row for each graph. Python's floats become float32.
         batch_num_nodes: Whether a batch has `graph.batch_num_nodes()`, which pooling needs inside
             a hybridized model.
         use_ddp: Whether the ranks of a job split the graphs between them. All pass the same graphs,
@@ -107,7 +108,8 @@ def _split(given: Any, counts: NumpyArray, name: str) -> list[NumpyArray]:
                 raise ValueError(
                     f"{_CALLER}: {name} of graph {i} must have the shape {shape}, got {array.shape}"
                 )
-        packed = np.concatenate(arrays)
+        # An empty list would otherwise turn all the rest into float64.
+        packed = np.concatenate([array for array in arrays if len(array)] or arrays)
     return np.split(_check_numbers(packed, name), counts.cumsum()[:-1])
 
 
@@ -119,10 +121,15 @@ def _labels(given: Any, count: int) -> NumpyArray:
             f"{_CALLER}: labels must have a row for each of the {count} graphs, "
             f"got shape {labels.shape}"
         )
-    return labels
+    is_typed = hasattr(given, "dtype") or any(hasattr(row, "dtype") for row in given)
+    return labels if is_typed or labels.dtype.kind != "f" else labels.astype(np.float32)
 
 
 def _check_numbers(array: NumpyArray, name: str) -> NumpyArray:
     if array.dtype.kind not in "fiub":
         raise TypeError(f"{_CALLER}: {name} must hold real numbers, got {array.dtype}")
-    return array
+    if array.dtype != np.uint64:
+        return array
+    if (largest := int(array.max(initial=0))) >= 2**63:  # MXNet has no uint64.
+        raise ValueError(f"{_CALLER}: {name} must fit int64, got {largest}")
+    return array.astype(np.int64)

@@ -60,3 +60,10 @@ def test_bad_input():
         mxdgl.batch([joined, []])
     with raises("batch: at most 2147483646 nodes fit, got 4000000000"):
         mxdgl.batch([mxdgl.from_edges([], [], (2 * 10**9, 1))] * 2)
+
+
+def test_a_subgraph_of_all_nodes_stays_a_batch():
+    joined = mxdgl.batch([mxdgl.from_edges([0, 1], [1, 2])] * 3)
+    kept = mxdgl.edge_subgraph(joined, [2, 3, 5], relabel_nodes=False)
+    assert kept.batch_num_edges().asnumpy().tolist() == [0, 2, 1]
+    assert mxdgl.edge_subgraph(joined, [2, 3, 5]).batch_size == 1

@@ -52,7 +52,9 @@ def test_bad_input():
     for pattern, function, arguments, options in [
         ("k must be positive", mxdgl.knn_graph, [POINTS, 0], {}),
         ("dist must be", mxdgl.knn_graph, [POINTS, 1], {"dist": "l1"}),
-        (r"x must be finite, got nan at \[0, 1\]", mxdgl.knn_graph, [[[0, np.nan]], 1], {}),
+        (r"x must be finite .* got nan at \[0, 1\]", mxdgl.knn_graph, [[[0, np.nan]], 1], {}),
+        (r"x must be finite .* got 1e\+200", mxdgl.knn_graph, [[[0], [1e200]], 2], {}),
+        ("a batch must not be empty", mxdgl.knn_graph, [np.zeros((0, 3, 2)), 1], {}),
         (r"x must be \(N, D\), got shape \(3,\)", mxdgl.radius_graph, [POINTS[0], 1], {}),
         ("r must be at least 0", mxdgl.radius_graph, [POINTS, np.nan], {}),
     ]:

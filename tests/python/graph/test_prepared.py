@@ -1,5 +1,8 @@
 """What a graph keeps must never be taken for another graph's, or outlive its edges."""
 
+import copy
+import pickle
+
 import mxdgl
 import mxnet as mx
 import numpy as np
@@ -7,7 +10,7 @@ import pytest
 from mxdgl import sampling
 
 from support.arrays import floats, hub_edges, plain_graph
-from support.checks import assert_close, run_python
+from support.checks import assert_close, raises, run_python
 
 SIZE = 50
 RNG = np.random.default_rng(0)
@@ -137,3 +140,20 @@ def test_it_is_made_once_and_freed_with_the_graph():
     assert np.allclose(
         [built - start, used - built, again - used, freed - start], expected, atol=1.5
     )
+
+
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))])
+def test_a_copied_sampler_draws_from_the_graph_that_it_is_given(duplicate):
+    graph, sampler = mxdgl.from_edges([1], [0], 10), sampling.NeighborSampler([1])
+    sampler.sample(graph, [0])
+    sampler = duplicate(sampler)
+    mxdgl.from_edges([2], [0], 10).copyto(graph)
+    assert sampler.sample(graph, [0])[0].asnumpy().tolist() == [0, 2]
+
+
+def test_a_malformed_graph_is_refused_each_time():
+    storage = ([0, 1], [1, 7], [0, 1, 2, 2])
+    graph = mxdgl.Graph(mx.nd.sparse.csr_matrix(storage, shape=(3, 3), dtype="int64"))
+    for _ in range(2):
+        with raises(r"columns of graph must be in \[0, 3\)"):
+            sampling.random_walk(graph, [1], 2).asnumpy()

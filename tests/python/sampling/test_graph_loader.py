@@ -94,8 +94,25 @@ def test_under_estimator(loss):
         ("as one array, edge_features must have", {"edge_features": np.ones(23)}),
         ("labels must have a row for each of the 23", {"labels": [1]}),
         ("labels must hold real numbers", {"labels": ["a"] * 23}),
+        ("labels must fit int64", {"labels": np.full(23, 2**63, "uint64")}),
     ],
 )
 def test_bad_input(pattern, options):
     with raises(f"GraphDataLoader: {pattern}"):
         GraphDataLoader(**{"graphs": GRAPHS} | options)
+
+
+@pytest.mark.parametrize(
+    "options, expected",
+    [
+        ({"labels": [0.5, 1.5]}, np.float32([0.5, 1.5])),
+        ({"labels": [[0.5], [1.5]]}, np.float32([[0.5], [1.5]])),
+        ({"labels": np.float64([0.1, 1.5])}, np.float64([0.1, 1.5])),
+        ({"labels": np.uint64([2**60 + 1, 1])}, np.int64([2**60 + 1, 1])),
+        ({"edge_features": [np.float32([3]), []]}, np.float32([3])),
+    ],
+)
+def test_types(options, expected):
+    graphs = [mxdgl.from_edges([0], [1]), mxdgl.from_edges([], [], 2)]
+    [(_, result)] = GraphDataLoader(graphs, 2, **options)
+    assert result.dtype == expected.dtype and np.array_equal(result.asnumpy(), expected)
