@@ -119,10 +119,10 @@ def make_csr(
     """A CSRNDArray that keeps parallel edges and stored zeros, as only this constructor does."""
     if parent_degrees is not None:
         indptr = np.concatenate([indptr, parent_degrees])
+    # Given NumPy arrays, MXNet would copy each twice.
+    parts = as_operand(values), *(as_operand(np.asarray(x, np.int64)) for x in (indices, indptr))
     with mx.np_shape(True):
-        return mx.nd.sparse.csr_matrix(
-            (values, indices, indptr), shape=shape, ctx=ctx, dtype=mxnet_type(values)
-        )
+        return mx.nd.sparse.csr_matrix(parts, shape=shape, ctx=ctx, dtype=mxnet_type(values))
 
 
 def read_indptr(csr: CSRNDArray) -> tuple[NumpyArray, NumpyArray | None]:
@@ -158,5 +158,7 @@ def empty_csr(shape: Sequence[int]) -> CSRNDArray:
 
 def as_operand(vector: NumpyArray) -> mx.nd.NDArray:
     """A vector in host memory, for an operator that is waited for. A long one is not copied."""
-    is_worth_it = len(vector) > 1 << 16 and vector.dtype == mxnet_type(vector)
-    return Borrowed(vector) if is_worth_it else from_numpy(vector, mx.cpu())
+    is_long = vector.ndim == 1 and len(vector) > 1 << 16
+    if is_long and vector.dtype.kind in "iuf" and vector.dtype == mxnet_type(vector):
+        return Borrowed(vector)
+    return from_numpy(vector, mx.cpu())

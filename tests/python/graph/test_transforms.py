@@ -1,5 +1,7 @@
 """Each transform against NumPy, on lists of edges in order of id."""
 
+import pickle
+
 import mxdgl
 import mxnet as mx
 import networkx as nx
@@ -281,9 +283,9 @@ def test_malformed_graphs_are_refused():
                 call(graph)
 
 
-def test_working_memory_is_within_one_and_a_half_results():
+def test_working_memory_is_within_one_and_a_half_results(tmp_path):
     code = """
-        import re, mxdgl, mxnet as mx, numpy as np
+        import os, re, mxdgl, mxnet as mx, numpy as np
         from pathlib import Path
 
         def size(field):
@@ -294,12 +296,14 @@ def test_working_memory_is_within_one_and_a_half_results():
         dst[::2] = 0
         graph, some = mxdgl.from_edges(src, dst), np.arange(0, len(src), 9)
         both = mxdgl.to_bidirected(mxdgl.from_edges(src, src[::-1]))
+        mxdgl.io.save_graph(os.environ["FILE"], graph)
         for call in (
             lambda: mxdgl.from_edges(src, dst), graph.reverse, graph.edges,
             lambda: mxdgl.add_self_loops(graph), lambda: mxdgl.add_reverse_edges(graph),
             lambda: mxdgl.remove_self_loops(graph), lambda: mxdgl.remove_edges(graph, some),
             lambda: mxdgl.to_bidirected(both), lambda: mxdgl.batch([graph, graph]),
             lambda: mxdgl.unbatch(graph)[0], lambda: mxdgl.reorder_graph(graph, "degree"),
+            lambda: mxdgl.io.load_graph(os.environ["FILE"]),
         ):
             mx.nd.waitall()
             Path("/proc/self/clear_refs").write_text("5")
@@ -308,5 +312,19 @@ def test_working_memory_is_within_one_and_a_half_results():
             print((size("VmHWM") - before) / (16 * count))
             del result
     """
-    ratios = run_python(code=code, MALLOC_MMAP_THRESHOLD_="1000000").stdout.split()
-    assert len(ratios) == 11 and all(0.5 < float(ratio) < 2.5 for ratio in ratios), ratios
+    variables = {"MALLOC_MMAP_THRESHOLD_": "1000000", "FILE": str(tmp_path / "graph.npz")}
+    ratios = run_python(code=code, **variables).stdout.split()
+    assert len(ratios) == 12 and all(0.5 < float(ratio) < 2.5 for ratio in ratios), ratios
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float64", "int8", "uint8", "int64"])
+def test_a_long_graph_survives_pickling(dtype):
+    rng = np.random.RandomState(0)
+    graph = mxdgl.from_edges(*rng.randint(500, size=(2, 70_000)))
+    values = rng.randint(100, size=70_000).astype(dtype)
+    parts = (values, graph.indices.asnumpy(), graph.indptr.asnumpy())
+    weighted = mxdgl.Graph(mx.nd.sparse.csr_matrix(parts, shape=graph.shape, dtype=dtype))
+    copy = pickle.loads(pickle.dumps(weighted))
+    assert copy.dtype == np.dtype(dtype)
+    for got, expected in zip((copy.data, copy.indices, copy.indptr), parts, strict=True):
+        np.testing.assert_array_equal(got.asnumpy(), expected)
