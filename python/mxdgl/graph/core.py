@@ -125,7 +125,7 @@ class Graph(CSRNDArray):
         return src, dst
 
     def find_edges(self, eids: Ids) -> tuple[mx.nd.NDArray, mx.nd.NDArray]:
-        """The sources and the destinations of the edges `eids`. It reads the whole graph."""
+        """The sources and the destinations of the edges `eids`."""
         src, dst, _ = find_edges(self, _at_least_1d(eids), "find_edges")
         return src, dst
 

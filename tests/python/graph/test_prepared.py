@@ -157,3 +157,19 @@ def test_a_malformed_graph_is_refused_each_time():
     for _ in range(2):
         with raises(r"columns of graph must be in \[0, 3\)"):
             sampling.random_walk(graph, [1], 2).asnumpy()
+
+
+def test_edges_follow_a_change_of_ids():
+    src, dst = np.array([3, 2, 1, 0]), np.array([0, 1, 1, 2])
+    graph = mxdgl.Graph(plain_graph(src, dst, (4, 4)))
+    for ids in [2, 0, 3, 1], [0, 1, 2, 3], [3, 0, 0, 1], [0, 9, 1, 2], [1, 3, 2, 0]:
+        plain_graph(src, dst, (4, 4), np.array(ids)).copyto(graph)
+        order = np.argsort(ids, kind="stable")
+        first = [ids.index(each) for each in ids]
+        for _ in range(2):
+            assert np.array_equal([x.asnumpy() for x in graph.edges()], [src[order], dst[order]])
+            found = [x.asnumpy() for x in graph.find_edges(ids)]
+            assert np.array_equal(found, [src[first], dst[first]])
+        for missing in {-1, 2, 4} - set(ids):
+            with raises(str(missing), ValueError):
+                graph.find_edges([missing])
