@@ -42,6 +42,7 @@ DRAWS = (
     "node2vec_walks",
     "negative_pairs",
 )
+BLOCKS = ("edge_blocks", "infer_layerwise")
 # These bring their own inputs.
 BUILDERS = ("batch", "unbatch", "knn_graph", "radius_graph", "from_networkx")
 SMALL_GRAPHS = ("gin_epoch", "gin_loader_epoch")
@@ -62,6 +63,7 @@ def plans(graphs: list[str], files: list[str]) -> dict[str, Plan]:
         "kge": (KGE_STEPS, usual[:1]),
         "transforms": (TRANSFORMS, usual),
         "draws": (DRAWS, usual),
+        "blocks": (BLOCKS, usual),
         "builders": (BUILDERS, usual[:1]),
         "small-graphs": (SMALL_GRAPHS, usual[:1]),
         "files": (KERNELS, list(map(Setting, files))),

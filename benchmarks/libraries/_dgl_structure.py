@@ -130,6 +130,35 @@ def weighted_blocks(case: Case) -> Timed:
     return _on_seeds(case, lambda *given: sampler.sample_blocks(*given)[2][-1])
 
 
+def edge_blocks(case: Case) -> Timed:
+    sampler = dgl.dataloading.as_edge_prediction_sampler(
+        dgl.dataloading.NeighborSampler([structure.FANOUT] * 2),
+        exclude="self",
+        negative_sampler=dgl.dataloading.negative_sampler.PerSourceUniform(1),
+    )
+
+    def positive_sources(graph: Any, eids: Any) -> Any:
+        positive = sampler.sample(graph, eids)[1]
+        return positive.ndata[dgl.NID][positive.edges()[0]]
+
+    return _on_seeds(case, positive_sources)
+
+
+def infer_layerwise(case: Case) -> Timed:
+    """DGL has no such function, so this is the loop that its users write."""
+    graph, sampler = _prebuilt(case), dgl.dataloading.MultiLayerFullNeighborSampler(1)
+
+    def apply_layer(hidden: Any) -> Any:
+        result = torch.empty_like(hidden)
+        for nodes in graph.nodes().split(4096):
+            sources, _, (block,) = sampler.sample_blocks(graph, nodes)
+            result[nodes] = dgl.ops.copy_u_mean(block, hidden[sources])
+        return result
+
+    features = torch.tensor(case.node_data())
+    return lambda: [apply_layer(apply_layer(features))]
+
+
 def negative_pairs(case: Case) -> Timed:
     graph, count = _prebuilt(case), structure.NEGATIVES
     return lambda: list(dgl.sampling.global_uniform_negative_sampling(graph, count)[:0])

@@ -106,6 +106,25 @@ def weighted_blocks(case: Case) -> Timed:
     return _on_seeds(case, lambda *given: sampler.sample_blocks(*given)[2][-1])
 
 
+def edge_blocks(case: Case) -> Timed:
+    sampler = sampling.as_edge_prediction_sampler(
+        sampling.NeighborSampler([structure.FANOUT] * 2),
+        exclude="self",
+        negative_sampler=sampling.PerSourceUniform(1),
+    )
+
+    def positive_sources(graph: mxdgl.Graph, eids: Any) -> Any:
+        _, positive, _, blocks = sampler.sample(graph, eids)
+        return blocks[-1].dst_nodes[positive.edges()[0]]
+
+    return _on_seeds(case, positive_sources)
+
+
+def infer_layerwise(case: Case) -> Timed:
+    layers = [mxdgl.ops.copy_u_mean] * 2
+    return _timed(sampling.infer_layerwise, _graph(case), layers, case.node_data())
+
+
 def negative_pairs(case: Case) -> Timed:
     graph, count = _graph(case), structure.NEGATIVES
     return _timed(lambda: sampling.global_uniform_negative_sampling(graph, count)[:0])

@@ -17,6 +17,8 @@ from libraries._mxnet import forward, with_gradients
 
 
 def to_numpy(result: Any) -> Any:
+    if isinstance(result, np.ndarray):
+        return result
     return result.asnumpy() if result.stype == "default" else result.in_degrees().asnumpy()
 
 
