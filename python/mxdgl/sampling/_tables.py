@@ -6,7 +6,7 @@ from typing import Any
 
 import mxnet as mx
 import numpy as np
-from mxdgl._mxnet.arrays import from_numpy
+from mxdgl._mxnet.arrays import NumpyArray, filled, from_numpy, mxnet_type
 from mxdgl._mxnet.indexing import select_rows, take_would_densify
 from mxdgl._storage import ShardedTable
 from mxdgl.graph import Graph, as_ids
@@ -64,8 +64,17 @@ def gather(table: Any, ids: Any, argument: str, ctx: mx.Context) -> Callable[[],
     if isinstance(table, ShardedTable):
         result = select_rows(lambda: table[rows], ctx)
     else:
-        result = from_numpy(np.asarray(table.take(rows, axis=0)), ctx)
+        result = _take(np.asarray(table), rows, ctx)
     return lambda: result
+
+
+def _take(table: NumpyArray, rows: NumpyArray, ctx: mx.Context) -> mx.nd.NDArray:
+    """Copies the rows straight into MXNet's memory, unless their type must change."""
+    if table.dtype.kind != "f" or table.dtype != mxnet_type(table):
+        return from_numpy(table.take(rows, axis=0), ctx)
+    # In its default mode, NumPy would fill a buffer first. The rows are already checked.
+    shape = (*rows.shape, *table.shape[1:])
+    return filled(shape, lambda out: table.take(rows, 0, out, "clip"), ctx, mxnet_type(table))
 
 
 def _unrecorded(take: Callable[[], mx.nd.NDArray], ctx: mx.Context) -> mx.nd.NDArray:
