@@ -4,6 +4,7 @@ On a rectangular graph, `features` has a row for each source, and the destinatio
 sources. Where they are not, pass a pair of source and destination features.
 """
 
+from mxdgl.nn._base import GraphLayer
 from mxdgl.nn.appnp_conv import APPNPConv
 from mxdgl.nn.dropout import Dropout
 from mxdgl.nn.embedding import NodeEmbedding
@@ -25,6 +26,7 @@ __all__ = [
     "GATConv",
     "GINConv",
     "GraphConv",
+    "GraphLayer",
     "HeteroGraphConv",
     "Linear",
     "MaxPooling",
