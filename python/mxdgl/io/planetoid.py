@@ -1,9 +1,7 @@
 """The Planetoid format of Yang, Cohen and Salakhutdinov, in which Cora and Citeseer come."""
 
 import collections
-import pickle
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,23 +9,11 @@ import numpy as np
 import scipy.sparse
 from mxdgl._mxnet.arrays import NumpyArray
 from mxdgl._storage import FilePath
-from mxdgl.graph import Graph, as_ids, from_edges, to_bidirected
+from mxdgl.graph import as_ids, from_edges, to_bidirected
+from mxdgl.io._unpickler import ArrayUnpickler
+from mxdgl.io.datasets import NodeDataset
 
 _NUM_VALIDATION = 500
-
-
-@dataclass(frozen=True)
-class NodeDataset:
-    """A graph with labelled nodes. The splits are arrays of node ids."""
-
-    graph: Graph
-    features: NumpyArray
-    labels: NumpyArray
-    """-1 for a node that has none."""
-    num_classes: int
-    train_ids: NumpyArray
-    val_ids: NumpyArray
-    test_ids: NumpyArray
 
 
 def read_planetoid(folder: FilePath, name: str) -> NodeDataset:
@@ -77,23 +63,17 @@ class _PickledCsr:
     """Receives the fields of a csr_matrix, so that SciPy sees them only once they are checked."""
 
 
-class _Unpickler(pickle.Unpickler):
-    def find_class(self, module: str, name: str) -> Any:
-        match module, name:
-            case ("numpy", "ndarray" | "dtype") | ("numpy.core.multiarray", "_reconstruct"):
-                return super().find_class(module, name)
-            case ("scipy.sparse.csr" | "scipy.sparse._csr", "csr_matrix"):
-                return _PickledCsr
-            case ("collections", "defaultdict"):
-                return collections.defaultdict
-            case ("__builtin__" | "builtins", "list"):
-                return list
-        raise pickle.UnpicklingError(f"it asks for {module}.{name}, which the format does not use")
+_ALLOWED = {
+    ("scipy.sparse.csr", "csr_matrix"): _PickledCsr,
+    ("scipy.sparse._csr", "csr_matrix"): _PickledCsr,
+    ("collections", "defaultdict"): collections.defaultdict,
+    ("builtins", "list"): list,
+}
 
 
 def _unpickle(path: Path) -> Any:
     with path.open("rb") as file:
-        return _Unpickler(file, encoding="latin1").load()
+        return ArrayUnpickler(file, _ALLOWED).load()
 
 
 def _read_matrix(path: Path) -> NumpyArray:
@@ -106,7 +86,7 @@ def _read_matrix(path: Path) -> NumpyArray:
         matrix = sparse.toarray()
     if not isinstance(matrix, np.ndarray) or matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
         raise ValueError("it must hold a matrix of numbers")
-    return matrix
+    return np.asarray(matrix)
 
 
 def _read_links(path: Path) -> tuple[int, NumpyArray, NumpyArray]:

@@ -7,23 +7,8 @@ from pathlib import Path
 import numpy as np
 from mxdgl._mxnet.arrays import NumpyArray
 from mxdgl._storage import FilePath
-from mxdgl.graph import Graph, as_ids, from_edges
-
-
-@dataclass(frozen=True)
-class GraphDataset:
-    """Labelled graphs. Each list has an entry for each graph."""
-
-    graphs: list[Graph]
-    node_features: list[NumpyArray]
-    """float32: one-hot node labels and then node attributes, or ones if there are neither."""
-    edge_types: list[NumpyArray]
-    """By edge id, from 0. All are 0 if the edges have no labels."""
-    num_edge_types: int
-    labels: NumpyArray
-    """Indices into `classes`."""
-    classes: NumpyArray
-    """The distinct labels in the file, ascending."""
+from mxdgl.graph import as_ids, from_edges
+from mxdgl.io.datasets import GraphDataset
 
 
 def read_tu(folder: FilePath) -> GraphDataset:

@@ -57,3 +57,10 @@ def test_published_counts():
     assert (len(data.graphs), data.labels.sum(), data.num_edge_types) == (188, 125, 4)
     assert sum(graph.num_edges for graph in data.graphs) == 7442
     assert sum(map(len, data.node_features)) == 3371 and data.node_features[0].shape[1] == 7
+
+
+def test_a_subset(tmp_path):
+    data = read_tu(write(tmp_path))
+    part = data.subset([2, 1])
+    assert part.graphs[0] is data.graphs[2] and part.node_features[0] is data.node_features[2]
+    assert (part.labels.tolist(), [x.tolist() for x in part.edge_types]) == ([1, 0], [[1], []])
