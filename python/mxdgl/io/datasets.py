@@ -1,7 +1,7 @@
 """What the readers of public data sets return, for tasks on graphs, on nodes and on links."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from mxdgl._mxnet.arrays import NumpyArray
@@ -28,9 +28,9 @@ class GraphDataset:
     train_ids: NumpyArray | None = None
     val_ids: NumpyArray | None = None
     test_ids: NumpyArray | None = None
-    node_data: dict[str, Sequence[NumpyArray]] = field(default_factory=dict)
-    """Any further arrays with a row for each node, by name."""
-    edge_data: dict[str, Sequence[NumpyArray]] = field(default_factory=dict)
+    node_data: dict[str, Sequence[NumpyArray]] | None = None
+    """From `read_ogb`, any further arrays with a row for each node, by name."""
+    edge_data: dict[str, Sequence[NumpyArray]] | None = None
 
     def subset(self, ids: Ids) -> "GraphDataset":
         """The graphs `ids` in that order, with their features and labels, and without a split."""
@@ -51,8 +51,8 @@ class GraphDataset:
             train_ids=None,
             val_ids=None,
             test_ids=None,
-            node_data={name: take(entries) for name, entries in self.node_data.items()},
-            edge_data={name: take(entries) for name, entries in self.edge_data.items()},
+            node_data=self.node_data and {name: take(x) for name, x in self.node_data.items()},
+            edge_data=self.edge_data and {name: take(x) for name, x in self.edge_data.items()},
         )
 
 
@@ -70,9 +70,9 @@ class NodeDataset:
     test_ids: NumpyArray
     edge_features: NumpyArray | None = None
     """By edge id."""
-    node_data: dict[str, NumpyArray] = field(default_factory=dict)
-    """Any further arrays with a row for each node, by name."""
-    edge_data: dict[str, NumpyArray] = field(default_factory=dict)
+    node_data: dict[str, NumpyArray] | None = None
+    """From `read_ogb`, any further arrays with a row for each node, by name."""
+    edge_data: dict[str, NumpyArray] | None = None
 
 
 @dataclass(frozen=True)
@@ -86,6 +86,6 @@ class LinkDataset:
     test: dict[str, NumpyArray]
     edge_features: NumpyArray | None = None
     """By edge id."""
-    node_data: dict[str, NumpyArray] = field(default_factory=dict)
-    """Any further arrays with a row for each node, by name."""
-    edge_data: dict[str, NumpyArray] = field(default_factory=dict)
+    node_data: dict[str, NumpyArray] | None = None
+    """From `read_ogb`, any further arrays with a row for each node, by name."""
+    edge_data: dict[str, NumpyArray] | None = None

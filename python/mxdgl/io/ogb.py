@@ -1,5 +1,6 @@
 """Folders of the Open Graph Benchmark (Hu et al., 2020), for tasks on graphs, nodes and links."""
 
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -91,7 +92,11 @@ def _graph_targets(folder: Folder, scheme: Path, count: int, is_code: bool) -> d
     else:
         labels = _ogb.read_labels(folder, count).astype(np.float32, copy=False)
         classes = _classes(labels)
-    return {"labels": labels, "classes": classes, **_split_ids(scheme, count)}
+    ids = _split_ids(scheme, count)
+    # Nothing else shows that a gunzipped list of ids was cut short.
+    if (listed := sum(map(len, ids.values()))) != count:
+        warnings.warn(f"{scheme} lists {listed} graphs, but there are {count}", stacklevel=3)
+    return {"labels": labels, "classes": classes, **ids}
 
 
 def _node_targets(folder: Folder, scheme: Path, count: int) -> dict[str, Any]:

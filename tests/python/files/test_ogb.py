@@ -121,6 +121,16 @@ def test_published_directions_under_any_name(tmp_path, name, files, is_doubled):
         assert pairs(data.graph) == (BOTH_WAYS if is_doubled else AS_STORED)[0]
 
 
+def test_a_lookalike_with_both_directions_is_not_doubled(tmp_path):
+    data = read_ogb(write(tmp_path, ONE_GRAPH | link_split("target") | {"raw/edge": "0,1\n1,0\n"}))
+    assert pairs(data.graph) == [(0, 1), (1, 0)]
+
+
+def test_a_split_that_leaves_graphs_out(tmp_path):
+    with pytest.warns(UserWarning, match="scaffold lists 2 graphs, but there are 3"):
+        assert molecules(tmp_path, {"split/scaffold/train": "2"}).train_ids.tolist() == [2]
+
+
 def test_graphs_without_node_features(tmp_path):
     data = molecules(tmp_path, NO_SCAFFOLD | id_split("species") | {"raw/node-feat": None})
     assert list(map(pairs, data.graphs)) == BOTH_WAYS

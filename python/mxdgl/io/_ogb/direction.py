@@ -13,7 +13,8 @@ _ADVICE = "Give add_reverse_edges=True to add each edge's reverse, or False to k
 def lacks_reverse_edges(folder: Folder, published: Published | None, raw: RawGraphs) -> bool:
     is_molecules = published is MOLECULES or (folder.task == "graph" and _has_atoms_and_bonds(raw))
     if published and not is_molecules:
-        return published.stores_one_direction
+        # A user's own folder may look like a published one, and yet have both directions.
+        return published.stores_one_direction and not _is_symmetric(raw)
     if folder.is_binary and not is_molecules:
         return False
     paired, total = _count_pairs(raw)
@@ -27,7 +28,8 @@ def lacks_reverse_edges(folder: Folder, published: Published | None, raw: RawGra
     if not is_molecules and not paired:
         raise ValueError(
             f"{folder.path} is not a known data set, and none of its edges has a reverse, so it "
-            f"may be directed or may store undirected edges once. {_ADVICE}"
+            f"may be directed or may store undirected edges once. {_ADVICE}. If it is a "
+            f"published one, a file is missing: raw/ has only {', '.join(sorted(folder.tables))}"
         )
     return is_molecules
 
@@ -39,6 +41,14 @@ def _has_atoms_and_bonds(raw: RawGraphs) -> bool:
         "feat" in data and data["feat"].shape[1:] == (width,) and data["feat"].dtype.kind in "iu"
         for data, width in expected
     )
+
+
+def _is_symmetric(raw: RawGraphs) -> bool:
+    src, dst = raw.edges.T
+    if src.sum() != dst.sum():  # This spares the large data sets a sort of their edges.
+        return False
+    paired, total = _count_pairs(raw)
+    return paired == total
 
 
 def _count_pairs(raw: RawGraphs) -> tuple[int, int]:

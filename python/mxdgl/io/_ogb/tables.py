@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from mxdgl._mxnet.arrays import NumpyArray
 
-_CHUNK_ROWS = 1 << 16
+_CHUNK_ROWS = 1 << 14
 _DAMAGE = (EOFError, gzip.BadGzipFile, zipfile.BadZipFile, zlib.error)
 
 
@@ -41,8 +41,11 @@ def read_strings(path: Path) -> list[str]:
 
 
 def read_npz(path: Path, *required: str) -> dict[str, NumpyArray]:
-    with _explained(path), np.lib.npyio.NpzFile(str(path)) as archive:
-        arrays = dict(archive)
+    with _explained(path), path.open("rb") as file:
+        if not zipfile.is_zipfile(file):  # np.load would call it a pickle.
+            raise zipfile.BadZipFile("it is not a whole npz archive")
+        file.seek(0)
+        arrays = dict(np.load(file))
     for name in required:
         if name not in arrays:
             raise ValueError(f"{path} must have an array {name!r}, but has {sorted(arrays)}")
@@ -86,7 +89,8 @@ def _to_numbers(frame: Any, float_type: type, allow_missing: bool) -> NumpyArray
     cells: NumpyArray = frame.to_numpy()
     if cells.dtype.kind in "bi" or not len(cells):
         return cells
-    numbers: NumpyArray = frame.apply(pd.to_numeric, errors="coerce").to_numpy(float_type)
+    parsed = frame if cells.dtype.kind == "f" else frame.apply(pd.to_numeric, errors="coerce")
+    numbers: NumpyArray = parsed.to_numpy(float_type)
     is_wrong = np.isnan(numbers) & (frame.notna().to_numpy() if allow_missing else True)
     if is_wrong.any():
         row, column = np.argwhere(is_wrong)[0]
