@@ -8,6 +8,7 @@ from mxdgl import _mxnet, convert, transform  # noqa: F401  (_mxnet imports MXNe
 
 # isort: split
 from mxdgl import distributed, io, kge, nn, ops, optim, runtime, sampling
+from mxdgl._mxnet.export import export
 from mxdgl._version import __version__
 from mxdgl.graph import (
     Graph,
@@ -37,6 +38,7 @@ __all__ = [
     "batch",
     "distributed",
     "edge_subgraph",
+    "export",
     "from_edges",
     "from_networkx",
     "from_scipy",

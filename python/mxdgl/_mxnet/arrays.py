@@ -26,6 +26,17 @@ def shape_of(array: mx.nd.NDArray) -> tuple[int, ...]:
     return tuple(lengths[: ndim.value])
 
 
+def leaves(value: Any) -> list[Any]:
+    """The items of nested lists and tuples, without None, in the order that Gluon takes them."""
+    found = []
+    for item in value if isinstance(value, (list, tuple)) else [value]:
+        if isinstance(item, (list, tuple)):
+            found += leaves(item)
+        elif item is not None:
+            found.append(item)
+    return found
+
+
 def shallow_copy(array: mx.nd.NDArray) -> NDArrayHandle:
     """A new handle to the same storage."""
     handle = NDArrayHandle()

@@ -25,6 +25,15 @@ def name_of(registry_name: str) -> str:
     return (name.value or b"").decode()
 
 
+@functools.cache
+def is_declared(registry_name: str) -> bool:
+    """Whether the operator is the plugin's."""
+    try:
+        return bool(name_of(registry_name))
+    except ValueError:
+        return False
+
+
 @functools.lru_cache(maxsize=256)
 def inputs_of(registry_name: str, *attributes: tuple[str, str]) -> list[Input]:
     """The inputs that go with these attributes. There are none if the attributes are invalid."""

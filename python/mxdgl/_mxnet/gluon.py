@@ -26,6 +26,19 @@ def is_initialized(parameter: mx.gluon.Parameter) -> bool:
     return parameter._data is not None
 
 
+def is_deferred(parameter: mx.gluon.Parameter) -> bool:
+    return bool(parameter._deferred_init)
+
+
+def is_hybridized(block: mx.gluon.HybridBlock) -> bool:
+    return block._active or isinstance(block, mx.gluon.SymbolBlock)
+
+
+def parameter_contexts(block: mx.gluon.Block) -> set[mx.Context]:
+    ready = (x for x in parameters_by_path(block).values() if is_initialized(x) or is_deferred(x))
+    return {ctx for parameter in ready for ctx in parameter.list_ctx()}
+
+
 def parameters_by_path(block: mx.gluon.Block) -> dict[str, mx.gluon.Parameter]:
     """Parameters by their attribute paths, since generated names differ from run to run."""
     return block._collect_params_with_prefix()

@@ -59,7 +59,7 @@ def identity_guard(data: Tensor) -> Tensor:
         if data.attr("op_name") in ("_copy", "Dropout"):
             # Binding for inference removes identities, and fails on two in a row.
             return symbols.builtin("_mul_scalar", data, scalar=1, **unique)
-        return mx.sym.identity(data, **unique)
+        return mx.sym.identity(data.as_nd_ndarray(), **unique)
     # Imperatively, only a leaf can have grad_req='add'. The view copies nothing.
     is_leaf = data.grad is not None and data.stype == "default"
     return data.reshape(data.shape) if is_leaf and data.size else data

@@ -13,6 +13,8 @@ import mxnet as mx
 from mxdgl._mxnet import amp, declarations, gradients, symbols
 from mxdgl._mxnet.arrays import Tensor, shape_of
 from mxdgl._mxnet.declarations import Input, Kind
+from mxdgl._mxnet.host_memory import in_plain_memory, is_shared_or_pinned
+from mxdgl._mxnet.numpy_mode import NUMPY_TYPES, as_legacy, in_current_mode
 from mxnet.base import MXNetError
 
 Attributes = Mapping[str, object]
@@ -44,7 +46,8 @@ class Operator:
         """Returns one output bare, and several as a list unless `first_only`.
 
         Attributes that are None are left out. Among symbols, an input may be `NEW_VARIABLE`, and
-        those that `no_grad` names get no gradient from this operator.
+        those that `no_grad` names get no gradient from this operator. Under `set_np`, the results
+        are `mx.np` arrays if any input is one.
         """
         is_symbolic = not any(isinstance(value, mx.nd.NDArray) for value in inputs.values())
         if is_symbolic:
@@ -53,9 +56,9 @@ class Operator:
                 key: mx.sym.var(f"{name}_{key}") if value is NEW_VARIABLE else value
                 for key, value in inputs.items()
             }
-        self._check_kinds(inputs, mx.sym.Symbol if is_symbolic else mx.nd.NDArray)
+        has_numpy = self._check_kinds(inputs, mx.sym.Symbol if is_symbolic else mx.nd.NDArray)
         texts = {key: str(value) for key, value in attributes.items() if value is not None}
-        arrays = list(inputs.values())
+        arrays = list((as_legacy(inputs) if has_numpy else inputs).values())
         if amp.is_on():
             self._cast_for_amp(arrays, texts)
         if is_symbolic or mx.autograd.is_recording():
@@ -66,15 +69,21 @@ class Operator:
         else:
             result = _run(self.registry_name, arrays, texts)
         result = result[0] if first_only else result
-        return result if is_symbolic or out is None else self._copy_to(out, result)
+        if not (is_symbolic or out is None):
+            return self._copy_to(out, result)
+        return in_current_mode(result) if has_numpy else result
 
-    def _check_kinds(self, inputs: Mapping[str, Tensor], kind: type) -> None:
+    def _check_kinds(self, inputs: Mapping[str, Tensor], kind: type) -> bool:
+        """Returns whether any input belongs to `mx.np`."""
+        has_numpy = False
         for key, value in inputs.items():
             if not isinstance(value, kind):
                 raise TypeError(
                     f"{self.name}: inputs must be all NDArrays or all Symbols, "
                     f"got {type(value).__name__} for {key}"
                 )
+            has_numpy = has_numpy or isinstance(value, NUMPY_TYPES)
+        return has_numpy
 
     def _declared(self, arrays: list[Tensor], texts: Mapping[str, str]) -> list[Input]:
         """There are none for a call that is about to fail, so that MXNet reports the error."""
@@ -144,7 +153,7 @@ def _block_gradient(data: Tensor) -> Tensor:
 def _describe(array: object) -> str:
     if not isinstance(array, mx.nd.NDArray):
         return type(array).__name__
-    return f"{array.stype} {array.dtype.__name__} {shape_of(array)}"
+    return f"{array.stype} {array.as_nd_ndarray().dtype.__name__} {shape_of(array)}"
 
 
 @functools.lru_cache(maxsize=256)
@@ -164,10 +173,8 @@ def _run(
         op = _cached_op(threading.get_ident(), registry_name, len(arrays), *texts.items())
         return op(*arrays, out=out)
     except MXNetError:
-        # A CachedOp whose inference failed would answer the same arrays with another error.
-        _cached_op.cache_clear()
-        # Unlike a built-in, it also refuses to mix kinds of host memory, such as a DataLoader's.
-        contexts = {array.ctx for array in arrays}
-        if len(contexts) == 1 or any(ctx.device_type == "gpu" for ctx in contexts):
+        # Unlike a built-in, a CachedOp refuses to mix kinds of host memory, such as a loader's.
+        if len({array.ctx for array in arrays}) == 1 or not any(map(is_shared_or_pinned, arrays)):
+            _cached_op.cache_clear()  # One whose inference failed would next give another error.
             raise
-    return _run(registry_name, [array.as_in_context(arrays[0].ctx) for array in arrays], texts, out)
+    return _run(registry_name, in_plain_memory(arrays), texts, out)

@@ -1,8 +1,5 @@
 """The shapes and first values of Gluon parameters, where Gluon's own rules fail for a layer."""
 
-from collections.abc import Sequence
-from typing import Any
-
 import mxnet as mx
 from mxdgl._mxnet.arrays import Tensor, shape_of
 
@@ -13,15 +10,18 @@ def unknown_size() -> int:
 
 
 def value_for(parameter: mx.gluon.Parameter | None, data: Tensor) -> Tensor | None:
-    """What Gluon would pass to a dense layer that is called on `data`, for its parent to use."""
+    """What Gluon would pass to a dense layer that is called on `data`, for its parent to use.
+
+    Like all that mxdgl's layers compute on, it is a legacy array.
+    """
     if parameter is None:
         return None
     if isinstance(data, mx.sym.Symbol):
-        return parameter.var()
+        return parameter.var().as_nd_ndarray()
     if parameter._deferred_init:
         parameter.shape = (parameter.shape[0], shape_of(data)[-1])
         parameter._finish_deferred_init()
-    return parameter.data(data.ctx)
+    return parameter.data(data.ctx).as_nd_ndarray()
 
 
 def tie_width(stack: Tensor, feat: Tensor, num_matrices: int, out_feats: int) -> Tensor:
@@ -30,33 +30,12 @@ def tie_width(stack: Tensor, feat: Tensor, num_matrices: int, out_feats: int) ->
     return stack + mx.sym.broadcast_axis(row, axis=(0, 2), size=(num_matrices, out_feats))
 
 
-def infer_parameter_shapes(block: mx.gluon.HybridBlock, args: Sequence[Any]) -> None:
-    """Replaces Gluon's `infer_shape`, which asks a large plain CSRNDArray for its shape and fails.
-    That also gives up if any shape stays unknown, as the shape of a result for each edge does.
-    """
-    inputs, outputs = block._get_graph(*args)
-    arrays, used = zip(inputs, _leaves(args), strict=True), outputs.list_inputs()
-    shapes = {symbol.name: shape_of(x) for symbol, x in arrays if symbol.name in used}
-    argument_shapes, _, auxiliary_shapes = outputs.infer_shape_partial(**shapes)
-    shapes.update(zip(outputs.list_arguments(), argument_shapes, strict=True))
-    shapes.update(zip(outputs.list_auxiliary_states(), auxiliary_shapes, strict=True))
-    for name, parameter in block.collect_params().items():
-        if shapes.get(name):
-            parameter.shape = shapes[name]
-
-
-def _leaves(value: Any) -> list[Any]:
-    if isinstance(value, list | tuple):
-        return [leaf for item in value for leaf in _leaves(item)]
-    return [] if value is None else [value]
-
-
 class StackedXavier(mx.init.Initializer):
     """Xavier's rule for each matrix of a stack, which `mx.init.Xavier` takes for a convolution."""
 
     def _init_weight(self, _: str, array: mx.nd.NDArray) -> None:
         limit = (6 / sum(array.shape[1:])) ** 0.5
-        mx.nd.random.uniform(-limit, limit, out=array)
+        mx.nd.random.uniform(-limit, limit, out=array.as_nd_ndarray())
 
 
 mx.init.register(StackedXavier)

@@ -11,7 +11,7 @@ from collections.abc import Hashable
 from typing import Any
 
 import mxnet as mx
-from mxdgl._mxnet.parameters import infer_parameter_shapes
+from mxdgl._mxnet.shapes import infer_parameter_shapes
 from mxnet.gluon.block import _flatten
 
 _TRACE_FIELDS = ("_cached_graph", "_cached_op", "_cached_op_args", "_in_format", "_out_format")
@@ -21,8 +21,8 @@ _current_call = contextvars.ContextVar[tuple[object, Hashable]]("call", default=
 
 # Neither Gluon's name scopes nor a CachedOp are safe to share. A call holds this only while it
 # queues its work, and a lock for each block would keep blocks from being copied.
-_tracing = threading.RLock()
-os.register_at_fork(after_in_child=_tracing._at_fork_reinit)  # type: ignore[attr-defined]
+tracing = threading.RLock()
+os.register_at_fork(after_in_child=tracing._at_fork_reinit)  # type: ignore[attr-defined]
 
 
 class ReentrantBlock(mx.gluon.HybridBlock):
@@ -59,14 +59,14 @@ class ReentrantBlock(mx.gluon.HybridBlock):
             first = first[0]
         if not (self._active or isinstance(first, mx.sym.Symbol)):
             return super().forward(x, *args)
-        with _tracing:
+        with tracing:
             return super().forward(x, *args)
 
     def infer_shape(self, *args: Any) -> None:
         infer_parameter_shapes(self, args)
 
     def _get_graph(self, *args: Any) -> Any:
-        with _tracing:
+        with tracing:
             if not self._is_building:
                 self._select_trace(args)
             return super()._get_graph(*args)

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import mxnet as mx
 from mxnet.base import _LIB, OpHandle, check_call
 from mxnet.symbol._internal import _symbol_creator
+from mxnet.symbol.numpy import _Symbol
 
 T = TypeVar("T")
 
@@ -50,11 +51,15 @@ class NotedSymbol(mx.sym.Symbol):
     note: object = None
 
 
+class _NotedNumpySymbol(NotedSymbol, _Symbol):
+    pass
+
+
 def with_note(result: Any, note: object) -> Any:
     """If `result` is a symbol, one that also tells its consumer how it was made."""
     if not isinstance(result, mx.sym.Symbol):
         return result
-    noted = NotedSymbol(result.handle)
+    noted = (_NotedNumpySymbol if isinstance(result, _Symbol) else NotedSymbol)(result.handle)
     noted.note, result.handle = note, None
     return noted
 

@@ -2,24 +2,67 @@
 
 import operator
 from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from typing import Any, ClassVar, TypeAlias
 
-from mxdgl._mxnet.arrays import Tensor
+import mxnet as mx
+from mxdgl._mxnet import models  # noqa: F401  (it adds the remedies for a call)
+from mxdgl._mxnet.arrays import Tensor, shape_of
+from mxdgl._mxnet.legacy_blocks import on_legacy_arrays
+from mxdgl._mxnet.numpy_mode import as_legacy, in_current_mode
 from mxdgl._mxnet.reentrant import ReentrantBlock
+from mxdgl._mxnet.symbols import builtin
 from mxdgl.graph import check_edge_data
+from mxdgl.ops._for_layers import in_degrees
 
 Features: TypeAlias = Tensor | tuple[Tensor, Tensor]
 Activation: TypeAlias = str | Callable[[Tensor], Tensor] | None
 
 
 class GraphLayer(ReentrantBlock):
-    """A layer whose arguments may be graphs."""
+    """The base class of graph layers, your own included: a HybridBlock that is given a graph.
+
+    A subclass defines `hybrid_forward(self, F, graph, feat, ...)`, and composes `mxdgl.ops` with
+    `F`'s operators and with child blocks. Beyond what a HybridBlock does:
+
+    - It infers the widths of its parameters, also of those that follow a result for each edge.
+    - It works on a graph without edges, where it skips the operators on empty arrays.
+    - It takes arrays in shared or pinned memory, as Gluon's loaders yield them.
+    - Hybridized, it has a trace for each combination of optional arrays, and threads may share it.
+
+    Under `npx.set_np()`, write `hybrid_forward` with `F.np` and `F.npx`, as for any Gluon block.
+    """
 
     _EDGE_DATA: ClassVar[tuple[str, ...]] = ()
     """The arguments after the graph and the features, each of which has a row for each edge."""
 
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        # mxdgl's layers are written once, with the legacy operators, and serve both modes.
+        if cls.__module__.startswith("mxdgl.") and "hybrid_forward" in vars(cls):
+            cls.hybrid_forward = on_legacy_arrays(cls.hybrid_forward)
+
+    @staticmethod
+    def expand_as_pair(feat: Features, graph: Tensor) -> tuple[Tensor, Tensor]:
+        """The sources' features and the destinations'.
+
+        `feat` is that pair already, or has a row for each source. The destinations are then the
+        first sources, as in a sampled block or a square graph.
+        """
+        if isinstance(feat, list | tuple):
+            sources, destinations = feat
+            return sources, destinations
+        is_array = isinstance(feat, mx.nd.NDArray)
+        if is_array and len(feat) == shape_of(graph)[0]:
+            return feat, feat
+        # slice_like would make the graph itself dense; its degrees have the same length.
+        slice_like = mx.nd.slice_like if is_array else partial(builtin, "slice_like")
+        first_rows = slice_like(rows := as_legacy(feat), in_degrees(graph), axes=(0,))
+        return feat, first_rows if rows is feat else in_current_mode(first_rows)
+
     def forward(self, x: Any, *args: Any) -> Any:
-        self._check_edge_data(x, args[1:])
+        if self._EDGE_DATA:
+            self._check_edge_data(x, args[1:])
         return super().forward(x, *args)
 
     def _check_edge_data(self, graph: Tensor, arrays: Sequence[Tensor | None]) -> None:

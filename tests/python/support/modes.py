@@ -1,7 +1,6 @@
 """Runs a function of arrays in each way that MXNet can run it."""
 
 import tempfile
-import warnings
 
 import mxnet as mx
 import numpy as np
@@ -29,11 +28,7 @@ class Lambda(mx.gluon.HybridBlock):
 def import_exported(prefix, num_inputs):
     names = [f"data{i}" for i in range(num_inputs)] if num_inputs > 1 else ["data"]
     symbol, params = f"{prefix}-symbol.json", f"{prefix}-0000.params"
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Cannot decide type")
-        if mx.nd.load(params):
-            return mx.gluon.SymbolBlock.imports(symbol, names, params)
-        return mx.gluon.SymbolBlock(mx.sym.load(symbol), list(map(mx.sym.var, names)))
+    return mx.gluon.SymbolBlock.imports(symbol, names, params)
 
 
 def _block(mode, function, inputs):

@@ -1,0 +1,81 @@
+"""Gives the remedies for a call to each Gluon block that needs them.
+
+Those are our layers, and also the user's plain HybridBlocks and imported models whose trace has one
+of our operators. Gluon runs such a trace without calling the layers in it, so its own methods are
+wrapped. Any other block goes straight through.
+"""
+
+import functools
+import weakref
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import mxnet as mx
+from mxdgl._mxnet import no_edges
+from mxdgl._mxnet.arrays import leaves
+from mxdgl._mxnet.gluon import is_hybridized, parameter_contexts
+from mxdgl._mxnet.host_memory import in_plain_memory, is_shared_or_pinned
+from mxdgl._mxnet.reentrant import ReentrantBlock
+from mxdgl._mxnet.shapes import infer_parameter_shapes
+from mxdgl._mxnet.traces import uses_plugin
+from mxnet.gluon import HybridBlock, SymbolBlock
+from mxnet.ndarray import NDArray
+from mxnet.ndarray.sparse import CSRNDArray
+
+_verdicts = weakref.WeakKeyDictionary[HybridBlock, tuple[mx.sym.Symbol, bool]]()
+
+
+def _traces_plugin(block: HybridBlock, args: Sequence[Any], first: NDArray) -> bool:
+    if not block._cached_graph:
+        with first.ctx:  # As Gluon would trace it.
+            block._get_graph(*args)
+    symbol = block._cached_graph[1]
+    verdict = _verdicts.get(block)
+    if not verdict or verdict[0] is not symbol:
+        verdict = _verdicts[block] = symbol, uses_plugin(symbol)
+    return verdict[1]
+
+
+def _arrays_to_check(block: HybridBlock, args: Sequence[Any]) -> list[NDArray]:
+    """There are none for a plain block, unless it runs a trace of our operators on a graph."""
+    is_layer = isinstance(block, ReentrantBlock)
+    if not (is_layer or is_hybridized(block)):
+        return []
+    arrays = [x for x in leaves(args) if isinstance(x, NDArray)]
+    is_ours = is_layer or (
+        any(isinstance(x, CSRNDArray) for x in arrays) and _traces_plugin(block, args, arrays[0])
+    )
+    return arrays if is_ours else []
+
+
+def _wrap_forward(forward: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(forward)
+    def wrapped(block: HybridBlock, *args: Any) -> Any:
+        if arrays := _arrays_to_check(block, args):
+            if any(map(is_shared_or_pinned, arrays)) and parameter_contexts(block) <= {mx.cpu()}:
+                args = in_plain_memory(args)
+            if any(map(no_edges.has_no_edges, arrays)) and (run := no_edges.pruned(block, args)):
+                return run(args)
+        try:
+            return forward(block, *args)
+        except mx.MXNetError as error:
+            no_edges.name_the_cure(error, args)
+            raise
+
+    return wrapped
+
+
+def _wrap_infer_shape(infer_shape: Callable[..., None]) -> Callable[..., None]:
+    @functools.wraps(infer_shape)
+    def wrapped(block: HybridBlock, *args: Any) -> None:
+        if uses_plugin(block._get_graph(*args)[1]):
+            infer_parameter_shapes(block, args)
+        else:
+            infer_shape(block, *args)
+
+    return wrapped
+
+
+HybridBlock.forward = _wrap_forward(HybridBlock.forward)
+SymbolBlock.forward = _wrap_forward(SymbolBlock.forward)
+HybridBlock.infer_shape = _wrap_infer_shape(HybridBlock.infer_shape)
