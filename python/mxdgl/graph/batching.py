@@ -8,6 +8,7 @@ import mxnet as mx
 import numpy as np
 from mxdgl._mxnet.arrays import NumpyArray, csr_parts, empty_csr, from_numpy, view_of
 from mxdgl._mxnet.invoke import MAX_INPUTS, Operator
+from mxdgl._mxnet.numpy_mode import follows_numpy_mode
 from mxdgl.graph import host
 from mxdgl.graph.core import Graph
 from mxdgl.graph.metadata import batch_shapes_of
@@ -33,6 +34,7 @@ def batch(graphs: Iterable[CSRNDArray]) -> Graph:
     return _as_batch(joined, shapes)
 
 
+@follows_numpy_mode
 def unbatch(graph: CSRNDArray, *, return_mapping: bool = False) -> Any:
     """The list of the graphs that `batch` joined. Any other graph is a batch of one.
 

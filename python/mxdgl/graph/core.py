@@ -18,9 +18,11 @@ from mxdgl._mxnet.arrays import (
     read_indptr,
     shallow_copy,
     shape_of,
+    to_numpy,
 )
 from mxdgl._mxnet.dlpack import count_entries
 from mxdgl._mxnet.invoke import Operator, copy_into
+from mxdgl._mxnet.numpy_mode import follows_numpy_mode
 from mxdgl.graph import host
 from mxdgl.graph.edges import find_edges, list_edges
 from mxdgl.graph.ids import Ids, as_edge_ends, as_ids
@@ -44,9 +46,9 @@ class Graph(CSRNDArray):
     Integer values are edge ids, which index edge data. Float values are constant weights, and the
     edges are then numbered in storage order.
 
-    `Graph(csr)` wraps a CSRNDArray without copying it. Use that to get `shape`, `copy` and Gluon's
-    deferred initialisation past 46,340 nodes, where a plain CSRNDArray refuses them. A Graph
-    also keeps what operators work out from it, such as its transpose, until it is freed.
+    `Graph(csr)` wraps a CSRNDArray without copying it. Use that to get `shape` and `copy` past
+    46,340 nodes, where a plain CSRNDArray refuses them. A Graph also keeps what operators work out
+    from it, such as its transpose, until it is freed.
     """
 
     _batch_shapes: NumpyArray | None = None
@@ -101,34 +103,41 @@ class Graph(CSRNDArray):
         """How many graphs `mxdgl.batch` joined into this one. It is 1 for any other graph."""
         return 1 if self._batch_shapes is None else len(self._batch_shapes)
 
+    @follows_numpy_mode
     def batch_num_nodes(self) -> mx.nd.NDArray:
         """The number of destinations of each graph in the batch, as int64."""
         counts = [self.num_dst] if self._batch_shapes is None else self._batch_shapes[:, 0]
         return from_numpy(np.array(counts, np.int64), self.ctx)
 
+    @follows_numpy_mode
     def batch_num_edges(self) -> mx.nd.NDArray:
         """The number of edges of each graph in the batch, as int64."""
         ends = csr_parts(self)[0][self.batch_num_nodes().asnumpy().cumsum()]
         return from_numpy(np.diff(ends, prepend=0), self.ctx)
 
+    @follows_numpy_mode
     def in_degrees(self, v: Ids | None = None) -> mx.nd.NDArray:
         """The number of edges into each destination, or into each of `v`, as int64."""
         return self._degrees("in", v, self.num_dst)
 
+    @follows_numpy_mode
     def out_degrees(self, u: Ids | None = None) -> mx.nd.NDArray:
         """The number of edges out of each source, or out of each of `u`, as int64."""
         return self._degrees("out", u, self.num_src)
 
+    @follows_numpy_mode
     def edges(self) -> tuple[mx.nd.NDArray, mx.nd.NDArray]:
         """The sources and the destinations, in edge id order."""
         src, dst = list_edges(self, "edges")
         return src, dst
 
+    @follows_numpy_mode
     def find_edges(self, eids: Ids) -> tuple[mx.nd.NDArray, mx.nd.NDArray]:
         """The sources and the destinations of the edges `eids`."""
         src, dst, _ = find_edges(self, _at_least_1d(eids), "find_edges")
         return src, dst
 
+    @follows_numpy_mode
     def edge_ids(self, src: Ids, dst: Ids) -> mx.nd.NDArray:
         """The id of the first stored edge from `src[i]` to `dst[i]`, or -1, as int64."""
         src, dst = _at_least_1d(src), _at_least_1d(dst)
@@ -214,7 +223,7 @@ class Graph(CSRNDArray):
 
 
 def _at_least_1d(ids: Ids) -> Ids:
-    return ids if isinstance(ids, mx.nd.NDArray) else np.atleast_1d(ids)
+    return ids if isinstance(ids, mx.nd.NDArray) and ids.ndim else np.atleast_1d(to_numpy(ids))
 
 
 def _keeping_metadata(method: Callable[..., Any]) -> Callable[..., Any]:

@@ -7,6 +7,7 @@ import mxnet as mx
 import numpy as np
 from mxdgl._mxnet import plugin
 from mxdgl._mxnet.arrays import NumpyArray, from_numpy, to_numpy
+from mxdgl._mxnet.numpy_mode import follows_numpy_mode
 from mxdgl.graph.batching import batch
 from mxdgl.graph.convert import from_edges
 from mxdgl.graph.core import Graph
@@ -41,6 +42,7 @@ def knn_graph(x: Any, k: int, *, dist: str = "euclidean", exclude_self: bool = F
     return _nearest(points, k, exclude_self, ctx)
 
 
+@follows_numpy_mode
 def radius_graph(
     x: Any, r: float, p: float = 2, self_loop: bool = False, *, get_distances: bool = False
 ) -> Any:

@@ -13,6 +13,7 @@ import numpy as np
 from mxdgl._mxnet.arrays import NumpyArray, columns_of, from_numpy, view_of
 from mxdgl._mxnet.dlpack import count_entries
 from mxdgl._mxnet.invoke import Operator
+from mxdgl._mxnet.numpy_mode import follows_numpy_mode
 from mxdgl.graph import host
 from mxdgl.graph.convert import build
 from mxdgl.graph.core import Graph, with_parts_of
@@ -26,6 +27,7 @@ _COLLECT_SOURCES = Operator("_contrib_mxdgl_collect_sources")
 _SAMPLE_EDGES = Operator("_contrib_mxdgl_sample_edges")
 
 
+@follows_numpy_mode
 def node_subgraph(
     graph: CSRNDArray, nodes: Ids | tuple[Ids, Ids], *, return_mapping: bool = False
 ) -> Any:
@@ -37,6 +39,7 @@ def node_subgraph(
     return _induce(graph, nodes, "node_subgraph", return_mapping)
 
 
+@follows_numpy_mode
 def edge_subgraph(
     graph: CSRNDArray, eids: Ids, *, relabel_nodes: bool = True, return_mapping: bool = False
 ) -> Any:
@@ -67,6 +70,7 @@ def edge_subgraph(
     return result, nodes[0] if num_dst == num_src else tuple(nodes), from_numpy(eids, graph.ctx)
 
 
+@follows_numpy_mode
 def khop_in_subgraph(
     graph: CSRNDArray, nodes: Ids, k: int, *, return_mapping: bool = False
 ) -> tuple[Any, ...]:
@@ -96,6 +100,7 @@ def khop_in_subgraph(
     return subgraph, from_numpy(found.searchsorted(seeds), graph.ctx), *mappings
 
 
+@follows_numpy_mode
 def reorder_graph(
     graph: CSRNDArray, node_permute_algo: str | Ids = "rcmk", *, return_mapping: bool = False
 ) -> Any:

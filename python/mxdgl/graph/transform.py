@@ -18,6 +18,7 @@ from mxdgl._mxnet.arrays import (
 )
 from mxdgl._mxnet.dlpack import count_entries
 from mxdgl._mxnet.invoke import Operator
+from mxdgl._mxnet.numpy_mode import follows_numpy_mode
 from mxdgl.graph import host
 from mxdgl.graph.batching import batch  # noqa: F401  (released under this module too)
 from mxdgl.graph.convert import build
@@ -31,6 +32,7 @@ _SELECT_EDGES = Operator("_contrib_mxdgl_select_edges")
 _TO_BIDIRECTED = Operator("_contrib_mxdgl_to_bidirected")
 
 
+@follows_numpy_mode
 def add_self_loops(graph: CSRNDArray, *, return_mapping: bool = False) -> Any:
     """Adds a loop at every node, whether or not it has one.
 
@@ -50,6 +52,7 @@ def add_self_loops(graph: CSRNDArray, *, return_mapping: bool = False) -> Any:
     return result, from_numpy(np.arange(count_ids(result, caller)), graph.ctx)
 
 
+@follows_numpy_mode
 def add_reverse_edges(
     graph: CSRNDArray, *, exclude_self: bool = True, return_mapping: bool = False
 ) -> Any:
@@ -72,6 +75,7 @@ def add_reverse_edges(
     return result, from_numpy(eids, graph.ctx)
 
 
+@follows_numpy_mode
 def remove_self_loops(graph: CSRNDArray, *, return_mapping: bool = False) -> Any:
     """Leaves out every loop. The other edges keep their order, and are numbered from 0."""
     caller = "remove_self_loops"
@@ -79,6 +83,7 @@ def remove_self_loops(graph: CSRNDArray, *, return_mapping: bool = False) -> Any
     return _finish(graph, select(graph, caller, {}, {"remove_loops": True}, return_mapping))
 
 
+@follows_numpy_mode
 def remove_edges(graph: CSRNDArray, eids: Ids, *, return_mapping: bool = False) -> Any:
     """Leaves out the edges with these ids. The others keep their order, and are numbered from 0."""
     caller = "remove_edges"
@@ -88,6 +93,7 @@ def remove_edges(graph: CSRNDArray, eids: Ids, *, return_mapping: bool = False) 
     return _finish(graph, select(graph, caller, removed, {"eids": True}, return_mapping))
 
 
+@follows_numpy_mode
 def to_bidirected(graph: CSRNDArray, *, return_mapping: bool = False) -> Any:
     """The graph with exactly one edge each way wherever `graph` has any, in sorted rows.
 

@@ -7,6 +7,7 @@ import numpy as np
 from mxdgl._mxnet import gradients
 from mxdgl._mxnet.accumulation import Leaf, accumulate
 from mxdgl._mxnet.arrays import NumpyArray, shallow_copy, view_of
+from mxdgl._mxnet.numpy_mode import as_numpy
 
 
 class _Rows(Leaf):
@@ -34,7 +35,11 @@ class Lookups:
         if not gradients.is_single_pass():
             accumulate(rows)
         self._current.append(rows)
-        return rows
+        if not mx.is_np_array():
+            return rows
+        converted = as_numpy(rows)
+        converted._rows = rows  # Holding the result is what keeps a lookup after the next step.
+        return converted
 
     def gradients(self) -> tuple[NumpyArray, list[NumpyArray]]:
         """The ids and the gradients of the lookups that a backward pass has reached."""

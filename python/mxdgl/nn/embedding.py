@@ -8,6 +8,7 @@ import numpy as np
 from mxdgl._comm import SINGLE_RANK, World
 from mxdgl._mxnet import gluon
 from mxdgl._mxnet.arrays import NumpyArray, filled, to_numpy
+from mxdgl._mxnet.numpy_mode import in_current_mode
 from mxdgl._storage import (
     Archive,
     FilePath,
@@ -78,7 +79,7 @@ class NodeEmbedding:
         shape = (*given.shape, self.embedding_dim)
         rows = filled(shape, lambda out: self._read(flat, out.reshape(-1, shape[-1])), ctx)
         is_learning = mx.autograd.is_recording() and len(flat)
-        return self._lookups.record(flat, rows) if is_learning else rows
+        return self._lookups.record(flat, rows) if is_learning else in_current_mode(rows)
 
     def zero_grad(self) -> None:
         """Forgets the gradients so far. A call that still awaits its backward pass is kept."""

@@ -21,6 +21,7 @@ from queue import SimpleQueue
 from typing import Any
 
 from mxdgl._mxnet.forks import raise_pending_errors
+from mxdgl._mxnet.numpy_mode import capture_modes
 from mxdgl._mxnet.threads import PooledThread, take_thread
 from mxdgl.sampling._workers import Worker, stop, unpack
 
@@ -82,12 +83,13 @@ def prefetch(
         return
 
     def complete(i: int) -> Any:
-        if not num_workers:
-            return finish(i, make(i))
-        receive = partial(epoch.workers[i % num_workers].receive, epoch.is_wanted)
-        return finish(i, unpack(thread.wait_for(receive)))
+        with callers_modes():
+            if not num_workers:
+                return finish(i, make(i))
+            receive = partial(epoch.workers[i % num_workers].receive, epoch.is_wanted)
+            return finish(i, unpack(thread.wait_for(receive)))
 
-    token, owner = _Token(), os.getpid()
+    token, owner, callers_modes = _Token(), os.getpid(), capture_modes()
     epoch = _Epoch(token)
     try:
         if num_workers:

@@ -26,7 +26,7 @@ def for_loader(table: Any) -> Any:
         # All loaders of a graph share one handle, by which a sampler finds what it has cached.
         return vars(table).setdefault("_for_loaders", Graph(table))
     if isinstance(table, mx.nd.NDArray):
-        return table.detach()
+        return table.as_nd_ndarray().detach()
     if isinstance(table, NodeEmbedding):
         raise TypeError(
             "DataLoader: pass an embedding's weight, or call it under autograd to train it"

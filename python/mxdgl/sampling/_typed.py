@@ -119,6 +119,7 @@ class TypedGraph:
                 weights = from_numpy(
                     weights if weights.dtype == np.float32 else weights.astype(float)
                 )
+            weights = weights.as_nd_ndarray()
             is_column = weights.shape[1:] == (1,)
             return (weights.reshape(-1) if is_column else weights).as_in_context(self.ctx)
 

@@ -1,6 +1,5 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from functools import cached_property
 from typing import Any
 
 import mxnet as mx
@@ -8,6 +7,7 @@ import numpy as np
 from mxdgl._mxnet.arrays import NumpyArray, from_numpy, read_indptr, shape_of
 from mxdgl._mxnet.indexing import dense_layers_refuse
 from mxdgl._mxnet.invoke import Operator
+from mxdgl._mxnet.numpy_mode import follows_numpy_mode, in_current_mode
 from mxdgl.graph import Graph, Relation, get_metadata, set_metadata, with_storage
 from mxdgl.sampling._typed import Graphs, TypedGraph
 from mxnet.base import NDArrayHandle
@@ -22,6 +22,23 @@ Nodes = dict[str, mx.nd.NDArray]
 _PARENT_IDS = ("src_nodes", "dst_nodes", "parent_eids")
 
 
+class _ParentIds:
+    """An array of a block, which reads as an `mx.np` one under `set_np`."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, block: Any, owner: type) -> Any:
+        if block is None:
+            return self
+        if self._name not in vars(block):
+            vars(block)[self._name] = getattr(block, f"_read_{self._name}")()
+        return in_current_mode(vars(block)[self._name])
+
+    def __set__(self, block: Any, ids: mx.nd.NDArray) -> None:
+        vars(block)[self._name] = ids
+
+
 class Block(Graph):
     """A graph of shape (destinations, sources) that was cut from a parent.
 
@@ -29,10 +46,12 @@ class Block(Graph):
     storage order, and have the parent's weights if that has any.
     """
 
-    src_nodes: mx.nd.NDArray
+    src_nodes = _ParentIds()
     """The parent's id of each source."""
-    dst_nodes: mx.nd.NDArray
+    dst_nodes = _ParentIds()
     """The parent's id of each destination."""
+    parent_eids = _ParentIds()
+    """The parent's id of each edge."""
     _read_parent_eids: Callable[[], mx.nd.NDArray]
     _is_block = True
     _METADATA = Graph._METADATA | {name: name for name in _PARENT_IDS} | {"_read_parent_eids": None}
@@ -41,12 +60,8 @@ class Block(Graph):
         super().__init__(handle, writable)
         self._is_block = True
 
-    @cached_property
-    def parent_eids(self) -> mx.nd.NDArray:
-        """The parent's id of each edge."""
-        return self._read_parent_eids()
-
     @property
+    @follows_numpy_mode
     def parent_degrees(self) -> tuple[mx.nd.NDArray, mx.nd.NDArray] | None:
         """The sources' out-degrees and the destinations' in-degrees in the parent, if carried."""
         degrees = read_indptr(self)[1]

@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 import numpy as np
 from mxdgl._mxnet.arrays import NumpyArray
+from mxdgl._mxnet.numpy_mode import in_current_mode
 from mxdgl._mxnet.throttle import Throttle
 from mxdgl.graph import as_ids
 from mxdgl.sampling import _random
@@ -120,7 +121,7 @@ class DataLoader(Epochs):
         with contextlib.closing(queue):
             for sampled, readers in queue:
                 self._throttle.wait()
-                yield self._throttle.watch((*sampled, *(read() for read in readers)))
+                yield self._throttle.watch((*sampled, *(in_current_mode(x()) for x in readers)))
 
     def _select(self, places: NumpyArray) -> Any:
         ids = self._indices[places]

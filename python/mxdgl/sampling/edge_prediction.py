@@ -7,6 +7,7 @@ from typing import Any
 import mxnet as mx
 import numpy as np
 from mxdgl._mxnet.arrays import NumpyArray, from_numpy, shape_of, view_of
+from mxdgl._mxnet.numpy_mode import in_current_mode
 from mxdgl.graph import Relation, as_ids, derive, from_edges, list_edges, lookup
 from mxdgl.sampling._typed import Graphs, PerGraph, TypedGraph
 from mxdgl.sampling.neighbor import NeighborSampler
@@ -114,9 +115,8 @@ class EdgePredictionSampler:
         if self._exclude is None:
             return None
         if callable(self._exclude):
-            return self._exclude(
-                g.untyped({key: from_numpy(ids, g.ctx) for key, ids in batch.items()})
-            )
+            arrays = {key: from_numpy(ids, g.ctx) for key, ids in batch.items()}
+            return self._exclude(in_current_mode(g.untyped(arrays)))
         lists = defaultdict(list)
         for relation, ids in batch.items():
             lists[relation].append(ids)

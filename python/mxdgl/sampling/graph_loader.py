@@ -9,6 +9,7 @@ from typing import Any
 import mxnet as mx
 import numpy as np
 from mxdgl._mxnet.arrays import NumpyArray, filled, from_numpy, mxnet_type, to_numpy
+from mxdgl._mxnet.numpy_mode import follows_numpy_mode
 from mxdgl.graph import Graph, PackedGraphs
 from mxdgl.sampling._epochs import Epochs
 from mxnet.ndarray.sparse import CSRNDArray
@@ -75,6 +76,7 @@ class GraphDataLoader(Epochs, mx.gluon.data.DataLoader):
         pairs = itertools.pairwise(itertools.chain(started, [None]))
         return (self._load(*current) for current, _ in pairs if current)
 
+    @follows_numpy_mode
     def _load(self, members: NumpyArray, finish: Callable[[], Graph]) -> tuple[Any, ...]:
         graph, ctx, listed = finish(), self._graphs.ctx, members.tolist()
         features = [_join([arrays[i] for i in listed], ctx) for arrays in self._features]

@@ -9,6 +9,7 @@ import operator
 import mxnet as mx
 import numpy as np
 from mxdgl._mxnet.arrays import NumpyArray, from_numpy, view_of
+from mxdgl._mxnet.numpy_mode import follows_numpy_mode
 from mxdgl.graph import MAX_LENGTH, Graph, derive
 from mxdgl.sampling import _random
 from mxnet.ndarray.sparse import CSRNDArray
@@ -62,6 +63,7 @@ class GlobalUniform(_NegativeSampler):
         return _non_edges(Graph(g), self.k * len(src), *self._options)
 
 
+@follows_numpy_mode
 def global_uniform_negative_sampling(
     g: CSRNDArray, num_samples: int, exclude_self_loops: bool = True, replace: bool = False
 ) -> tuple[mx.nd.NDArray, mx.nd.NDArray]:

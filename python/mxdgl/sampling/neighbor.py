@@ -8,6 +8,7 @@ import mxnet as mx
 from mxdgl._mxnet.arrays import shape_of
 from mxdgl._mxnet.indexing import first_rows
 from mxdgl._mxnet.invoke import Operator
+from mxdgl._mxnet.numpy_mode import follows_numpy_mode
 from mxdgl.graph import Graph, Relation, from_edges, has_weights, keep_weights, with_parts_of
 from mxdgl.sampling import _random
 from mxdgl.sampling._typed import Graphs, PerGraph, TypedGraph
@@ -95,6 +96,7 @@ class NeighborSampler:
         """`sample_blocks`, under the name that `DataLoader` calls."""
         return self.sample_blocks(g, seed_nodes)
 
+    @follows_numpy_mode
     def sample_blocks(
         self, g: Graphs, seed_nodes: Any, exclude_eids: Any = None, *, allowed: Any = None
     ) -> tuple[Any, Any, list[Any]]:

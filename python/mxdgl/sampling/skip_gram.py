@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 import mxnet as mx
 import numpy as np
 from mxdgl._mxnet.arrays import NumpyArray, from_numpy
+from mxdgl._mxnet.numpy_mode import follows_numpy_mode
 from mxdgl.graph import Graph
 from mxdgl.sampling._typed import PerGraph, TypedGraph
 from mxdgl.sampling.negative import ByDegree
@@ -64,6 +65,7 @@ class SkipGramSampler:
         self._negatives = ByDegree(num_negatives) if num_negatives else None
         self._tables = PerGraph(self._prepare)
 
+    @follows_numpy_mode
     def sample(self, g: CSRNDArray, seed_nodes: Any) -> tuple[mx.nd.NDArray, Pairs, list[Any]]:
         typed = TypedGraph(g, "SkipGramSampler")
         out_edges, prob, keep = self._tables(typed)

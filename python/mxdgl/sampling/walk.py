@@ -5,6 +5,7 @@ from typing import Any
 
 import mxnet as mx
 from mxdgl._mxnet.invoke import Operator
+from mxdgl._mxnet.numpy_mode import follows_numpy_mode
 from mxdgl.graph import Relation, keep_weights
 from mxdgl.sampling import _random
 from mxdgl.sampling._typed import Graphs, TypedGraph
@@ -13,6 +14,7 @@ from mxnet.ndarray.sparse import CSRNDArray
 _RANDOM_WALK = Operator("_contrib_mxdgl_random_walk")
 
 
+@follows_numpy_mode
 def random_walk(
     g: Graphs,
     nodes: Any,
@@ -48,6 +50,7 @@ def random_walk(
     return walk(used.reversed(), typed.edge_weights(prob), path, typed.ids(nodes, "nodes"), options)
 
 
+@follows_numpy_mode
 def node2vec_random_walk(
     g: CSRNDArray, nodes: Any, p: float, q: float, walk_length: int, prob: Any = None
 ) -> mx.nd.NDArray:
