@@ -10,9 +10,10 @@ import pytest
 from mxdgl import nn, ops, sampling
 from mxnet import gluon, npx
 
+from nn import test_every_layer
 from support.arrays import array
 from support.checks import assert_close
-from support.layers import Sample, leaves
+from support.layers import Sample, leaves, randomize
 
 SRC, DST = [0, 1, 2, 3, 3, 4], [1, 2, 0, 0, 4, 3]
 
@@ -113,7 +114,7 @@ def run(name, hybridized):
 
 @pytest.mark.filterwarnings("ignore:.*forward hook")
 @pytest.mark.parametrize("name", LAYERS)
-def test_layers_give_the_legacy_values_and_gradients(name):
+def test_children_functions_and_gradients(name):
     expected = run(name, False)
     with set_np():
         for hybridized in False, True:
@@ -121,6 +122,28 @@ def test_layers_give_the_legacy_values_and_gradients(name):
             assert is_numpy(*results)
             for actual, wanted in zip(results, expected, strict=True):
                 assert_close(actual, wanted.asnumpy(), scale=10)
+
+
+@pytest.mark.parametrize("name", test_every_layer.LAYERS)
+def test_every_layer_computes_what_it_does_in_legacy_mode(name):
+    make_layer, make_inputs = test_every_layer.LAYERS[name]
+    inputs = make_inputs(20)
+    legacy = randomize(make_layer(), *inputs)
+    expected = [y.asnumpy() for y in leaves(legacy(*inputs))]
+    values = [x.data().asnumpy() for x in legacy.collect_params().values()]
+    with set_np():
+        inputs = [x.as_np_ndarray() if x.stype == "default" else x for x in inputs]
+        layer = make_layer()
+        layer.initialize()
+        layer(*inputs)
+        for parameter, value in zip(layer.collect_params().values(), values, strict=True):
+            parameter.set_data(mx.np.array(value))
+        for hybridized in False, True:
+            layer.hybridize(hybridized)
+            results = leaves(layer(*inputs))
+            assert is_numpy(*results)
+            for pair in zip(results, expected, strict=True):
+                assert_close(*pair, scale=1)
 
 
 def test_operators_return_the_kind_of_array_that_they_are_given():

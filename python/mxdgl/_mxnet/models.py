@@ -54,12 +54,13 @@ def _wrap_forward(forward: Callable[..., Any]) -> Callable[..., Any]:
         if arrays := _arrays_to_check(block, args):
             if any(map(is_shared_or_pinned, arrays)) and parameter_contexts(block) <= {mx.cpu()}:
                 args = in_plain_memory(args)
-            if any(map(no_edges.has_no_edges, arrays)) and (run := no_edges.pruned(block, args)):
-                return run(args)
+            if any(map(no_edges.has_no_edges, arrays)):
+                return no_edges.call(forward, block, args)
         try:
             return forward(block, *args)
         except mx.MXNetError as error:
-            no_edges.name_the_cure(error, args)
+            if any(getattr(x, "num_edges", None) == 0 for x in leaves(args)):  # An mxdgl.Graph.
+                no_edges.name_the_cure(error)
             raise
 
     return wrapped

@@ -5,9 +5,10 @@ NaN, and reshape may divide by zero. But there is nothing in such an array to co
 runs as a copy of its trace in which each empty array is a constant, and its makers are left out.
 """
 
+import contextlib
 import functools
 import weakref
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any
 
 import mxnet as mx
@@ -15,7 +16,7 @@ import numpy as np
 from mxdgl._mxnet.arrays import leaves, shape_of
 from mxdgl._mxnet.dlpack import count_entries
 from mxdgl._mxnet.gluon import is_deferred, is_hybridized
-from mxdgl._mxnet.numpy_mode import in_current_mode
+from mxdgl._mxnet.numpy_mode import in_current_mode, map_arrays
 from mxdgl._mxnet.reentrant import tracing
 from mxdgl._mxnet.shapes import TracedCall
 from mxdgl._mxnet.skipped_calls import trace_for_export
@@ -24,9 +25,9 @@ from mxnet.base import _LIB
 from mxnet.gluon.block import _regroup
 
 _CURE = (
-    "\nThe graph has no edges, and many of MXNet's own operators refuse an array of no rows. They "
-    "are skipped in a hybridized block, and in a subclass of mxdgl.nn.GraphLayer that could be "
-    "hybridized. Compute on edges in one of those."
+    "\nThe graph has no edges, and many of MXNet's own operators refuse an array of no rows. If "
+    "that is the cause, compute on edges in a hybridized block, or in a subclass of "
+    "mxdgl.nn.GraphLayer that could be hybridized: both skip those operators."
 )
 _MAX_KEPT = 32
 
@@ -35,20 +36,34 @@ def has_no_edges(array: object) -> bool:
     return isinstance(array, mx.nd.sparse.CSRNDArray) and not count_entries(array)
 
 
-def name_the_cure(error: mx.MXNetError, args: Sequence[Any]) -> None:
-    """Adds it to the error of a call that ran as usual on an `mxdgl.Graph` without edges."""
-    if _CURE not in str(error) and any(getattr(x, "num_edges", None) == 0 for x in leaves(args)):
+def call(forward: Callable[..., Any], block: mx.gluon.HybridBlock, args: Sequence[Any]) -> Any:
+    """`forward(block, *args)`, where one of `args` has no edges."""
+    with tracing:
+        pruned = _pruned(block, args)
+    if pruned:
+        return pruned(args)
+    try:
+        result = forward(block, *args)
+        map_arrays(mx.nd.NDArray.wait_to_read, result)  # Some of the errors come late.
+    except mx.MXNetError as error:
+        name_the_cure(error)
+        raise
+    return result
+
+
+def name_the_cure(error: mx.MXNetError) -> None:
+    if _CURE not in str(error):
         error.args = (str(error).rstrip() + _CURE,)
 
 
-class Pruned:
+class _Pruned:
     """Runs a pruned trace on the arguments of its block."""
 
-    def __init__(self, symbol: mx.sym.Symbol, call: TracedCall, out_format: Any) -> None:
+    def __init__(self, symbol: mx.sym.Symbol, traced: TracedCall, out_format: Any) -> None:
         # Without inlining, a backward pass through any output reaches every input.
         self._op = mx.nd.CachedOp(symbol, [("inline_limit", 0)])
         self._names, self._out_format = symbol.list_inputs(), out_format
-        self._data_names, self._parameters = list(call.data), call.parameters
+        self._data_names, self._parameters = list(traced.data), traced.parameters
 
     def __call__(self, args: Sequence[Any]) -> Any:
         data = dict(zip(self._data_names, arrays := leaves(args), strict=True))
@@ -61,55 +76,65 @@ class Pruned:
         return in_current_mode(_regroup(outputs, self._out_format))
 
 
-_kept = weakref.WeakKeyDictionary[mx.gluon.HybridBlock, dict[Hashable, Pruned | None]]()
+_kept = weakref.WeakKeyDictionary[mx.gluon.HybridBlock, dict[Hashable, _Pruned | None]]()
 
 
-def pruned(block: mx.gluon.HybridBlock, args: Sequence[Any]) -> Pruned | None:
+def _pruned(block: mx.gluon.HybridBlock, args: Sequence[Any]) -> _Pruned | None:
     """None if the block makes no empty array or cannot be traced, and so runs as usual."""
-    with tracing:
-        trace_for_export(block, *args)
-        kind = block._cached_op, getattr(block, "_options", None), _describe(args)
-        kept = _kept.setdefault(block, {})
-        if kind in kept:
-            return kept[kind]
-        if len(kept) == _MAX_KEPT:
-            kept.clear()
-        if is_hybridized(block):
-            return kept.setdefault(kind, _try_pruning(block, args))
-        # Such a block may compute something else at each call, so its trace is not kept.
-        block._clear_cached_op()
-        result = _try_pruning(block, args)
-        block._clear_cached_op()
-        return result or kept.setdefault(kind, None)
-
-
-def _describe(value: Any) -> Hashable:
-    """All that a pruned trace depends on, which leaves out how many nodes there are."""
-    if isinstance(value, list | tuple):
-        return tuple(map(_describe, value))
-    if not isinstance(value, mx.nd.NDArray):
-        return type(value).__name__
-    shape = shape_of(value)
-    return value.dtype, 0 in shape, has_no_edges(value) if value.stype == "csr" else shape[1:]
-
-
-def _try_pruning(block: mx.gluon.HybridBlock, args: Sequence[Any]) -> Pruned | None:
+    trace_for_export(block, *args)
+    kind = block._cached_op, getattr(block, "_options", None), _describe(args, [0])
+    kept = _kept.setdefault(block, {})
+    if kind in kept:
+        return kept[kind]
+    if len(kept) == _MAX_KEPT:
+        kept.clear()
     try:
-        call = TracedCall(block, args)
-        if any(map(is_deferred, call.parameters.values())):
-            block.infer_shape(*args)
-            for parameter in call.parameters.values():
-                parameter._finish_deferred_init()
-        symbol = _prune(call)
+        with _trace_of(block, args) as traced:
+            symbol = _prune(traced)
+            result = None if symbol is None else _Pruned(symbol, traced, block._out_format)
     except Exception:
         return None  # If the call itself is wrong, the usual way says so.
-    return None if symbol is None else Pruned(symbol, call, block._out_format)
+    if is_hybridized(block) or result is None:  # Any other block may compute something new next.
+        kept[kind] = result
+    return result
 
 
-def _prune(call: TracedCall) -> mx.sym.Symbol | None:
-    trace, arrays = Trace(call.symbol), call.arrays()
+def _describe(value: Any, lengths: list[int]) -> Hashable:
+    """All that a pruned trace depends on. Of the numbers of nodes, that is which ones are equal."""
+    if isinstance(value, list | tuple):
+        return tuple(_describe(item, lengths) for item in value)
+    if not isinstance(value, mx.nd.NDArray):
+        return type(value).__name__
+    shape, node_axes = shape_of(value), 2 if value.stype == "csr" else 1
+    lengths += shape[:node_axes]
+    equals = tuple(map(lengths.index, shape[:node_axes]))
+    return value.dtype, has_no_edges(value), equals, shape[node_axes:]
+
+
+@contextlib.contextmanager
+def _trace_of(block: mx.gluon.HybridBlock, args: Sequence[Any]) -> Iterator[TracedCall]:
+    """A block that is not hybridized is traced anew, and is left without the trace."""
+    if is_hybridized(block):
+        yield TracedCall(block, args)
+        return
+    block._clear_cached_op()
+    try:
+        traced = TracedCall(block, args)
+        if any(map(is_deferred, traced.parameters.values())):
+            block.infer_shape(*args)
+            for parameter in traced.parameters.values():
+                parameter._finish_deferred_init()
+        if leaves(args)[0].ctx.device_type != "gpu":  # Only there does AMP narrow an NDArray.
+            traced.symbol = mx.sym.load_json(traced.symbol.tojson(remove_amp_cast=True))
+        yield traced
+    finally:
+        block._clear_cached_op()
+
+
+def _prune(traced: TracedCall) -> mx.sym.Symbol | None:
+    trace, arrays = Trace(traced.symbol), traced.arrays()
     uses = [entry for node in trace.nodes for entry in node["inputs"]] + trace.outputs
-    if not (empty := _empty_shapes(call, uses)):
+    if not (empty := _empty_shapes(traced, uses)):
         return None
     whole = trace.to_symbol(uses)
     types = whole.infer_type_partial(**{x: arrays[x].dtype for x in whole.list_arguments()})[1]
@@ -126,9 +151,9 @@ def _prune(call: TracedCall) -> mx.sym.Symbol | None:
     return trace.to_symbol(trace.outputs + extras)
 
 
-def _empty_shapes(call: TracedCall, entries: list[Entry]) -> dict[int, tuple[int, ...]]:
+def _empty_shapes(traced: TracedCall, entries: list[Entry]) -> dict[int, tuple[int, ...]]:
     """The shapes of the empty ones of `entries`, extrapolated from those for 2 and 4 edges."""
-    at_2, at_4 = (call.infer(stand_in, entries)[1] for stand_in in (2, 4))
+    at_2, at_4 = (traced.infer(stand_in, entries)[1] for stand_in in (2, 4))
     shapes = {
         i: tuple(max(2 * a - b, 0) for a, b in zip(small, large, strict=True))
         for i, (small, large) in enumerate(zip(at_2, at_4, strict=True))

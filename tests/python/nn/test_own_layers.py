@@ -155,6 +155,29 @@ def test_a_layer_that_cannot_be_traced_runs_as_it_is():
     assert_close(layer(mxdgl.from_edges([], [], 4), mx.nd.ones((4, 2))), np.full((4, 2), 0.25))
 
 
+def test_a_late_error_names_the_cure():
+    class Untraceable(EdgeDense):
+        def hybrid_forward(self, F, graph, feat):
+            return super().hybrid_forward(F, graph, feat) / feat.shape[1]
+
+    layer = ready(Untraceable, sample())
+    with mx.np_shape(True), raises("(?s)no edges.*could be hybridized"):
+        layer(*inputs_of(layer, sample(0)))
+
+
+@each_mode
+def test_mistakes_are_noticed_on_a_graph_without_edges(hybridized):
+    layer, s = EdgeDense(), sample(0)
+    layer.hybridize(hybridized)
+    with raises("not been initialized", RuntimeError):
+        layer(s.graph, array(s.x))
+    layer.initialize()
+    assert_close(layer(s.graph, (array(s.x), array(s.x))), np.zeros((9, 3)))
+    with raises("lhs must have one row for each"):
+        layer(s.graph, (array(s.x[:8]), array(s.x)))
+    assert_close(layer(s.graph, array(s.x)), np.zeros((9, 3)))
+
+
 def test_a_width_that_cannot_be_inferred_names_the_cure():
     def function(F, graph, feat, mask):
         return block.fc(F.contrib.boolean_mask(ops.copy_u(graph, feat), mask))
