@@ -1,5 +1,10 @@
+import contextlib
 import inspect
+import io
+import multiprocessing
 import re
+import sys
+import types
 
 import mxdgl
 import pytest
@@ -7,6 +12,7 @@ import pytest
 from support.checks import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+CHANGES_THE_PROCESS = re.compile(r"amp\.init\(|set_np\(|profiler\.")
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -14,14 +20,25 @@ def examples(page):
     return re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL)
 
 
-@pytest.mark.filterwarnings("ignore:Cannot decide type")
-@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
-def test_each_example_runs_and_prints_a_result(page, tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    names = {}
-    for code in examples(page):
+def run(code, names):
+    with contextlib.redirect_stdout(io.StringIO()) as output:
         exec(code, names)
-        assert capsys.readouterr().out
+    assert output.getvalue()
+
+
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
+def test_each_example_runs_and_prints_a_result(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    # As in a script, an example's functions belong to a module, where a worker can find them.
+    monkeypatch.setitem(sys.modules, "example", module := types.ModuleType("example"))
+    for code in examples(page):
+        if not CHANGES_THE_PROCESS.search(code):
+            run(code, vars(module))
+            continue
+        child = multiprocessing.get_context("fork").Process(target=run, args=(code, vars(module)))
+        child.start()
+        child.join()
+        assert child.exitcode == 0, code
 
 
 @each_page
