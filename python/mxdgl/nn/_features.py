@@ -5,8 +5,10 @@ from functools import partial
 from typing import Any
 
 import mxnet as mx
+import numpy as np
 from mxdgl import ops
-from mxdgl._mxnet.arrays import Tensor, shape_of
+from mxdgl._mxnet import amp
+from mxdgl._mxnet.arrays import Tensor, constant_ones_like, identity_matrix, shape_of
 from mxdgl._mxnet.symbols import builtin
 from mxdgl.nn._base import Activation, Features
 from mxdgl.ops._for_layers import in_degrees
@@ -59,3 +61,56 @@ def dropout(feat: Features, rate: float) -> Features:
         return dropout(feat[0], rate), dropout(feat[1], rate)
     is_idle = not rate or (isinstance(feat, mx.nd.NDArray) and not mx.autograd.is_training())
     return feat if is_idle else ops.dropout(feat, rate)
+
+
+def node_ones(F: Any, graph: Tensor, dtype: Any) -> Tensor:
+    """A constant column of ones, with a row for each destination."""
+    return F.expand_dims(constant_ones_like(F, in_degrees(graph), dtype), axis=1)
+
+
+def zero_rows(F: Any, like: Tensor, width: int, dtype: Any) -> Tensor:
+    """Constant zeros, with a row for each element of the vector `like`."""
+    column = F.expand_dims(F.zeros_like(cast(F, like, dtype)), axis=1)
+    return F.BlockGrad(F.broadcast_axis(column, axis=1, size=width))
+
+
+def scale_rows(F: Any, feat: Tensor, column: Tensor) -> Tensor:
+    """`feat * column`. MXNet's broadcasting product has a far slower backward pass."""
+    feat = widen(feat)
+    return feat * F.broadcast_like(widen(column), feat)
+
+
+def widen(data: Tensor) -> Tensor:
+    """Undoes AMP's narrowing of a product, since its arithmetic fails for float16 on the CPU."""
+    is_narrowed = amp.is_on() and isinstance(data, mx.sym.Symbol)
+    return mx.sym.amp_cast(data, dtype="float32") if is_narrowed else data
+
+
+def nonzero(divisor: Tensor) -> Tensor:
+    """`divisor` with 1 in place of 0, for a node that has nothing to divide."""
+    return divisor + (divisor == 0)
+
+
+def as_dense(F: Any, feat: Tensor) -> Tensor:
+    """Features in a form that MXNet's arithmetic takes: neither CSR nor narrowed by AMP."""
+    is_dense = F is mx.nd and feat.stype == "default"
+    return feat if is_dense else widen(F.cast_storage(feat, stype="default"))
+
+
+def has_edges(F: Any, graph: Tensor, dtype: Any) -> Tensor:
+    """A constant column that is 1 for a destination with edges, and otherwise 0."""
+    return F.BlockGrad(F.expand_dims(F.sign(cast(F, in_degrees(graph), dtype)), axis=1))
+
+
+def cast(F: Any, data: Tensor, dtype: Any) -> Tensor:
+    """`F.cast`, which copies no NDArray needlessly and takes integers after `amp.init()`."""
+    name = np.dtype(dtype).name
+    return builtin("Cast", data, dtype=name) if F is mx.sym else data.astype(name, copy=False)
+
+
+def sum_groups(F: Any, data: Tensor, width: int, dtype: Any) -> Tensor:
+    """The sum over axis 1 of (rows, groups, width), as a product. `F.sum` is far slower."""
+    identity = F.expand_dims(identity_matrix(F, width, dtype), axis=0)
+    stack = F.broadcast_like(identity, data, lhs_axes=(0,), rhs_axes=(1,))
+    weight = F.BlockGrad(F.reshape(stack, (-1, width)))
+    return ops.linear(F.flatten(data), weight, transpose_weight=False)

@@ -19,17 +19,18 @@ def aggregate(
     edge_drop: float = 0,
     own_rows: bool = False,
     add_own_rows: bool = False,
+    op: str | None = None,
 ) -> Tensor:
     """`spmm` with GraphConv's `norm`, weighted by `edge_weight` or else by the graph's weights.
 
     With `own_rows`, the destinations' rows of `feat` are a second result. With `add_own_rows`, they
-    are added to the first.
+    are added to the first. `op` combines `feat` with `edge_weight` in place of their product.
     """
-    inputs, op = choose_operands(graph, feat, edge_weight, None)
+    inputs, usual_op = choose_operands(graph, feat, edge_weight, None)
     inputs |= dropout_seed_input(graph, edge_drop)
     options = {"dropout": edge_drop, "own_rows": own_rows, "add_own_rows": add_own_rows}
     given = {key: value for key, value in options.items() if value}
-    return _SPMM(inputs, {"op": op, "reduce": reduce, "norm": norm} | given)
+    return _SPMM(inputs, {"op": op or usual_op, "reduce": reduce, "norm": norm} | given)
 
 
 def attend(
@@ -59,3 +60,9 @@ def sum_messages(graph: Tensor, messages: Tensor, stored_weights: bool) -> Tenso
 
 def in_degrees(graph: Tensor) -> Tensor:
     return _DEGREES({"graph": graph}, {"direction": "in"})
+
+
+def sum_weights(graph: Tensor, edge_weight: Tensor, end: str) -> Tensor:
+    """The sum of `edge_weight` over the edges at each 'src' or 'dst'."""
+    attributes = {"op": "copy_rhs", "transpose": end == "src" or None}
+    return _SPMM({"graph": graph, "rhs": edge_weight}, attributes)

@@ -4,10 +4,10 @@ from typing import Any, TypeAlias
 
 import mxnet as mx
 import numpy as np
+from mxdgl import nn
 from mxdgl._mxnet.arrays import NumpyArray, from_numpy
 from mxdgl._mxnet.forks import raise_pending_errors
 from mxdgl.graph import Graph
-from mxdgl.nn import APPNPConv, AvgPooling, MaxPooling, SumPooling
 from mxdgl.sampling._tables import for_gather, for_loader, gather
 from mxdgl.sampling.block import Block
 from mxdgl.sampling.dataloader import DataLoader
@@ -17,6 +17,12 @@ from mxnet.ndarray.sparse import CSRNDArray
 Layer: TypeAlias = Callable[[Graph, mx.nd.NDArray], mx.nd.NDArray]
 
 _PROBED_NODES = 64
+_WHOLE_GRAPH_LAYERS = (
+    *(nn.APPNPConv, nn.ChebConv, nn.GatedGraphConv, nn.SGConv, nn.TAGConv),
+    *(nn.DenseChebConv, nn.DenseGraphConv, nn.DenseSAGEConv),
+    *(nn.AvgPooling, nn.MaxPooling, nn.SumPooling),
+    *(nn.GlobalAttentionPooling, nn.Set2Set, nn.SortPooling),
+)
 
 
 def infer_layerwise(
@@ -33,8 +39,8 @@ def infer_layerwise(
     `batch_size` nodes. `allocate(shape, dtype)` makes each result, and may return a memory map.
 
     The result is that on the whole graph. A layer that reads more than a node's neighbours, as
-    `APPNPConv` and pooling do, is refused. To find out, each layer is tried on a few small blocks
-    before its first batch.
+    `APPNPConv`, `SGConv` and pooling do, is refused. To find out, each layer is tried on a few
+    small blocks before its first batch.
     """
     layers = list(layers)
     samplers = [NeighborSampler([-1], parent_degrees=carries) for carries in (True, False)]
@@ -61,7 +67,13 @@ def infer_layerwise(
 
 
 def _refuse_whole_graph_layer(layer: mx.gluon.Block) -> None:
-    if isinstance(layer, APPNPConv | AvgPooling | MaxPooling | SumPooling):
+    if isinstance(layer, nn.Sequential) and len(layer) > 1:
+        raise ValueError(
+            "infer_layerwise: a Sequential of several layers reads beyond a node's neighbours. "
+            "Pass it as `layers`, and not as one of them"
+        )
+    reads_sources_edges = isinstance(layer, nn.EdgeWeightNorm) and layer.norm == "both"
+    if reads_sources_edges or isinstance(layer, _WHOLE_GRAPH_LAYERS):
         raise ValueError(
             f"infer_layerwise: {type(layer).__name__} reads beyond a node's neighbours, which a "
             "block lacks. Call it on the whole graph, with the result of the layers before it"

@@ -24,6 +24,22 @@ def with_sizes(num_nodes):
     return [*graph_and_features(num_nodes), array([7, 0, num_nodes - 7])]
 
 
+def with_edge_features(num_nodes):
+    rng = np.random.default_rng(0)
+    return [*graph_and_features(num_nodes), array(rng.normal(size=(3 * num_nodes, 2)), "float32")]
+
+
+def with_edge_weights(num_nodes):
+    return [*graph_and_features(num_nodes), array(np.arange(3 * num_nodes) % 3 + 1, "float32")]
+
+
+def dense_graph(num_nodes):
+    """At most 40 nodes."""
+    rng, size = np.random.default_rng(num_nodes), min(num_nodes, 40)
+    upper = rng.random((size, size))
+    return [array(upper + upper.T, "float32"), array(rng.normal(size=(size, 4)), "float32")]
+
+
 def two_relations(num_nodes):
     graph, users = graph_and_features(num_nodes)
     return [graph, plain_graph([0, 5, 5], [1, 1, 0], (2, num_nodes)), users, users[:2].copy()]
@@ -54,6 +70,23 @@ def pooled(kind):
     return lambda: Model(kind(), lambda layer, g, x, sizes: layer(g, nn.GINConv()(g, x), sizes))
 
 
+def weighted_gcn():
+    def call(layers, graph, x, weights):
+        return layers[1](graph, x, layers[0](graph, weights))
+
+    return Model(sequential(nn.EdgeWeightNorm(), nn.GraphConv(0, 3, "none")), call)
+
+
+def sequential(*layers):
+    model = nn.Sequential()
+    model.add(*layers)
+    return model
+
+
+def attention_pooling():
+    return nn.GlobalAttentionPooling(nn.Linear(4, 1, bias=False), nn.Linear(4, 3))
+
+
 def gat_with_attention():
     return Model(nn.GATConv(4, 3, 2), lambda layer, *inputs: layer(*inputs, get_attention=True))
 
@@ -76,6 +109,22 @@ LAYERS = {
     "sage_mean": (lambda: nn.SAGEConv(0, 3, "mean"), graph_and_features),
     "sage_gcn": (lambda: nn.SAGEConv(0, 3, "gcn"), graph_and_features),
     "sage_pool": (lambda: nn.SAGEConv(0, 3, "pool"), graph_and_features),
+    "tag": (lambda: nn.TAGConv(0, 3), graph_and_features),
+    "sg": (lambda: nn.SGConv(0, 3, 2), with_edge_weights),
+    "cheb": (lambda: nn.ChebConv(0, 3, 3), graph_and_features),
+    "agnn": (nn.AGNNConv, graph_and_features),
+    "edge": (lambda: nn.EdgeConv(0, 3), graph_and_features),
+    "gmm": (lambda: nn.GMMConv(0, 3, 2, 2, residual=True), with_edge_features),
+    "nn": (lambda: nn.NNConv(0, 2, nn.Linear(0, 8), "mean"), with_edge_features),
+    "gated": (lambda: nn.GatedGraphConv(0, 5, 2, 3), with_edge_types),
+    "dense_graph_conv": (lambda: nn.DenseGraphConv(0, 3), dense_graph),
+    "dense_sage": (lambda: nn.DenseSAGEConv(0, 3), dense_graph),
+    "dense_cheb": (lambda: nn.DenseChebConv(0, 3, 3), dense_graph),
+    "weighted_gcn": (weighted_gcn, with_edge_weights),
+    "sequential": (lambda: sequential(nn.GINConv(), nn.GraphConv(0, 3)), graph_and_features),
+    "sort_pooling": (pooled(lambda: nn.SortPooling(3)), with_sizes),
+    "attention_pooling": (pooled(attention_pooling), with_sizes),
+    "set2set": (pooled(lambda: nn.Set2Set(4, 2, 1)), with_sizes),
 }
 
 
@@ -121,10 +170,23 @@ def test_exports_run_in_a_new_process_on_another_graph(tmp_path):
             assert_close(actual, wanted.asnumpy(), context=name)
 
 
+def after_products():
+    """Under AMP, these layers are given the float16 result of a product."""
+
+    def call(layers, graph, x, sizes):
+        linear, tag, cheb, pool = layers
+        return tag(graph, x := linear(x)), cheb(graph, x, 1.5), pool(graph, x, sizes)
+
+    layers = nn.Linear(4, 4), nn.TAGConv(4, 4), nn.ChebConv(4, 4, 2), nn.SortPooling(2)
+    return Model(sequential(*layers), call)
+
+
 WITH_WEIGHTS = LAYERS | {
     "gat_known": (lambda: nn.GATConv(4, 3, 2, activation="elu"), graph_and_features),
     "gin": (lambda: nn.GINConv(nn.Linear(0, 3), learn_eps=True), graph_and_features),
     "rel_norm": (lambda: nn.RelGraphConv(4, 16, 3, layer_norm=True), with_edge_types),
+    "after_products": (after_products, with_sizes),
+    "gated_one_type": (lambda: nn.GatedGraphConv(4, 4, 1, 1), graph_and_features),
 }
 
 
@@ -142,6 +204,15 @@ def assert_near(results, expected, context):
     """Within what several roundings to float16 add up to."""
     for actual, wanted in zip(results, expected, strict=True):
         np.testing.assert_allclose(actual, wanted, 0, 0.01 * np.abs(wanted).max(), err_msg=context)
+
+
+def test_saved_parameters_load_into_a_new_layer(tmp_path):
+    for name, (make_layer, make_inputs) in WITH_WEIGHTS.items():
+        inputs, loaded = make_inputs(10), make_layer()
+        if (layer := randomize(make_layer(), *inputs)).collect_params().keys():
+            layer.save_parameters(str(tmp_path / name))
+            loaded.load_parameters(str(tmp_path / name))
+            assert_close(leaves(loaded(*inputs))[0], leaves(layer(*inputs))[0].asnumpy())
 
 
 @pytest.mark.parametrize("name", WITH_WEIGHTS)
@@ -181,3 +252,24 @@ def test_a_graph_of_no_nodes(name):
             results = run_with_gradients(layer, graph_and_features(0))
             assert len(results[0]) == 0 and not any(result.any() for result in results)
             layer.hybridize()
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["tag", "sg", "cheb", "agnn", "edge", "edge_norm", "gmm", "nn", "gated", "weighted_gcn"],
+)
+def test_a_graph_without_edges(name):
+    """The nodes get what they do as isolated nodes of a larger graph."""
+    edge_norm = lambda: nn.EdgeConv(0, 3, batch_norm=True), graph_and_features
+    make_layer, make_inputs = (LAYERS | {"edge_norm": edge_norm})[name]
+    _, x, *edge_data = make_inputs(6)
+    edge_data = [data.asnumpy() for data in edge_data]
+    larger = [plain_graph([4, 5], [5, 4], (6, 6)), x, *(array(data[:2]) for data in edge_data)]
+    empty = [plain_graph([], [], (4, 4)), x[:4].copy(), *(array(data[:0]) for data in edge_data)]
+    layer = randomize(make_layer(), *larger)
+    expected = layer(*larger).asnumpy()[:4]
+    for _ in range(2):
+        result, *gradients = run_with_gradients(layer, empty)
+        assert_close(result, expected)
+        assert all(np.isfinite(gradient).all() for gradient in gradients)
+        layer.hybridize()

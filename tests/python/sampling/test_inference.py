@@ -36,6 +36,7 @@ class Wrapper(mx.gluon.HybridBlock):
 LAYERS = {f"gcn_{norm}": lambda norm=norm: nn.GraphConv(3, 4, norm) for norm in NORMS}
 LAYERS |= {f"sage_{x}": lambda x=x: nn.SAGEConv(3, 4, x, 0.5) for x in ("mean", "gcn", "pool")}
 LAYERS |= {"gat": lambda: nn.GATConv(3, 2, 2, residual=True), "gin": nn.GINConv}
+LAYERS |= {"agnn": nn.AGNNConv, "edge": lambda: nn.EdgeConv(3, 4)}
 
 
 def test_a_ring_gives_the_whole_graphs_result():
@@ -68,12 +69,34 @@ def test_several_layers_edge_data_and_results_on_disk(tmp_path):
         assert_close(infer_layerwise(GRAPH, layers, FEATURES, 64, allocate=allocate), expected)
 
 
+def test_edge_features_and_the_layers_of_a_sequential():
+    data = array(np.random.default_rng(0).normal(size=(4000, 2)), "float32")
+    for layer in nn.GMMConv(3, 2, 2, 2, residual=True), nn.NNConv(3, 2, nn.Linear(2, 6), "mean"):
+        expected = randomize(layer, GRAPH, FEATURES, data)(GRAPH, FEATURES, data).asnumpy()
+        step = [lambda block, x, layer=layer: layer(block, x, data[block.parent_eids])]
+        assert_close(infer_layerwise(GRAPH, step, FEATURES, 64), expected)
+    stack = nn.Sequential()
+    stack.add(nn.GINConv(), nn.GINConv())
+    assert_close(infer_layerwise(GRAPH, stack, FEATURES, 64), stack(GRAPH, FEATURES).asnumpy())
+
+
 def test_a_layer_that_reads_beyond_the_neighbours_is_refused():
-    appnp = nn.APPNPConv(3, 0.1)
+    appnp, stack = nn.APPNPConv(3, 0.1), nn.Sequential()
+    stack.add(nn.GINConv(), nn.GINConv())
+    tag = randomize(nn.TAGConv(3, 2), GRAPH, FEATURES)
     for pattern, layer in [
         ("APPNPConv reads beyond", appnp),
         ("APPNPConv reads beyond", Wrapper(appnp)),
         ("SumPooling reads beyond", nn.SumPooling()),
+        ("TAGConv reads beyond", tag),
+        ("TAGConv: the graph must be square", lambda g, x: tag(g, x)),
+        ("SGConv reads beyond", nn.SGConv(3, 2)),
+        ("ChebConv reads beyond", nn.ChebConv(3, 2, 2)),
+        ("GatedGraphConv reads beyond", nn.GatedGraphConv(3, 3, 2, 1)),
+        ("DenseGraphConv reads beyond", nn.DenseGraphConv(3, 2)),
+        ("EdgeWeightNorm reads beyond", Wrapper(nn.EdgeWeightNorm())),
+        ("Set2Set reads beyond", nn.Set2Set(3, 1, 1)),
+        ("a Sequential of several layers", stack),
         ("layer 1 must give a row for each", lambda g, x: x),
         ("layer 1 for a node depends on the rest", lambda g, x: appnp(g, x)),
         ("depends on the rest", lambda g, x: ops.copy_u_sum(g, x - x.mean(axis=0))),

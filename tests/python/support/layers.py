@@ -4,7 +4,7 @@ import mxnet as mx
 import numpy as np
 
 from support.arrays import array, plain_graph, random_edges
-from support.checks import assert_close
+from support.checks import assert_close, finite_differences
 from support.modes import FLAGS
 
 
@@ -24,6 +24,13 @@ class Sample:
         dense = np.zeros(self.shape)
         np.add.at(dense, (self.dst, self.src), values)
         return dense
+
+    def reduce(self, messages, reducer="sum"):
+        """Each destination's reduction of `messages`, which has a row for each edge."""
+        result = np.zeros((self.shape[0], *messages.shape[1:]))
+        for node in np.unique(self.dst):
+            result[node] = getattr(np, reducer)(messages[self.dst == node], axis=0)
+        return result
 
 
 def whole_and_block():
@@ -57,8 +64,9 @@ def leaves(inputs):
 def run_with_gradients(layer, inputs):
     """The outputs, then the gradients of the float inputs and of the parameters."""
     floats = [x for x in leaves(inputs) if x.stype == "default" and np.dtype(x.dtype).kind == "f"]
-    for x in floats:
-        x.attach_grad()
+    with mx.np_shape(True):  # Outside this mode, MXNet gives an empty array no gradient.
+        for x in floats:
+            x.attach_grad()
     with mx.autograd.record():
         outputs = leaves(layer(*inputs))
     rng = np.random.default_rng(2)
@@ -80,3 +88,25 @@ def check_layer(make_layer, inputs, reference):
         for actual, wanted in zip(results, expected, strict=True):
             assert_close(actual, wanted, context=mode)
     return layer
+
+
+def check_gradients(layer, inputs):
+    """In float64, the gradients along one random direction for each array match differences."""
+    inputs = [x.astype("float64") if x.dtype == np.float32 else x for x in inputs]
+    layer.cast("float64")
+    output, *gradients = run_with_gradients(randomize(layer, *inputs), inputs)
+    upstream = np.random.default_rng(2).normal(size=output.shape)  # As in run_with_gradients.
+    arrays = [x for x in inputs if x.stype == "default" and x.dtype == np.float64]
+    arrays += [p.data() for p in layer.collect_params().values() if p.grad_req != "null"]
+    rng = np.random.default_rng(3)
+    for target, gradient in zip(arrays, gradients, strict=True):
+        start, direction = target.asnumpy(), rng.normal(size=target.shape)
+
+        def moved(step, target=target, start=start, direction=direction):
+            target[:] = start + step * direction
+            with mx.autograd.train_mode():
+                return layer(*inputs).asnumpy()
+
+        (slope,) = finite_differences(moved, [np.zeros(1)], upstream)
+        target[:] = start
+        np.testing.assert_allclose(np.vdot(gradient, direction), slope, rtol=1e-5, atol=1e-6)

@@ -1,0 +1,61 @@
+import mxdgl
+import numpy as np
+from mxdgl import nn, ops
+
+from support.arrays import array
+from support.checks import raises
+from support.layers import Sample, check_layer, value
+
+SAMPLE = Sample()
+
+
+def sequential(*layers):
+    model = nn.Sequential()
+    model.add(*layers)
+    return model
+
+
+def convolutions():
+    return sequential(nn.GraphConv(0, 4, "none"), nn.GraphConv(0, 3, "none"))
+
+
+def formula(model, matrices):
+    hidden = SAMPLE.x
+    for layer, matrix in zip(model, matrices, strict=True):
+        hidden = matrix @ hidden @ value(layer.weight) + value(layer.bias)
+    return hidden
+
+
+def test_one_graph_or_one_for_each_layer():
+    x, block = array(SAMPLE.x), Sample(num_dst=4)
+    check_layer(convolutions, [SAMPLE.graph, x], lambda m: formula(m, [SAMPLE.counts] * 2))
+    model = check_layer(
+        convolutions,
+        [[SAMPLE.graph, block.graph], x],
+        lambda model: formula(model, [SAMPLE.counts, block.counts]),
+    )
+    assert isinstance(model[:1], nn.Sequential) and model[:1](block.graph, x).shape == (4, 4)
+    with raises("one for each of the 2 layers, got 1"):
+        model([SAMPLE.graph], x)
+
+
+def test_several_results_become_several_arguments():
+    class Step(nn.GraphLayer):
+        def hybrid_forward(self, F, graph, x, weights):
+            return ops.u_mul_e_sum(graph, x, weights), 2 * weights
+
+    matrix = SAMPLE.matrix(SAMPLE.weights)
+    check_layer(
+        lambda: sequential(Step(), Step()),
+        [SAMPLE.graph, array(SAMPLE.x), array(SAMPLE.weights)],
+        lambda _: [2 * matrix @ matrix @ SAMPLE.x, 4 * SAMPLE.weights],
+    )
+
+
+def test_pooling_sees_the_batch_even_when_hybridized():
+    row = (SAMPLE.x + SAMPLE.counts @ SAMPLE.x).sum(axis=0)
+    check_layer(
+        lambda: sequential(nn.GINConv(), nn.SumPooling()),
+        [mxdgl.batch([SAMPLE.graph] * 2), array(np.vstack([SAMPLE.x, -SAMPLE.x]))],
+        lambda _: np.stack([row, -row]),
+    )
