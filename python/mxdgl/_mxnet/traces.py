@@ -15,9 +15,16 @@ _SHAPE_PROXY = ("_npi_bincount", "sum", "_contrib_mxdgl_degrees", "null")
 """The operators from an sddmm's shape proxy back to its graph."""
 
 
+def _operators_of(symbol: mx.sym.Symbol) -> set[str]:
+    return set(re.findall(r'"op": "(\w+)"', symbol.tojson(remove_amp_cast=False)))
+
+
 def uses_plugin(symbol: mx.sym.Symbol) -> bool:
-    names = re.findall(r'"op": "(\w+)"', symbol.tojson(remove_amp_cast=False))
-    return any(map(declarations.is_declared, set(names)))
+    return any(map(declarations.is_declared, _operators_of(symbol)))
+
+
+def has_shape_proxy(symbol: mx.sym.Symbol) -> bool:
+    return _operators_of(symbol).issuperset(_SHAPE_PROXY)
 
 
 class Trace:

@@ -198,6 +198,14 @@ def test_a_plain_block_infers_its_widths_on_a_large_plain_csr():
     assert block.fc.weight.shape == (2, 3)
 
 
+@pytest.mark.parametrize("flags", FLAGS.values(), ids=FLAGS)
+def test_a_residual_of_known_shape_meets_a_sum_of_unknown_shape(flags):
+    block = Lambda(lambda F, g, x: 2 * (F.relu(x) + ops.copy_e_sum(g, ops.copy_u(g, x))))
+    block.hybridize(**flags)
+    for s in sample(), sample(20):
+        assert_close(block(s.graph, array(s.x)), 2 * (np.maximum(s.x, 0) + s.counts @ s.x))
+
+
 def test_expand_as_pair():
     graph, feat = mxdgl.from_edges([2], [0], (3, 2)), mx.nd.arange(3)
     src, dst = mxdgl.nn.GraphLayer.expand_as_pair(feat, graph)
