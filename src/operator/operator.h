@@ -29,7 +29,8 @@ struct Input {
   bool wants_gradient = true;  // False if the attribute no_grad names it.
   bool has_guard = false;      // True if the attribute guards names it. See gradient_guard.cc.
   bool may_be_csr = false;     // For features. Call::Dense makes them dense.
-  bool is_read = true;         // If not, its type and storage are left to its readers to check.
+  bool is_read = true;         // If not, its rank, type and storage are left to its readers.
+  bool may_be_ids = false;     // For features: one axis makes them ids. Use FeaturesOrIds.
 };
 
 struct Output {

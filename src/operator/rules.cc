@@ -24,6 +24,21 @@ Shape BroadcastOperands(const Operator& op, const std::vector<Shape>& shapes, si
   return *shape;
 }
 
+Array FeaturesOrIds(const Call& call, int input, const Array& like) {
+  const Array array = call.Dense(input);
+  if (array.shape.size() > 1 && array.dtype != like.dtype) {
+    Fail(array.name, " must be ids with one axis, or have the type of ", like.name, ", ",
+         NameOf(like.dtype), ", got ", NameOf(array.dtype), " of shape ", ToString(array.shape));
+  }
+  return array;
+}
+
+ReshapedGradient::ReshapedGradient(const Array* gradient, const Shape& shape) {
+  if (!gradient) return;
+  array_ = gradient->Reshaped(shape);
+  if (array_->size() < gradient->size()) ClearAfter(*gradient, shape[0]);
+}
+
 Reduction ReadReduction(Attributes& attributes, const char* name) {
   return attributes.Choice<Reduction>(name, {{"sum", {Reducer::kSum, false}},
                                              {"mean", {Reducer::kSum, true}},

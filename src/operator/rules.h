@@ -19,6 +19,21 @@ void CheckRank(const Input& input, const Shape& shape, size_t rank, const char* 
 Shape BroadcastOperands(const Operator& op, const std::vector<Shape>& shapes, size_t lhs,
                         size_t rhs, int64_t rows);
 
+// The values of an input that `may_be_ids`. Fails if they are features of another type than `like`.
+Array FeaturesOrIds(const Call& call, int input, const Array& like);
+
+// An input's gradient in the shape that a kernel expects, or null if nobody wants it. With fewer
+// elements, that is its first rows, and the others are cleared.
+class ReshapedGradient {
+ public:
+  ReshapedGradient(const Array* gradient, const Shape& shape);
+
+  operator const Array*() const { return array_ ? &*array_ : nullptr; }
+
+ private:
+  std::optional<Array> array_;
+};
+
 // "sum", which is the default, "mean", "max" or "min".
 Reduction ReadReduction(Attributes& attributes, const char* name);
 

@@ -18,7 +18,9 @@ def calls_on(g):
     x, edge_data, score = features(n, 2, 8), features(len(g), 2, 1), features(n, 2, 1)
     lengths, a, b = np.diff(g.indptr), features(len(g), 4), features(n, 4, 8)
     sample = {"num_hops": 2, "max_num_vertices": 9}
+    edges = [features(len(g), 3), features(16, 3)]
     return {
+        "additive_attention": ([g.csr, x, -x / 2, features(1, 2, 8), *edges], {"edge_feat": True}),
         "adjacency": ([g.csr], {}),
         "bias_activation": ([x, features(8)], {"activation": "elu"}),
         "collect_sources": ([nodes, g.csr], {"num_graphs": 1}),
@@ -26,6 +28,7 @@ def calls_on(g):
         "csr_neighbor_non_uniform_sample": ([g.csr, abs(features(n)), nodes], sample),
         "csr_neighbor_uniform_sample": ([g.csr, nodes], sample),
         "degrees": ([g.csr], {"direction": "out"}),
+        "dot_attention": ([g.csr, x, -x, x, *edges], {"edge_feat": True, "get_attention": True}),
         "draw_key": ([KEY], {}),
         "dropout": ([x], {}),
         "edge_id": ([g.csr, nodes, nodes[::-1]], {"as_ids": True}),
@@ -33,9 +36,10 @@ def calls_on(g):
         "gather_mm": ([a, b, g.src], {}),
         "gather_rows": ([x, g.src], {}),
         "gradient_guard": ([x], {}),
-        "graph_attention": ([g.csr, x, score, score], {}),
+        "graph_attention": ([g.csr, x, score, score, edge_data], {"edge_score": True}),
         "graph_compact": ([g.csr, np.arange(n)[::-1]], {"graph_sizes": [n]}),
         "linear": ([x, features(5, 8), features(5)], {"activation": "elu"}),
+        "linear_or_lookup": ([g.src % 8, features(5, 8)], {}),
         "linear_proxy": ([x, features(5, 8)], {}),
         "make_block": ([g.csr, np.arange(n), np.arange(n)[::-1]], {}),
         "merge_relations": ([g.csr, x, g.csr, -x], {"num_relations": 2, "reduce": "max"}),
@@ -45,13 +49,19 @@ def calls_on(g):
             {"metric": "l2", "projected": True},
         ),
         "ranking_loss": ([features(len(g)), a], {"adversarial_temperature": 1}),
+        "relational_spmm": (
+            [g.csr, features(n, 8), features(3, 2, 4, 5), g.src % 3, edge_data[:, 0]],
+            {"norm": True},
+        ),
         "reverse": ([g.csr], {}),
         "sample_edges": ([g.csr, nodes, KEY, abs(features(len(g)))], {"fanout": 3, "prob": True}),
         "sample_layers": ([g.csr, nodes, KEY], {"fanouts": [0]}),
         "sddmm": ([g.csr, x, x], {"op": "dot", "num_edges": len(g)}),
+        "segment_broadcast": ([lengths, b, a], {}),
         "segment_mm": ([a, b, lengths], {}),
         "segment_reduce": ([lengths, a], {"reducer": "mean"}),
         "segment_softmax": ([lengths, a], {}),
+        "segment_topk": ([lengths, a.round()], {"k": 3}),
         "softmax_cross_entropy": ([a, g.src % 5 - 1], {}),
         "spmm": ([g.csr, x, edge_data], {"op": "mul", "norm": "both", "own_rows": True}),
         "subgraph": ([g.csr, nodes], {"return_mapping": True}),

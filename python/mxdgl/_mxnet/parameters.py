@@ -34,7 +34,7 @@ class StackedXavier(mx.init.Initializer):
     """Xavier's rule for each matrix of a stack, which `mx.init.Xavier` takes for a convolution."""
 
     def _init_weight(self, _: str, array: mx.nd.NDArray) -> None:
-        limit = (6 / sum(array.shape[1:])) ** 0.5
+        limit = (6 / sum(array.shape[-2:])) ** 0.5
         mx.nd.random.uniform(-limit, limit, out=array.as_nd_ndarray())
 
 

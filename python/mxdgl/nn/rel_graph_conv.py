@@ -2,30 +2,32 @@ from typing import Any
 
 import mxnet as mx
 from mxdgl import ops
-from mxdgl._mxnet.arrays import Tensor, constant_ones_like
-from mxdgl._mxnet.parameters import StackedXavier, tie_width, unknown_size
+from mxdgl._mxnet.arrays import Tensor
+from mxdgl._mxnet.parameters import StackedXavier, tie_width, unknown_size, value_for
 from mxdgl.nn._base import Activation, Features, GraphLayer
-from mxdgl.nn._children import child_dense, project
+from mxdgl.nn._children import child_dense, is_fusable, project
 from mxdgl.nn._features import (
     activate,
     destination_features,
     dropout,
     source_features,
 )
-from mxdgl.ops._for_layers import sum_messages
+from mxdgl.ops._relational_spmm import linear_or_lookup
 
 
 class RelGraphConv(GraphLayer):
     """The relational layer of Schlichtkrull et al.: each edge type has a matrix of its own.
 
-    A node sums `norm[edge] * feat[source] @ W[etypes[edge]]` over its edges.
+    A node sums `norm[edge] * feat[source] @ W[etypes[edge]]` over its edges. If `feat` has one
+    axis, it holds ids below `in_feat`, which stand for one-hot rows: so nodes need no features.
 
     Args:
         in_feat: The input width. 0 or None infers it at the first call.
         out_feat: The output width.
         num_rels: The number of edge types.
         regularizer: None learns W as `weight`. 'basis' learns `num_bases` matrices as `weight`, and
-            for each type their coefficients as `coefficients`.
+            for each type their coefficients as `coefficients`. 'bdd' makes each W block-diagonal,
+            with `num_bases` blocks, so that `weight` is (types, blocks, in / blocks, out / blocks).
         num_bases: Defaults to `num_rels`.
         bias: Whether to learn a bias.
         activation: A function, a HybridBlock or a name such as 'relu'.
@@ -56,20 +58,26 @@ class RelGraphConv(GraphLayer):
         self._num_matrices = self._check_size("num_rels", num_rels)
         self._dropout = self._check_rate("dropout", dropout)
         self.activation = activation
-        if regularizer is not None:
-            self._check_choice("regularizer", regularizer, ("basis",))
-            if num_bases is not None:
-                self._num_matrices = self._check_size("num_bases", num_bases)
-            shape = (num_rels, self._num_matrices)
-            self.coefficients = self.params.get("coefficients", shape=shape, init=mx.init.Xavier())
-        elif num_bases is not None:
-            raise ValueError("RelGraphConv: num_bases needs regularizer='basis'")
+        self._check_choice("regularizer", "basis" if regularizer is None else regularizer, ("basis", "bdd"))
+        if regularizer is None and num_bases is not None:
+            raise ValueError("RelGraphConv: num_bases needs regularizer='basis' or 'bdd'")
+        num_bases = num_rels if num_bases is None else self._check_size("num_bases", num_bases)
 
+        if regularizer == "basis":
+            self._num_matrices = num_bases
+            self.coefficients = self.params.get(
+                "coefficients", shape=(num_rels, num_bases), init=mx.init.Xavier()
+            )
+        shape = [self._num_matrices, self._in_feat or unknown_size(), out_feat]
+        if regularizer == "bdd":
+            if not self._in_feat or self._in_feat % num_bases or out_feat % num_bases:
+                raise ValueError(
+                    f"RelGraphConv: with 'bdd', in_feat and out_feat must be given as multiples of "
+                    f"num_bases, {num_bases}, got {in_feat} and {out_feat}"
+                )
+            shape[1:] = num_bases, self._in_feat // num_bases, out_feat // num_bases
         self.weight = self.params.get(
-            "weight",
-            shape=(self._num_matrices, self._in_feat or unknown_size(), out_feat),
-            init=StackedXavier(),
-            allow_deferred_init=True,
+            "weight", shape=tuple(shape), init=StackedXavier(), allow_deferred_init=True
         )
         if bias:
             self.bias = self.params.get("bias", shape=(out_feat,), init="zeros")
@@ -103,16 +111,18 @@ class RelGraphConv(GraphLayer):
             mixed = ops.linear(coefficients, F.flatten(weight), transpose_weight=False)
             weight = F.reshape(mixed, (0, -1, self._out_feat))
 
-        # With an operand that belongs to edges, the result's length is known in advance.
-        scale = constant_ones_like(F, etypes, self.weight.dtype) if norm is None else norm
-        messages = ops.gather_mm(ops.u_mul_e(graph, sources, scale), weight, etypes)
-        hidden = sum_messages(graph, messages, stored_weights=norm is None)
-
+        hidden = ops.relational_spmm(graph, sources, weight, etypes, norm)
         if self.layer_norm is not None:
             hidden = self.layer_norm(hidden)
         if self.fc_self is None:
             hidden = activate(F, self.activation, hidden, bias)
+            return dropout(hidden, self._dropout)
+        own = destination_features(F, graph, feat)
+        # A symbol does not show whether it holds ids.
+        may_be_ids = self._in_feat if F is mx.sym else own.ndim == 1
+        if may_be_ids and is_fusable(self.fc_self):
+            own = linear_or_lookup(own, value_for(self.fc_self.weight, own))
+            hidden = activate(F, self.activation, hidden, bias, own)
         else:
-            own = destination_features(F, graph, feat)
             hidden = project(F, self.fc_self, own, self.activation, bias, hidden)
         return dropout(hidden, self._dropout)

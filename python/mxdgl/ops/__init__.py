@@ -22,25 +22,33 @@ from mxdgl.ops._neighbor_sample import (
 from mxdgl.ops._neighbor_sample import neighbor_sample as neighbor_sample
 from mxdgl.ops._pairwise import pairwise as pairwise
 from mxdgl.ops._ranking_loss import ranking_loss as ranking_loss
+from mxdgl.ops._relational_spmm import relational_spmm as relational_spmm
 from mxdgl.ops._sddmm import gsddmm as gsddmm
 from mxdgl.ops._sddmm import sddmm as sddmm
 from mxdgl.ops._sddmm_names import *  # noqa: F403
 from mxdgl.ops._segment_mm import gather_mm as gather_mm
 from mxdgl.ops._segment_mm import segment_mm as segment_mm
+from mxdgl.ops._segments import broadcast_nodes as broadcast_nodes
+from mxdgl.ops._segments import segment_broadcast as segment_broadcast
 from mxdgl.ops._segments import segment_reduce as segment_reduce
 from mxdgl.ops._segments import segment_softmax as segment_softmax
+from mxdgl.ops._segments import segment_topk as segment_topk
 from mxdgl.ops._softmax_cross_entropy import softmax_cross_entropy as softmax_cross_entropy
 from mxdgl.ops._spmm import spmm as spmm
 from mxdgl.ops._spmm_names import *  # noqa: F403
 from mxdgl.ops._subgraph import dgl_subgraph as dgl_subgraph
+from mxdgl.ops._vector_attention import additive_attention as additive_attention
+from mxdgl.ops._vector_attention import dot_attention as dot_attention
 
 publish(
+    additive_attention,
     bias_activation,
     dgl_adjacency,
     dgl_csr_neighbor_non_uniform_sample,
     dgl_csr_neighbor_uniform_sample,
     dgl_graph_compact,
     dgl_subgraph,
+    dot_attention,
     edge_id,
     edge_softmax,
     gather_mm,
@@ -51,10 +59,13 @@ publish(
     neighbor_sample,
     pairwise,
     ranking_loss,
+    relational_spmm,
     sddmm,
+    segment_broadcast,
     segment_mm,
     segment_reduce,
     segment_softmax,
+    segment_topk,
     softmax_cross_entropy,
     spmm,
 )

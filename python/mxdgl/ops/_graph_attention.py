@@ -4,6 +4,7 @@ from typing import Any
 from mxdgl._mxnet.arrays import Tensor
 from mxdgl._mxnet.dropout_seed import dropout_seed_input
 from mxdgl._mxnet.invoke import Operator
+from mxdgl.graph import check_edge_data
 
 _GRAPH_ATTENTION = Operator("_contrib_graph_attention")
 
@@ -16,6 +17,7 @@ def graph_attention(
     negative_slope: float = 0.2,
     dropout: float = 0.0,
     *,
+    edge_score: Tensor | None = None,
     name: str | None = None,
     attr: Mapping[str, str] | None = None,
     out: Any = None,
@@ -25,10 +27,30 @@ def graph_attention(
     For each head, a destination sums `feat[source]` over its edges, weighted by the softmax of
     `leaky_relu(src_score[source] + dst_score[destination])`. `feat` is (sources, heads, width), the
     scores are (sources, heads, 1) and (destinations, heads, 1), and the result is (destinations,
-    heads, width). In training mode, `dropout` applies to the weights.
+    heads, width). In training mode, `dropout` applies to the weights. `edge_score`, of (edge ids,
+    heads, 1), is added to the other two.
     """
-    inputs = {"graph": g, "feat": feat, "src_score": src_score, "dst_score": dst_score}
-    inputs |= dropout_seed_input(g, dropout)
-    attributes = {"negative_slope": negative_slope, "dropout": dropout}
+    scores = src_score, dst_score, edge_score
+    return attend(g, feat, *scores, negative_slope, dropout, False, name, attr, out)
+
+
+def attend(
+    graph: Tensor,
+    feat: Tensor,
+    src_score: Tensor,
+    dst_score: Tensor,
+    edge_score: Tensor | None,
+    slope: float,
+    rate: float,
+    is_flat: bool,
+    *options: Any,
+) -> Tensor:
+    """With `is_flat`, the inputs are matrices, and `dst_score` may have a row for each source."""
+    check_edge_data(graph, "graph_attention", edge_score=edge_score)
+    inputs = {"graph": graph, "feat": feat, "src_score": src_score, "dst_score": dst_score}
+    inputs |= {} if edge_score is None else {"edge_score": edge_score}
+    inputs |= dropout_seed_input(graph, rate)
+    flags = {"flat": is_flat or None, "edge_score": edge_score is not None or None}
+    attributes = {"negative_slope": slope, "dropout": rate} | flags
     # The second output holds what the backward pass needs of each softmax.
-    return _GRAPH_ATTENTION(inputs, attributes, name, attr, out, first_only=True)
+    return _GRAPH_ATTENTION(inputs, attributes, *options, first_only=True)

@@ -40,7 +40,7 @@ def sddmm(
     edge_data = {name: array for name, array in inputs.items() if targets.get(name) == "e"}
     check_edge_data(graph, "sddmm", **edge_data)
     if num_edges is None and not edge_data:
-        inputs["shape_proxy"] = _shape_proxy(graph)
+        inputs["shape_proxy"] = edge_count_proxy(graph)
     attributes = {"op": op, "lhs_target": lhs_target, "rhs_target": rhs_target}
     return _SDDMM(inputs, attributes | {"num_edges": num_edges}, name, attr, out)
 
@@ -59,7 +59,7 @@ def gsddmm(
     return sddmm(g, lhs_data, rhs_data, op, lhs_target, rhs_target, num_edges=num_edges)
 
 
-def _shape_proxy(graph: Tensor) -> Tensor:
+def edge_count_proxy(graph: Tensor) -> Tensor:
     """A vector one longer than the number of edges. Only its shape is used."""
     if isinstance(graph, mx.sym.Symbol):
         return symbols.shape_proxy(_DEGREES({"graph": graph}, {}))

@@ -14,6 +14,7 @@ OPERANDS: dict[str, tuple[str, ...]] = {
     "copy_lhs": ("lhs",),
     "copy_rhs": ("rhs",),
 }
+_SPMM_OPERANDS = OPERANDS | {"add_relu": ("lhs", "rhs")}
 
 
 def spmm(
@@ -31,7 +32,8 @@ def spmm(
 
     `op` is add, sub, mul, div, copy_lhs or copy_rhs, and `reduce` is sum, mean, max or min. With no
     `op`, two operands are multiplied and a lone one is copied, except that a lone `lhs` on a graph
-    of float values is scaled by them, as in `graph @ lhs`.
+    of float values is scaled by them, as in `graph @ lhs`. `op` may also be add_relu, which is
+    `relu(lhs + rhs)` for rows of one shape, with sum or mean.
 
     Axes after the first broadcast as in NumPy. A destination without edges gets 0.
     """
@@ -45,7 +47,7 @@ def choose_operands(
     """The native operator's inputs and `op`, which stays None only for a lone `lhs`."""
     if op is None and rhs is not None:
         op = "copy_rhs" if lhs is None else "mul"
-    inputs = pick_operands("spmm", OPERANDS, "copy_lhs" if op is None else op, graph, lhs, rhs)
+    inputs = pick_operands("spmm", _SPMM_OPERANDS, "copy_lhs" if op is None else op, graph, lhs, rhs)
     check_edge_data(graph, "spmm", rhs=inputs.get("rhs"))
     return inputs, op
 

@@ -5,4 +5,8 @@ namespace mxdgl {
 // What an array has one row for.
 enum class Target { kSource, kEdge, kDestination };
 
+constexpr Target OtherEnd(Target end) {
+  return end == Target::kSource ? Target::kDestination : Target::kSource;
+}
+
 }  // namespace mxdgl

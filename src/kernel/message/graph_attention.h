@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "kernel/core/array.h"
 #include "kernel/core/device.h"
 #include "kernel/core/dropout_mask.h"
@@ -7,13 +9,15 @@
 namespace mxdgl {
 
 // For each head, every destination takes the softmax over its edges of
-// leaky_relu(src_score[source] + dst_score[destination]), and sums `feat` with those weights.
+// leaky_relu(src_score[source] + dst_score[destination] + edge_score[edge]), and sums `feat` with
+// those weights.
 struct Attention {
   Array feat;       // (sources, heads, width)
   Array src_score;  // (sources, heads, 1)
   Array dst_score;  // (destinations, heads, 1)
   double negative_slope;
-  Dropout dropout;  // Applied to the attention weights.
+  Dropout dropout;                       // Applied to the attention weights.
+  std::optional<Array> edge_score = {};  // (edge ids, heads, 1)
 };
 
 // No weight is stored. `statistics` is (destinations, 2, heads) in the accumulator's type, and
@@ -27,6 +31,7 @@ struct AttentionGradients {
   const Array* feat;
   const Array* src_score;
   const Array* dst_score;
+  const Array* edge_score = nullptr;
 };
 
 // On the CPU, the backward pass stores one temporary number for each edge and head.

@@ -9,7 +9,7 @@
 
 namespace mxdgl {
 
-enum class BinaryOp { kCopy, kAdd, kSub, kMul, kDiv };
+enum class BinaryOp { kCopy, kAdd, kSub, kMul, kDiv, kAddRelu };
 
 enum class Reducer { kSum, kMax, kMin };
 

@@ -4,12 +4,23 @@
 
 #include "kernel/core/array.h"
 #include "kernel/core/device.h"
+#include "kernel/message/message.h"
 
 namespace mxdgl {
 
 // The offsets that cut `rows` into segments of `lengths`, followed by the total. The lengths must
 // be whole, not negative, and add up to the number of rows.
 inline Kernel<const int64_t*(const Array& lengths, const Array& rows)> SegmentOffsets;
+
+// For each row, its segment * k + its rank within that by the last column, from the largest down.
+// NaN ranks first, and ties go to the earlier row. From rank k on, the place is segments * k.
+inline Kernel<void(const Csr& segments, const Array& rows, int64_t k, int64_t* places)> RankRows;
+
+template <class Key>
+MXDGL_HOST_DEVICE bool RanksBefore(Key key, int64_t row, Key other_key, int64_t other_row) {
+  return row < other_row ? !IsNewExtremum(Reducer::kMax, other_key, key)
+                         : IsNewExtremum(Reducer::kMax, key, other_key);
+}
 
 // Segments are destinations, rows are edges in storage order, and there are no sources.
 inline Csr SegmentGraph(const Array& lengths, const Array& rows) {

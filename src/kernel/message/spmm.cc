@@ -12,8 +12,15 @@ void SpmmGradient(const Csr& graph, const Message& message, Reducer reducer,
     return;
   }
 
-  // The argmax is recomputed here, so that inference pays nothing for it.
   GradientTerms terms;
+  if (message.op == BinaryOp::kAddRelu) {
+    terms.upstream = &out_grad;
+    if (lhs_grad) Spmm(graph, message, reducer, {*lhs_grad, message.lhs.target}, terms);
+    if (rhs_grad) Spmm(graph, message, reducer, {*rhs_grad, message.rhs.target}, terms);
+    return;
+  }
+
+  // The argmax is recomputed here, so that inference pays nothing for it.
   if (reducer != Reducer::kSum) {
     uint32_t* argmax = Scratch<uint32_t>(out_grad.array.size());
     FindArgmax(graph, message, reducer, out_grad, argmax);

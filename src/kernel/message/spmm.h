@@ -16,11 +16,18 @@
 namespace mxdgl {
 
 struct Operand {
+  // `graph` as this operand sees it.
+  Csr Indexing(const Csr& graph) const { return is_by_position ? graph.ByPosition() : graph; }
+
   Array array;
   Target target = Target::kSource;
+  bool is_by_position = false;  // Whether edges' rows are in storage order, whatever their ids.
 };
 
-// factor(edge) * op(lhs[edge], rhs[edge]), with the operands' rows broadcast together.
+inline Operand InStorageOrder(const Array& edge_data) { return {edge_data, Target::kEdge, true}; }
+
+// factor(edge) * op(lhs[edge], rhs[edge]), with the operands' rows broadcast together. Those of
+// kAddRelu have one shape, and are only summed.
 struct Message {
   BinaryOp op = BinaryOp::kCopy;
   Operand lhs;
@@ -34,12 +41,14 @@ struct Message {
   Dropout dropout = {};
 };
 
-// The extra terms that the gradients of max, min and division need.
+// The extra terms that the gradients of max, min, division and relu need.
 struct GradientTerms {
   // Shaped like lhs. An element of a message counts only where this equals the edge's position.
   const uint32_t* argmax = nullptr;
   // Shaped like the output, whose nonzero elements are divided by the square of this.
   const Array* denominator = nullptr;
+  // For kAddRelu, and shaped like lhs. It replaces the positive elements of the message.
+  const Operand* upstream = nullptr;
 };
 
 // out[i] = the reduction of the messages of the edges whose target is i, or 0 if there are none.
@@ -67,6 +76,11 @@ void SpmmGradient(const Csr& graph, const Message& message, Reducer reducer,
 inline Kernel<bool(const Csr& graph, const Message& message, const Array& out_grad,
                    const Array& lhs_grad, const Array& rhs_grad)>
     WeightedSumGradient;
+
+// Moves edge data into storage order or out of it. The rows of edges that share an id add up.
+inline void ReorderEdges(const Csr& graph, const Operand& from, const Operand& to) {
+  Spmm(graph, {BinaryOp::kCopy, from, {}}, Reducer::kSum, to, {});
+}
 
 // out[i] = the sum, in order, of the rows j that have targets[j] == i. With no `targets`, `out` has
 // one row, which takes them all.

@@ -11,11 +11,13 @@ class GraphAttentionOp final : public Operator {
  public:
   explicit GraphAttentionOp(Attributes& attributes)
       : negative_slope_(attributes.Float("negative_slope", 0.2)),
-        is_flat_(attributes.Bool("flat", false)) {
+        is_flat_(attributes.Bool("flat", false)),
+        has_edge_score_(attributes.Bool("edge_score", false)) {
     inputs = {{"graph", Input::kGraph},
               {"feat", Input::kFeatures},
               {"src_score", Input::kFeatures},
               {"dst_score", Input::kFeatures}};
+    if (has_edge_score_) inputs.push_back({"edge_score", Input::kFeatures});
     dropout_ = DropoutOption(attributes, inputs);
     outputs = {Output::TypedLike(Output::kDense, 1), Output::AccumulatorOf(1)};
   }
@@ -33,6 +35,7 @@ class GraphAttentionOp final : public Operator {
     };
     require(2, {num_src, heads, 1});
     require(3, {num_dst, heads, 1});
+    if (has_edge_score_) require(4, {shapes[4][0], heads, 1});
     return {{num_dst, heads, shapes[1][2]}, {num_dst, 2, heads}};
   }
 
@@ -42,42 +45,45 @@ class GraphAttentionOp final : public Operator {
 
   void Backward(const Call& call) const override {
     const Attention attention = AttentionOf(call);
-    Array arrays[] = {attention.feat, attention.src_score, attention.dst_score};
-    const auto gradient_of = [&](int input) -> const Array* {
-      const Array* gradient = call.InputGradient(input);
-      if (!gradient) return nullptr;
-      Array& array = arrays[input - 1];
-      array.data = ClearAfter(*gradient, array.rows()).data;
-      return &array;
+    const auto gradient_of = [&](int input, const Array& like) {
+      return ReshapedGradient(call.InputGradient(input), like.shape);
     };
-    GraphAttentionGradient(call.Graph(0), attention, call.DenseOutput(0), call.DenseOutput(1),
-                           call.OutputGradient(0),
-                           {gradient_of(1), gradient_of(2), gradient_of(3)});
+    GraphAttentionGradient(
+        call.Graph(0), attention, call.DenseOutput(0), call.DenseOutput(1), call.OutputGradient(0),
+        {gradient_of(1, attention.feat), gradient_of(2, attention.src_score),
+         gradient_of(3, attention.dst_score),
+         has_edge_score_ ? gradient_of(4, *attention.edge_score) : ReshapedGradient(nullptr, {})});
   }
 
  private:
-  std::vector<Shape> WithHeads(const std::vector<Shape>& shapes) const {
+  std::vector<Shape> WithHeads(std::vector<Shape> shapes) const {
     const int64_t heads = shapes[2].back(), width = shapes[1].back();
     if (heads == 0 || width % heads || RowWidth(shapes[1]) != width)
       Fail("feat must have shape (sources, ", heads, " * width), got ", ToString(shapes[1]));
-    return {shapes[0],
-            {shapes[1][0], heads, width / heads},
-            {shapes[2][0], RowWidth(shapes[2]), 1},
-            {std::min(shapes[3][0], shapes[0][0]), RowWidth(shapes[3]), 1}};
+    shapes[1] = {shapes[1][0], heads, width / heads};
+    shapes[3][0] = std::min(shapes[3][0], shapes[0][0]);
+    for (int i = 2; i < 4 + has_edge_score_; ++i)
+      shapes[i] = {shapes[i][0], RowWidth(shapes[i]), 1};
+    return shapes;
   }
 
   Attention AttentionOf(const Call& call) const {
     const Shape out = call.DenseOutput(0).shape;
     const int64_t num_src = call.Dense(1).rows();
-    return {call.Dense(1).Reshaped({num_src, out[1], out[2]}),
-            call.Dense(2).Reshaped({num_src, out[1], 1}),
-            call.Dense(3).Reshaped({out[0], out[1], 1}), negative_slope_, dropout_.For(call)};
+    Attention attention = {call.Dense(1).Reshaped({num_src, out[1], out[2]}),
+                           call.Dense(2).Reshaped({num_src, out[1], 1}),
+                           call.Dense(3).Reshaped({out[0], out[1], 1}), negative_slope_,
+                           dropout_.For(call)};
+    if (has_edge_score_)
+      attention.edge_score = call.Dense(4).Reshaped({call.Dense(4).rows(), out[1], 1});
+    return attention;
   }
 
   double negative_slope_;
   // Whether the inputs have no axis for heads, as from a linear layer, and dst_score may have a row
   // for each source. MXNet would copy them to reshape or slice them.
   bool is_flat_;
+  bool has_edge_score_;
   DropoutOption dropout_;
 };
 

@@ -18,7 +18,8 @@ class SpmmOp final : public Operator {
                                        {"add", {BinaryOp::kAdd, Target::kSource}},
                                        {"sub", {BinaryOp::kSub, Target::kSource}},
                                        {"mul", {BinaryOp::kMul, Target::kSource}},
-                                       {"div", {BinaryOp::kDiv, Target::kSource}}});
+                                       {"div", {BinaryOp::kDiv, Target::kSource}},
+                                       {"add_relu", {BinaryOp::kAddRelu, Target::kSource}}});
     message_.rhs.target = Target::kEdge;
     uses_stored_weights_ = attributes.Bool("stored_weights", !attributes.Has("op"));
     ReadReducer(attributes);
@@ -42,6 +43,11 @@ class SpmmOp final : public Operator {
     const Target lhs = message_.lhs.target;
     if (lhs == Target::kSource) CheckRows(inputs[1], shapes[1], graph[1], "sources");
     if (lhs == Target::kDestination) CheckRows(inputs[1], shapes[1], graph[0], "destinations");
+    if (message_.op == BinaryOp::kAddRelu && !std::equal(shapes[1].begin() + 1, shapes[1].end(),
+                                                         shapes[2].begin() + 1, shapes[2].end())) {
+      Fail("the features of nodes and of edges must have rows of one shape, got shapes ",
+           ToString(shapes[1]), " and ", ToString(shapes[2]));
+    }
     const int64_t rows = graph[target_ == Target::kSource];
     const Shape result = BroadcastOperands(*this, shapes, 1, is_binary() ? 2 : 1, rows);
     if (!reads_own_rows()) return {result};
@@ -90,6 +96,8 @@ class SpmmOp final : public Operator {
     const bool is_sum = reduction.reducer == Reducer::kSum && !reduction.is_mean;
     if (norms != none && !is_sum) Fail("norm must be 'none' unless reduce is 'sum'");
     reducer_ = reduction.reducer;
+    if (message_.op == BinaryOp::kAddRelu && reducer_ != Reducer::kSum)
+      Fail("reduce must be 'sum' or 'mean' if op is 'add_relu'");
     message_.source_norm = {norms.first};
     message_.destination_norm = {reduction.is_mean ? DegreeNorm::kFull : norms.second};
     uses_parent_degrees_ = attributes.Has("norm") && is_sum;

@@ -16,7 +16,7 @@ void CheckAxes(const Input& input, const Shape& shape) {
   // An unknown rank arrives as no axes, and there is no way to answer "unknown".
   if (shape.empty()) Fail(input.name, " must have a known shape with at least one axis");
   const size_t rank = input.kind == Input::kGraph ? 2 : 1;
-  if (input.kind != Input::kFeatures && shape.size() != rank) {
+  if (input.kind != Input::kFeatures && input.is_read && shape.size() != rank) {
     Fail(input.name, " must be ", rank, "-D, got shape ", ToString(shape));
   }
 }
@@ -83,7 +83,7 @@ void InferTypes(const Operator& op, std::vector<int>& inputs, std::vector<int>& 
     }
     const auto dtype = static_cast<DType>(inputs[i]);
     op.CheckType(i, dtype);
-    if (input.kind != Input::kFeatures) continue;
+    if (input.kind != Input::kFeatures || input.may_be_ids) continue;
     if (!IsFloat(dtype)) {
       Fail(input.name, " must be float32, float64 or float16, got ", NameOf(dtype));
     }
@@ -94,7 +94,8 @@ void InferTypes(const Operator& op, std::vector<int>& inputs, std::vector<int>& 
     }
   }
   for (size_t i = 0; i < op.inputs.size() && features != kUnknown; ++i) {
-    if (op.inputs[i].kind == Input::kFeatures) inputs[i] = inputs[features];
+    if (op.inputs[i].kind == Input::kFeatures && !op.inputs[i].may_be_ids)
+      inputs[i] = inputs[features];
   }
   for (size_t i = 0; i < outputs.size(); ++i) {
     const Output& output = op.outputs[i];

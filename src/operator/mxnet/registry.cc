@@ -12,7 +12,7 @@ namespace {
 
 namespace ext = mxnet::ext;
 
-constexpr int kMaxOperators = 48;  // Each slot adds to the build time.
+constexpr int kMaxOperators = 56;  // Each slot adds to the build time.
 Registration registrations[kMaxOperators];
 int num_registrations = 0;
 

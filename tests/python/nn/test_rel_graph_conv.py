@@ -1,6 +1,7 @@
 import mxnet as mx
 import numpy as np
 import pytest
+import scipy.linalg
 from mxdgl.nn import RelGraphConv
 
 from support.arrays import array, plain_graph
@@ -48,6 +49,32 @@ def test_matches_the_formula(options, in_feat, self_loop, has_norm):
         assert not (layer.coefficients if options else layer.weight).grad()[3].asnumpy().any()
 
 
+def test_block_diagonal_matrices():
+    sample = Sample(num_dst=4, width=6)
+
+    def formula(layer):
+        matrices = (scipy.linalg.block_diag(*blocks) for blocks in value(layer.weight))
+        total = sum(sample.matrix(i == ETYPES) @ sample.x @ w for i, w in enumerate(matrices))
+        return total + dense(layer.fc_self, sample.x[:4]) + value(layer.bias)
+
+    inputs = [sample.graph, array(sample.x), array(ETYPES)]
+    assert check_layer(lambda: RelGraphConv(6, 4, 3, "bdd", 2), inputs, formula).weight.shape == (3, 2, 3, 2)
+
+
+@pytest.mark.parametrize("options", [{}, {"regularizer": "basis", "num_bases": 2}])
+@pytest.mark.parametrize("num_dst", [9, 4])
+def test_node_ids_stand_for_one_hot_features(options, num_dst):
+    sample, nodes = Sample(num_dst), np.arange(9) * 2 % 7
+    one_hot = [sample.graph, array(np.eye(7)[nodes], "float32"), array(ETYPES)]
+    inputs = [sample.graph, array(nodes), array(ETYPES)]
+    layer = check_layer(
+        lambda: RelGraphConv(7, 3, 4, **options), inputs, lambda x: x(*one_hot).asnumpy()
+    )
+    result, _, *expected = run_with_gradients(layer, one_hot)
+    for actual, wanted in zip(run_with_gradients(layer, inputs), [result, *expected], strict=True):
+        assert_close(actual, wanted)
+
+
 def test_stored_weights_and_layer_norm():
     sample = Sample()
     inputs = (array(sample.x), array(ETYPES))
@@ -75,8 +102,10 @@ def test_bad_input():
     sample = Sample()
     with raises(r"ids in \[0, 2\), got 2"):
         randomize(RelGraphConv(5, 3, 2), sample.graph, array(sample.x), array(ETYPES))
-    with raises("RelGraphConv: regularizer must be one of basis, got 'bdd'"):
-        RelGraphConv(5, 3, 2, "bdd")
+    with raises("RelGraphConv: regularizer must be one of basis, bdd, got 'l2'"):
+        RelGraphConv(5, 3, 2, "l2")
+    with raises("RelGraphConv: with 'bdd', in_feat and out_feat must be given as multiples"):
+        RelGraphConv(5, 4, 2, "bdd")
     with raises("RelGraphConv: num_bases needs regularizer='basis'"):
         RelGraphConv(5, 3, 2, num_bases=2)
 

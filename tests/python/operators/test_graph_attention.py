@@ -138,3 +138,26 @@ def test_a_lone_edge_keeps_its_weight_in_both_passes_at_any_score():
         for _ in each_isa():
             result, gradients = backward(fused(), [graph, *inputs])
             assert (result == 3).all() and (gradients[0] == 1).all()
+
+
+def test_edge_scores():
+    def function(F, graph, *inputs):
+        return F.contrib.graph_attention(graph, *inputs[:3], edge_score=inputs[3])
+
+    def composed(F, graph, feat, src_score, dst_score, edge_score):
+        scores = ops.u_add_v(graph, src_score, dst_score) + edge_score
+        return ops.u_mul_e_sum(graph, feat, ops.edge_softmax(graph, F.maximum(scores, scores * 0.2)))
+
+    rng = np.random.default_rng(0)
+    edges = hub_edges(rng, 50, 3000)
+    inputs = [*make_inputs(edges, (50, 50), 5, 3, "float64"), rng.normal(size=(3000, 5, 1))]
+
+    def expected(upstream):
+        results = backward(composed, inputs, upstream)
+        return results[0] if upstream is None else results
+
+    contract.check_against(expected, function, inputs)
+    edges = random_edges(rng, 3, 4, 10)
+    _, *arrays = make_inputs(edges, (3, 4), 2, 2, "float64")
+    shared_ids = plain_graph(*edges, (3, 4), np.arange(10) % 3 * 2)
+    contract.check_finite_differences(function, [shared_ids, *arrays, rng.normal(size=(6, 2, 1))])

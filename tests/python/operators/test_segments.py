@@ -1,5 +1,6 @@
 import itertools
 
+import mxdgl
 import mxnet as mx
 import numpy as np
 from mxdgl import ops
@@ -75,3 +76,44 @@ def test_bad_lengths():
             function(lengths, mx.nd.ones(3))
     with raises("segment_reduce: reducer must be one of"):
         ops.segment_reduce(ids([3]), mx.nd.ones(3), "prod")
+
+
+def test_broadcast():
+    lengths, value = [2, 0, 1500, 1], np.random.default_rng(0).normal(size=(4, 2, 3))
+    groups = np.repeat(range(4), lengths)
+
+    def expected(upstream):
+        gradients = upstream is not None and [reference.scatter(upstream, groups, value)]
+        return (value[groups], gradients) if gradients else value[groups]
+
+    def function(F, *inputs):
+        return F.contrib.segment_broadcast(*inputs)
+
+    for like in ids(groups), mx.nd.ones((len(groups), 7)):
+        contract.check_against(expected, function, [ids(lengths), value, like])
+        contract.check_gradient_requests(function, [ids(lengths), value, like])
+    with raises("segment_broadcast: seglen must sum to the 1504 rows of the result, got 1503"):
+        ops.segment_broadcast(ids(lengths), floats(value), mx.nd.ones(1504))
+
+
+def test_broadcast_nodes():
+    graph = mxdgl.batch([mxdgl.from_edges([0], [1]), mxdgl.from_edges([], [], 1)])
+    assert_close(ops.broadcast_nodes(graph, floats([[3], [4]])), [[3], [3], [4]])
+    with raises("broadcast_nodes: inside a hybridized block, batch_num_nodes is required"):
+        ops.broadcast_nodes(mx.sym.var("graph"), mx.sym.var("feat"))
+
+
+def test_topk():
+    value = np.array([[0, 1], [1, 5], [2, 1], [3, 1], [4, 7], [5, 2], [6, np.nan]])
+    rows = np.vstack([value, [0, 0]])[[[1, 0, 2], [7, 7, 7], [6, 4, 5]]]
+    for dtype in FEATURE_TYPES:
+        assert_close(ops.segment_topk(ids([4, 0, 3]), ids(value, dtype), 3), rows)
+
+    def function(F, *inputs):
+        return F.contrib.segment_topk(*inputs, k=2)
+
+    inputs = [ids([4, 0, 1]), np.random.default_rng(0).normal(size=(5, 3))]
+    contract.check_finite_differences(function, inputs)
+    contract.check_gradient_requests(function, inputs)
+    with raises("segment_topk: k must be"):
+        ops.segment_topk(ids([7]), floats(value), 0)

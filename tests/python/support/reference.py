@@ -10,6 +10,7 @@ OPS = {
     "copy_lhs": (lambda x, y: x, lambda x, y: (1, 0)),
     "copy_rhs": (lambda x, y: y, lambda x, y: (0, 1)),
 }
+ADD_RELU = (lambda x, y: np.maximum(x + y, 0), lambda x, y: (x + y > 0,) * 2)
 REDUCERS = ("sum", "mean", "max", "min")
 
 
@@ -50,7 +51,7 @@ def spmm(src, dst, num_dst, op, reducer, lhs, rhs, upstream=None, edge_ids=None)
     x, y = align(
         lhs[src] if used[0] else np.ones(len(src)), rhs[edge_ids] if used[1] else np.ones(len(src))
     )
-    function, derivatives = OPS[op]
+    function, derivatives = ADD_RELU if op == "add_relu" else OPS[op]
     result, shares = reduce_rows(reducer, function(x, y), dst, num_dst)
     if upstream is None:
         return result
@@ -95,6 +96,51 @@ def attention(src, dst, num_dst, feat, src_score, dst_score, slope=0.2, mask=1):
     scores = src_score.astype(float)[src] + dst_score[dst]
     weights = softmax(np.where(scores > 0, scores, slope * scores), dst) * mask
     return reduce_rows("sum", weights * feat[src], dst, num_dst)[0], weights
+
+
+def vector_attention(src, dst, query, key, third, edges=(), slope=None, scale=1, upstream=None):
+    """The result and the weights, or with `upstream` the result and the gradients.
+
+    With a `slope`, the attention is additive, and `third` is its vector. Otherwise that is the
+    values. `edges` are the edges' features and their matrix.
+    """
+    q, k, is_dot = query.astype(float)[dst], key.astype(float)[src], slope is None
+    feat, matrix = (x.astype(float) for x in edges or (k[:, 0, :0], np.zeros((key[0].size, 0))))
+    p = (feat @ matrix.T).reshape(k.shape)
+    slopes = 1 if is_dot else np.where(q + k + p > 0, 1, slope)
+    terms = scale * q * (k + p) if is_dot else third * slopes * (q + k + p)
+    scores, messages = terms.sum(axis=2, keepdims=True), third[src] + p if is_dot else k
+    weights = softmax(scores, dst)
+    result = reduce_rows("sum", weights * messages, dst, len(query))[0]
+    if upstream is None:
+        return result, weights
+    flow = upstream.astype(float)[dst]
+    by_score = softmax(scores, dst, (flow * messages).sum(axis=2, keepdims=True))[1][0]
+    if is_dot:
+        by_q, by_k = by_score * scale * (k + p), by_score * scale * q
+        by_p, by_third = by_k + weights * flow, scatter(weights * flow, src, third)
+    else:
+        by_q = by_p = by_score * third * slopes
+        by_k = by_q + weights * flow
+        by_third = (by_score * slopes * (q + k + p)).sum(axis=0, keepdims=True)
+    by_p = by_p.reshape(len(src), len(matrix))
+    by_edges = [by_p @ matrix, by_p.T @ feat] if edges else []
+    return result, [scatter(by_q, dst, query), scatter(by_k, src, key), by_third, *by_edges]
+
+
+def relational_spmm(src, dst, num_dst, feat, weight, etypes, norm, upstream=None):
+    """`weight` has blocks. The gradients are those of the features, the weight and the norm."""
+    x = feat.astype(float)[src].reshape(len(src), *weight.shape[1:3])
+    matrices, scale = weight.astype(float)[etypes], norm.astype(float)[:, None, None]
+    messages = np.einsum("ebk,ebkm->ebm", x, matrices)
+    result = reduce_rows("sum", messages * scale, dst, num_dst)[0].reshape(num_dst, -1)
+    if upstream is None:
+        return result
+    flow = upstream.astype(float)[dst].reshape(messages.shape)
+    by_x = np.einsum("ebm,ebkm->ebk", flow * scale, matrices).reshape(len(src), feat.shape[1])
+    by_matrix = np.einsum("ebk,ebm->ebkm", x, flow * scale)
+    by_norm = (flow * messages).sum(axis=(1, 2))
+    return result, [scatter(by_x, src, feat), scatter(by_matrix, etypes, weight), by_norm]
 
 
 def pairwise(a, b, metric, matrices=None, ids=None, upstream=None):

@@ -63,6 +63,17 @@ void ReadNodes(const Array& nodes, int64_t limit, const EdgeRun& run, uint32_t* 
 // Fails unless each of the run's ids is a row of `edge_data`.
 void ReadEdgeIds(const Csr& graph, const Array& edge_data, const EdgeRun& run, uint32_t* out);
 
+// Multiplies each of the run's `factors` by its edge's stored weight.
+template <class Acc>
+void MultiplyByWeights(const Csr& graph, const EdgeRun& run, Acc* factors) {
+  DispatchFloat(graph.dtype, [&](auto type) {
+    const auto* weights = static_cast<const decltype(type)*>(graph.values);
+    run.ForEach([&](int64_t i, int64_t position) {
+      factors[i] *= static_cast<Acc>(Widen(weights[position]));
+    });
+  });
+}
+
 // The group that each of entries [begin, begin + count) lies in.
 void ReadGroups(const int64_t* offsets, int64_t num_groups, int64_t begin, int64_t count,
                 uint32_t* out);

@@ -24,6 +24,10 @@ template <class Acc>
 struct Matrix {
   Matrix Transposed() const { return {data, columns, rows, column_stride, row_stride}; }
 
+  Matrix Columns(int64_t first, int64_t count) const {
+    return {data + first * column_stride, rows, count, row_stride, column_stride};
+  }
+
   Acc* data;
   int64_t rows;
   int64_t columns;
@@ -44,6 +48,7 @@ class Tile {
     for (int64_t i = 0; i < max_rows; ++i) std::fill(Row(i) + columns, Row(i + 1), 0);
   }
 
+  int64_t stride() const { return stride_; }
   Acc* Row(int64_t i) const { return values_.data() + i * stride_; }
   Matrix<Acc> Rows(int64_t first, int64_t count) const {
     return {Row(first), count, columns_, stride_};

@@ -8,7 +8,9 @@ namespace mxdgl::cpu {
 void ReadBatchRows(const EdgeOrder& order, const Operand& operand, RowSpan edges, BatchRows& rows) {
   const int64_t end = std::min(edges.end + kLookahead, order.graph().num_edges);
   const EdgeRun run = order.Run(edges.begin, end - edges.begin);
-  if (operand.target == Target::kEdge) {
+  if (operand.is_by_position) {
+    ReadPositions(run, rows.data());
+  } else if (operand.target == Target::kEdge) {
     order.ReadEdgeIds(operand.array, run, rows.data());
   } else {
     order.ReadNodes(operand.target, run, rows.data());

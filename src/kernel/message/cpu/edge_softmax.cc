@@ -17,7 +17,7 @@ void Softmax(const Csr& graph, Target group, const Array& logits, const Array& o
   const Scores scores = {{logits, Target::kEdge}};
   const EdgeOrder by_group = EdgeOrder::ByNode(graph, group);
   const Buffer<Acc> statistics(by_group.num_groups() * 2 * width);
-  SoftmaxStatistics(by_group, scores, Groups::kAll, statistics.data());
+  SoftmaxStatistics(by_group, ScoreSource::Of(by_group, scores), Groups::kAll, statistics.data());
 
   const EdgeOrder as_stored = EdgeOrder::ByNode(graph, Target::kDestination);
   const BroadcastPlan whole_rows(out.shape, out.shape, out.shape);

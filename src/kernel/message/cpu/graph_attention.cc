@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "kernel/core/cpu/buffer.h"
+#include "kernel/core/cpu/widened.h"
 #include "kernel/message/cpu/softmax.h"
 #include "kernel/message/cpu/weighted_sum.h"
 
@@ -15,36 +16,23 @@ namespace mxdgl::cpu {
 namespace {
 
 template <class Acc>
-void Drop(const EdgeOrder& order, const Attention& attention, RowSpan edges, Acc* values) {
-  const int64_t heads = attention.feat.shape[1];
-  order.Run(edges.begin, edges.size()).ForEach([&](int64_t i, int64_t position) {
-    attention.dropout.Apply(position, heads, values + i * heads);
-  });
-}
-
-template <class Acc>
 void Forward(const Csr& graph, const Attention& attention, const Array& out, Acc* statistics) {
   const EdgeOrder order = EdgeOrder::ByNode(graph, Target::kDestination);
   const Operand dst_score = {attention.dst_score, Target::kDestination};
-  const Scores scores = {
-      {attention.src_score, Target::kSource}, &dst_score, attention.negative_slope};
-  const int64_t heads = attention.feat.shape[1];
+  const Operand edge_score = {attention.edge_score.value_or(Array()), Target::kEdge};
+  const Scores scores = {{attention.src_score, Target::kSource},
+                         &dst_score,
+                         attention.negative_slope,
+                         attention.edge_score ? &edge_score : nullptr};
+  const ScoreSource source = ScoreSource::Of(order, scores);
 
   // Hubs span batches, so they need a first pass. Other groups get their statistics below.
-  SoftmaxStatistics(order, scores, Groups::kHubs, statistics);
+  SoftmaxStatistics(order, source, Groups::kHubs, statistics);
   const auto make_weights = [&]() -> WeightFunction {
-    return [&, reader = ScoreReader(order, scores)](const Batch& batch, const BatchRows&,
-                                                    void* weights) mutable {
-      const ScoreBatch read = reader.Read(batch.edges);
-      if (batch.is_piece) {
-        vector::SoftmaxWeights(read, batch.edges.size(), reader.rhs_rows().data(), statistics,
-                               weights);
-      } else {
-        vector::SoftmaxStatistics(read, batch.num_groups, batch.offsets,
-                                  statistics + batch.first_group * 2 * heads, weights);
-      }
-      if (attention.dropout.is_active())
-        Drop(order, attention, batch.edges, static_cast<Acc*>(weights));
+    return [&, read = source.make_reader()](const Batch& batch, const BatchRows&, void* weights) {
+      AttentionWeights(order, batch, read(batch.edges), statistics, weights);
+      DropByEdge(order, attention.dropout, batch.edges, source.width, static_cast<Acc*>(weights));
+      return ComputedRows();
     };
   };
   WeightedSum(order, {attention.feat, Target::kSource}, make_weights, out);
@@ -60,10 +48,16 @@ class Backward {
         attention_(attention),
         out_grad_(out_grad),
         heads_(attention.feat.shape[1]),
-        src_scores_{{attention.src_score, Target::kSource}, nullptr, attention.negative_slope},
+        edge_score_{attention.edge_score.value_or(Array()), Target::kEdge},
+        src_scores_{{attention.src_score, Target::kSource},
+                    nullptr,
+                    attention.negative_slope,
+                    attention.edge_score ? &edge_score_ : nullptr},
         by_source_(EdgeOrder::ByNode(graph, Target::kSource)),
         records_(graph.num_rows * kRecordFields * heads_),
-        edge_grad_(AccumulatorOf(out_grad.dtype), {graph.num_edges, heads_, 1}) {}
+        edge_grad_(AccumulatorOf(out_grad.dtype), {graph.num_edges, heads_, 1}) {
+    if (attention.edge_score) by_source_.PrepareEdgeIds(*attention.edge_score);
+  }
 
   void Run(const Array& out, const Array& statistics, const AttentionGradients& gradients) {
     WriteRecords(out, statistics.As<Acc>());
@@ -72,12 +66,14 @@ class Backward {
       return [this, task = std::make_shared<Task>(*this)](const Batch& batch, const BatchRows& rows,
                                                           void* weights) {
         Visit(*task, batch.edges, rows, weights);
+        return ComputedRows();
       };
     };
     WeightedSum(by_source_, {out_grad_, Target::kDestination}, make_weights,
                 gradients.feat ? *gradients.feat : unwanted);
     if (gradients.src_score) SumEdgeGradients({*gradients.src_score, Target::kSource});
     if (gradients.dst_score) SumEdgeGradients({*gradients.dst_score, Target::kDestination});
+    if (gradients.edge_score) SumEdgeGradients({*gradients.edge_score, Target::kEdge});
   }
 
  private:
@@ -121,7 +117,7 @@ class Backward {
              edges.size(), task.dots.data());
     if (attention_.dropout.is_active()) {
       std::fill_n(task.mask.data(), edges.size() * heads_, 1);
-      Drop(by_source_, attention_, edges, task.mask.data());
+      DropByEdge(by_source_, attention_.dropout, edges, heads_, task.mask.data());
     }
     ReadPositions(by_source_.Run(edges.begin, edges.size()), task.positions.data());
     vector::AttentionGradients(
@@ -130,20 +126,19 @@ class Backward {
   }
 
   void SumEdgeGradients(const Operand& gradient) const {
-    const Temporary sums(edge_grad_.dtype, gradient.array.shape);
-    Spmm(graph_.ByPosition(), {BinaryOp::kCopy, {edge_grad_, Target::kEdge}, {}}, Reducer::kSum,
+    const Array sums = RoomToCompute(gradient.array);
+    Spmm(graph_, {BinaryOp::kCopy, InStorageOrder(edge_grad_), {}}, Reducer::kSum,
          {sums, gradient.target}, {});
-    ParallelFor(sums.size(), 4 * kGrain, [&](int64_t begin, int64_t end) {
-      CopyConverted(sums.As<Acc>() + begin, end - begin, gradient.array.As<T>() + begin);
-    });
+    RoundInto(sums, gradient.array);
   }
 
   const Csr& graph_;
   const Attention& attention_;
   const Array& out_grad_;
   const int64_t heads_;
+  const Operand edge_score_;
   const Scores src_scores_;
-  const EdgeOrder by_source_;
+  EdgeOrder by_source_;
   const Buffer<Acc> records_;
   const Temporary edge_grad_;  // Indexed by edge position.
 };

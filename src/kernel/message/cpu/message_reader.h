@@ -83,7 +83,7 @@ class MessagePlan {
     }
     const Operand& rhs = message.rhs;
     const bool is_listed = rhs.target == Target::kEdge && rhs.array.width() == 1 &&
-                           AreIdsPositions(graph, rhs.array, span...);
+                           (rhs.is_by_position || AreIdsPositions(graph, rhs.array, span...));
     return is_listed ? rhs.array.As<Acc>() : nullptr;
   }
 
@@ -163,6 +163,8 @@ class MessageReader {
     batch_.op = plan.op;
     batch_.lhs = source(message_.lhs, lhs_rows_, plan.broadcast.lhs);
     batch_.rhs = source(message_.rhs, rhs_rows_, plan.broadcast.rhs);
+    if (args_.terms.upstream)
+      batch_.upstream = source(*args_.terms.upstream, upstream_rows_, plan.broadcast.lhs);
     batch_.run_length = plan.broadcast.run_length;
     batch_.num_runs = plan.broadcast.num_runs;
     batch_.out_stride = args_.out_stride ? args_.out_stride : batch_.run_length * batch_.num_runs;
@@ -182,11 +184,13 @@ class MessageReader {
         args_.factors ? static_cast<const Acc*>(args_.factors) : plan_.ListedFactors(edges);
     if (message_.op != BinaryOp::kCopy && !listed)
       ReadBatchRows(plan_.order, message_.rhs, edges, rhs_rows_);
+    if (args_.terms.upstream)
+      ReadBatchRows(plan_.order, *args_.terms.upstream, edges, upstream_rows_);
     if (args_.argmax || args_.terms.argmax) {
       ReadPositions(run, positions_.data());
       positions_[run.count] = 0;  // Read if the last group is empty.
     }
-    if (weights_) weights_(batch, lhs_rows_, factors_.data());
+    if (weights_) ReplaceLhs(weights_(batch, lhs_rows_, factors_.data()));
     if (has_factors_ && !listed) ReadFactors(run);
     batch_.factors = listed ? listed + edges.begin : factors_.empty() ? nullptr : factors_.data();
     batch_.has_singletons = batch.offsets == kIota.data();
@@ -197,6 +201,11 @@ class MessageReader {
   }
 
  private:
+  void ReplaceLhs(const ComputedRows& rows) {
+    if (!rows.data) return;
+    batch_.lhs.data = rows.data, batch_.lhs.rows = kIota.data(), batch_.lhs.width = rows.stride;
+  }
+
   void SetUpcoming(const EdgeRun& run) {
     const Csr& graph = plan_.order.graph();
     if (!graph.indices) {
@@ -216,14 +225,7 @@ class MessageReader {
     const Csr& graph = plan_.order.graph();
     Acc scales[kBatchSize];
     std::fill_n(scales, run.count, message_.negate ? -1 : 1);
-    if (message_.use_stored_weights) {
-      DispatchFloat(graph.dtype, [&](auto type) {
-        const auto* weights = static_cast<const decltype(type)*>(graph.values);
-        run.ForEach([&](int64_t i, int64_t position) {
-          scales[i] *= static_cast<Acc>(Widen(weights[position]));
-        });
-      });
-    }
+    if (message_.use_stored_weights) MultiplyByWeights(graph, run, scales);
     if (message_.dropout.is_active()) {
       run.ForEach([&](int64_t i, int64_t at) { message_.dropout.Apply(at, 1, scales + i); });
     }
@@ -266,6 +268,7 @@ class MessageReader {
   EdgeBatch batch_ = {};
   BatchRows lhs_rows_;
   BatchRows rhs_rows_;
+  BatchRows upstream_rows_;
   BatchRows positions_;
   std::vector<Acc> factors_;
 };

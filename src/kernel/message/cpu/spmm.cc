@@ -141,10 +141,12 @@ void ReduceGroups(const EdgeOrder& order, const SpmmArgs& args) {
 
 std::vector<const Array*> EdgeDataOf(const Message& message) {
   std::vector<const Array*> arrays;
-  if (message.lhs.target == Target::kEdge) arrays.push_back(&message.lhs.array);
-  if (message.op != BinaryOp::kCopy && message.rhs.target == Target::kEdge) {
-    arrays.push_back(&message.rhs.array);
-  }
+  const auto add = [&](const Operand& operand) {
+    if (operand.target == Target::kEdge && !operand.is_by_position)
+      arrays.push_back(&operand.array);
+  };
+  add(message.lhs);
+  if (message.op != BinaryOp::kCopy) add(message.rhs);
   return arrays;
 }
 
@@ -174,7 +176,8 @@ void Run(const Csr& graph, const SpmmArgs& args, bool sums_repeated_ids = true) 
   if (has_empty_rows) return ZeroFill(out.data, out.bytes());
   if (args.out.target != Target::kEdge) return ReduceByNode(graph, args);
 
-  const EdgeIds ids = sums_repeated_ids ? ClassifyEdgeIds(graph, out) : DistinctEdgeIds(graph, out);
+  const EdgeIds ids =
+      (sums_repeated_ids ? ClassifyEdgeIds : DistinctEdgeIds)(args.out.Indexing(graph), out);
   if (ids == EdgeIds::kRepeated) return ReduceGroups(EdgeOrder::ByEdgeId(graph, out), args);
   if (out.rows() > graph.num_edges) ZeroFill(out.data, out.bytes());
   const EdgeOrder as_stored = EdgeOrder::ByNode(graph, Target::kDestination);

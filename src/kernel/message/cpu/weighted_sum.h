@@ -10,10 +10,17 @@
 
 namespace mxdgl::cpu {
 
+// A row for each edge of a batch, of the features' type.
+struct ComputedRows {
+  const void* data = nullptr;
+  int64_t stride = 0;
+};
+
 // Writes a weight for each edge and head, in the accumulator's type. `rows` are the rows of the
-// features that the edges read. It is called once for each edge.
+// features that the edges read, and any rows that it returns are summed in their place. It is
+// called once for each edge.
 using WeightFunction =
-    std::function<void(const Batch& batch, const BatchRows& rows, void* weights)>;
+    std::function<ComputedRows(const Batch& batch, const BatchRows& rows, void* weights)>;
 
 // out[group][head] = the sum over the group's edges of weight * features[head], where both arrays
 // are (rows, heads, width). Each task calls `make_weights` for a function of its own.

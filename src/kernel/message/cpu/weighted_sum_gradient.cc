@@ -37,6 +37,7 @@ void Differentiate(const Csr& graph, const Array& features, const T* weights, co
           weights_grad[at] = Narrow<T>(dots[i * heads + head]);
         }
       }
+      return ComputedRows();
     };
   };
   WeightedSum(order, {out_grad, Target::kDestination}, make_weights, features_grad);

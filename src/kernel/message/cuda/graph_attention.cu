@@ -24,8 +24,10 @@ struct Heads {
   using Acc = typename P::Acc;
 
   struct Edge {
-    uint32_t other;  // The end that is not the group.
+    uint32_t source;
+    uint32_t destination;
     uint32_t position;
+    uint32_t id;  // Only with edge scores.
   };
 
   struct Place {
@@ -34,11 +36,13 @@ struct Heads {
     bool is_first;  // Whether this is the first unit of its head.
   };
 
-  Heads(const EdgeOrder& order, const Attention& attention)
+  Heads(const Csr& graph, const EdgeOrder& order, const Attention& attention)
       : order(order),
         feat(attention.feat.As<T>()),
         src_score(attention.src_score.As<T>()),
         dst_score(attention.dst_score.As<T>()),
+        edge_score(attention.edge_score ? attention.edge_score->As<T>() : nullptr),
+        ids(attention.edge_score ? EdgeRows(graph, *attention.edge_score) : EdgeRows()),
         num_heads(attention.feat.shape[1]),
         head_units(attention.feat.shape[2] / P::kSize),
         width(attention.feat.width()),
@@ -46,11 +50,16 @@ struct Heads {
         dropout(attention.dropout) {}
 
   MXDGL_HOST_DEVICE int64_t num_units() const { return num_heads * head_units; }
-  __device__ bool is_by_source() const { return order.grouped_by == Target::kSource; }
 
   __device__ Edge ReadEdge(uint32_t position, int64_t group) const {
-    const Target other = is_by_source() ? Target::kDestination : Target::kSource;
-    return {order.Node(other, position, group), position};
+    return {order.Node(Target::kSource, position, group),
+            order.Node(Target::kDestination, position, group), position,
+            edge_score ? ids(position) : 0};
+  }
+
+  __device__ Acc Sum(Edge edge, Acc destination, uint32_t head) const {
+    const Acc sum = Widen(src_score[edge.source * num_heads + head]) + destination;
+    return edge_score ? sum + Widen(edge_score[edge.id * num_heads + head]) : sum;
   }
 
   __device__ Place Locate(int64_t unit) const {
@@ -67,6 +76,8 @@ struct Heads {
   const T* feat;
   const T* src_score;
   const T* dst_score;
+  const T* edge_score;
+  EdgeRows ids;
   int64_t num_heads;
   int64_t head_units;
   int64_t width;
@@ -88,10 +99,9 @@ struct WeightedSum : Heads<P> {
 
   __device__ State Term(Edge edge, int64_t group, const Place& place) const {
     const Heads<P>& in = *this;
-    State term = {P::Load(in.feat + edge.other * in.width + place.offset),
-                  OnlineSoftmax<Acc>::Of(
-                      in.LeakyRelu(Widen(in.src_score[edge.other * in.num_heads + place.head]) +
-                                   Widen(in.dst_score[group * in.num_heads + place.head])))};
+    const Acc own = Widen(in.dst_score[group * in.num_heads + place.head]);
+    State term = {P::Load(in.feat + edge.source * in.width + place.offset),
+                  OnlineSoftmax<Acc>::Of(in.LeakyRelu(in.Sum(edge, own, place.head)))};
     const Acc mask = in.DropoutMask(edge.position, place.head);
     for (int i = 0; i < P::kSize; ++i) term.sum[i] *= mask;
     return term;
@@ -141,15 +151,14 @@ struct Gradients : Heads<P> {
     Acc score;
   };
 
-  __device__ State Term(Edge edge, int64_t group, const Place& place) const {
+  __device__ State Term(Edge edge, int64_t, const Place& place) const {
     const Heads<P>& in = *this;
-    const int64_t source = in.is_by_source() ? group : edge.other;
-    const int64_t destination = in.is_by_source() ? edge.other : group;
+    const int64_t source = edge.source, destination = edge.destination;
     const auto feat = P::Load(in.feat + source * in.width + place.offset);
     auto upstream = P::Load(out_grad + destination * in.width + place.offset);
     const Record<Acc> record = records[destination * in.num_heads + place.head];
 
-    const Acc sum = Widen(in.src_score[source * in.num_heads + place.head]) + record.score;
+    const Acc sum = in.Sum(edge, record.score, place.head);
     const Acc weight = record.softmax.Weight(in.LeakyRelu(sum));
     const Acc mask = in.DropoutMask(edge.position, place.head);
     Acc dot = 0;
@@ -180,9 +189,9 @@ struct Gradients : Heads<P> {
 };
 
 template <class P>
-void Forward(const CheckedCsr& graph, const Attention& attention, const Array& out,
+void Forward(const Csr& csr, const CheckedCsr& graph, const Attention& attention, const Array& out,
              const Array& statistics) {
-  const Heads<P> heads(EdgeOrder::ByNode(graph, Target::kDestination), attention);
+  const Heads<P> heads(csr, EdgeOrder::ByNode(graph, Target::kDestination), attention);
   ReduceGroups(
       heads.order, heads.num_units(),
       WeightedSum<P>{heads, out.As<typename P::Stored>(), statistics.As<typename P::Acc>()});
@@ -206,16 +215,20 @@ const Record<Accumulator<T>>* WriteRecords(const Array& dst_score, const Array& 
   return records;
 }
 
-// The gradients that belong to one end of the edges. Either may be null.
+// The gradients that belong to one end of the edges, or to their ids. Either may be null.
 template <class P>
-void GatherGradients(const CheckedCsr& graph, Target end, const Attention& attention,
-                     const Array& out_grad, const Record<typename P::Acc>* records,
-                     const Array* feat_grad, const Array* score_grad) {
+void GatherGradients(const Csr& csr, const CheckedCsr& graph, Target end,
+                     const Attention& attention, const Array& out_grad,
+                     const Record<typename P::Acc>* records, const Array* feat_grad,
+                     const Array* score_grad) {
   using T = typename P::Stored;
   using Acc = typename P::Acc;
   if (!feat_grad && !score_grad) return;
   const ScratchScope scope;
-  const Heads<P> heads(EdgeOrder::ByNode(graph, end), attention);
+  const EdgeOrder order = end == Target::kEdge
+                              ? EdgeOrder::ByEdgeId(graph, EdgeRows(csr, *score_grad))
+                              : EdgeOrder::ByNode(graph, end);
+  const Heads<P> heads(csr, order, attention);
   Acc* parts = Scratch<Acc>(heads.order.num_groups * heads.num_units());
   ReduceGroups(heads.order, heads.num_units(),
                Gradients<P>{heads, out_grad.As<T>(), records,
@@ -235,7 +248,7 @@ void GraphAttention(const Csr& csr, const Attention& attention, const Array& out
   const CheckedCsr graph = CheckIndptr(csr);
   if (out.size() == 0) return Clear(statistics);
   DispatchPacking(out.dtype, out.shape[2], {attention.feat.data, out.data}, [&](auto packing) {
-    Forward<decltype(packing)>(graph, attention, out, statistics);
+    Forward<decltype(packing)>(csr, graph, attention, out, statistics);
   });
 }
 
@@ -249,10 +262,12 @@ void GraphAttentionGradient(const Csr& csr, const Attention& attention, const Ar
         using P = decltype(packing);
         const auto* records =
             WriteRecords<typename P::Stored>(attention.dst_score, out, statistics, out_grad);
-        GatherGradients<P>(graph, Target::kSource, attention, out_grad, records, gradients.feat,
-                           gradients.src_score);
-        GatherGradients<P>(graph, Target::kDestination, attention, out_grad, records, nullptr,
+        GatherGradients<P>(csr, graph, Target::kSource, attention, out_grad, records,
+                           gradients.feat, gradients.src_score);
+        GatherGradients<P>(csr, graph, Target::kDestination, attention, out_grad, records, nullptr,
                            gradients.dst_score);
+        GatherGradients<P>(csr, graph, Target::kEdge, attention, out_grad, records, nullptr,
+                           gradients.edge_score);
       });
 }
 

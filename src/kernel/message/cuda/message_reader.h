@@ -19,7 +19,8 @@ struct OperandRows {
       : data(operand.array.As<T>()),
         width(operand.array.width()),
         target(operand.target),
-        ids(target == Target::kEdge ? EdgeRows(graph, operand.array) : EdgeRows()) {}
+        ids(target == Target::kEdge ? EdgeRows(operand.Indexing(graph), operand.array)
+                                    : EdgeRows()) {}
 
   __device__ uint32_t RowOf(const EdgeOrder& order, uint32_t position, int64_t group) const {
     return target == Target::kEdge ? ids(position) : order.Node(target, position, group);
@@ -78,6 +79,7 @@ struct MessageEdge {
   Acc factor;
   uint32_t lhs_row;
   uint32_t rhs_row;
+  uint32_t upstream_row;
   uint32_t position;
 };
 
@@ -95,18 +97,20 @@ struct MessageReader {
   using Rows = OperandRows<typename P::Stored>;
 
   MessageReader(const Csr& graph, const EdgeOrder& order, const Message& message,
-                const MessageLayout& layout, Target out_target, const uint32_t* argmax)
+                const MessageLayout& layout, Target out_target, const GradientTerms& terms)
       : order(order),
         layout(layout),
         op(message.op),
         lhs(graph, message.lhs),
         rhs(op == BinaryOp::kCopy ? lhs : Rows(graph, message.rhs)),
+        upstream(terms.upstream ? Rows(graph, *terms.upstream) : lhs),
+        has_upstream(terms.upstream),
         sign(message.negate ? -1 : 1),
         uses_stored_weights(message.use_stored_weights),
         dropout(message.dropout),
         divisors(order, message),
         out_target(out_target),
-        argmax(argmax) {}
+        argmax(terms.argmax) {}
 
   __device__ Edge ReadEdge(uint32_t position, int64_t group) const {
     Edge edge = {};
@@ -116,6 +120,7 @@ struct MessageReader {
     if (kForm != Form::kAny && op == BinaryOp::kMul) edge.factor *= Widen(rhs.data[rhs_row]);
     if constexpr (kForm != Form::kScaledCopy) {
       edge.rhs_row = rhs_row;
+      edge.upstream_row = has_upstream ? upstream.RowOf(order, position, group) : 0;
       edge.position = position;
     }
     return edge;
@@ -148,6 +153,10 @@ struct MessageReader {
       const Values y = layout.rhs_steps ? P::Load(from) : P::Splat(Widen(*from));
       for (int i = 0; i < P::kSize; ++i) x[i] = Apply(x[i], y[i]);
     }
+    if (has_upstream) {
+      const Values gradient = P::Load(upstream.data + edge.upstream_row * lhs.width + offsets.lhs);
+      for (int i = 0; i < P::kSize; ++i) x[i] = x[i] > 0 ? gradient[i] : 0;
+    }
     for (int i = 0; i < P::kSize; ++i) x[i] *= edge.factor;
     if (argmax) MaskByArgmax(x, at, edge.position);
     return x;
@@ -161,6 +170,7 @@ struct MessageReader {
   __device__ Acc Apply(Acc x, Acc y) const {
     if (op == BinaryOp::kMul) return x * y;
     if (op == BinaryOp::kDiv) return x / y;
+    if (op == BinaryOp::kAddRelu) return x + y < 0 ? 0 : x + y;
     return op == BinaryOp::kAdd ? x + y : x - y;
   }
 
@@ -189,6 +199,8 @@ struct MessageReader {
   BinaryOp op;
   Rows lhs;
   Rows rhs;
+  Rows upstream;
+  bool has_upstream;
   Acc sign;
   bool uses_stored_weights;
   Dropout dropout;
@@ -205,7 +217,8 @@ struct SpmmArgs {
     const Array& lhs = message.lhs.array;
     const Array& rhs = message.op == BinaryOp::kCopy ? lhs : message.rhs.array;
     const MessageAxes axes(lhs.shape, rhs.shape, out.array.shape);
-    DispatchPacking(lhs.dtype, axes.run_length(), {lhs.data, rhs.data, out.array.data},
+    const void* upstream = terms.upstream ? terms.upstream->array.data : nullptr;
+    DispatchPacking(lhs.dtype, axes.run_length(), {lhs.data, rhs.data, upstream, out.array.data},
                     [&](auto packing) { body(packing, axes.InPacksOf(packing.kSize)); });
   }
 

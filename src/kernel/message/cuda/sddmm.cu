@@ -14,7 +14,7 @@ template <class P>
 void Map(const SpmmArgs& args, const CheckedCsr& graph, EdgeRows ids, const MessageLayout& layout) {
   const MessageReader<P, Form::kAny> reader(args.graph,
                                             EdgeOrder::ByNode(graph, Target::kDestination),
-                                            args.message, layout, Target::kEdge, args.terms.argmax);
+                                            args.message, layout, Target::kEdge, args.terms);
   const RowWriter<P> writer(args.out.array, layout, args.terms.denominator);
   const Subwarps subwarps(layout.sums_packs ? layout.summed.count / kPacksPerLane : 1);
   const int64_t num_edges = graph.num_edges;

@@ -1,4 +1,5 @@
 #include "kernel/core/cuda/ids.h"
+#include "kernel/core/cuda/numbers.h"
 #include "kernel/core/cuda/sort_scan.h"
 #include "kernel/core/faults.h"
 #include "kernel/message/segments.h"
@@ -21,7 +22,22 @@ const int64_t* SegmentOffsets(const Array& lengths, const Array& rows) {
   return offsets;
 }
 
+// Each row counts those that rank before it, and most stop early, at k.
+void RankRows(const Csr& segments, const Array& rows, int64_t k, int64_t* places) {
+  const UntypedArray values = {rows.data, rows.dtype};
+  const int64_t *offsets = segments.indptr, count = segments.num_rows, width = rows.width();
+  ForEach(rows.rows(), [=] __device__(int64_t row) {
+    const auto key = [&](int64_t i) { return values.At<double>((i + 1) * width - 1); };
+    const int64_t segment = GroupOf(offsets, count, row);
+    int64_t rank = 0;
+    for (int64_t i = offsets[segment]; i < offsets[segment + 1] && rank < k; ++i)
+      rank += RanksBefore(key(i), i, key(row), row);
+    places[row] = rank < k ? segment * k + rank : count * k;
+  });
+}
+
 const OnCuda kSegmentOffsets(mxdgl::SegmentOffsets, SegmentOffsets);
+const OnCuda kRankRows(mxdgl::RankRows, RankRows);
 
 }  // namespace
 }  // namespace mxdgl::cuda

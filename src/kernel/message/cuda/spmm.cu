@@ -110,7 +110,7 @@ template <class P, Form kForm>
 void Reduce(const SpmmArgs& args, const EdgeOrder& order, const MessageLayout& layout,
             Reducer reducer, uint32_t* argmax) {
   const MessageReader<P, kForm> reader(args.graph, order, args.message, layout, args.out.target,
-                                       args.terms.argmax);
+                                       args.terms);
   const RowWriter<P> writer(args.out.array, layout, args.terms.denominator);
   if (reducer == Reducer::kSum) {
     ReduceGroups(order, layout.kept.count, Sum<P, kForm>{reader, writer});
@@ -152,10 +152,11 @@ void Run(const SpmmArgs& args, Reducer reducer, uint32_t* argmax, RepeatedIds re
     return Reduce(args, EdgeOrder::ByNode(graph, args.out.target), reducer, argmax);
   }
 
-  const EdgeRows ids(args.graph, out);
+  const Csr indexing = args.out.Indexing(args.graph);
+  const EdgeRows ids(indexing, out);
   if (repeated_ids == RepeatedIds::kRefuse) {
-    RequireDistinctEdgeIds(args.graph, ids);
-  } else if (!AreEdgeIdsDistinct(args.graph, ids)) {
+    RequireDistinctEdgeIds(indexing, ids);
+  } else if (!AreEdgeIdsDistinct(indexing, ids)) {
     return Reduce(args, EdgeOrder::ByEdgeId(graph, ids), reducer, argmax);
   }
   WriteEdgeRows(args, graph, ids);

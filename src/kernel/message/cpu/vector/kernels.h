@@ -31,6 +31,7 @@ struct EdgeBatch {
   BinaryOp op;
   RowSource lhs;
   RowSource rhs;
+  RowSource upstream;  // GradientTerms::upstream, if it has data.
   int64_t run_length;
   int64_t num_runs;
   int64_t out_stride;  // Elements between consecutive groups' results.
@@ -52,12 +53,14 @@ struct EdgeBatch {
   bool streams;  // Results may bypass the cache. Their runs must be whole, aligned cache lines.
 };
 
-// The inputs of a softmax for a batch of edges: a row of lhs, or leaky_relu(lhs + rhs) if rhs has
-// data. Only the data, rows and width of the sources count.
+// The inputs of a softmax for a batch of edges: a row of lhs or, if rhs has data,
+// leaky_relu(lhs + rhs + edge), where edge may have none. Only the sources' data and rows count,
+// and the width of lhs.
 struct ScoreBatch {
   DType dtype;
   RowSource lhs;
   RowSource rhs;
+  RowSource edge;
   double negative_slope;
 };
 
@@ -75,6 +78,22 @@ struct AttentionBatch {
   const void* mask;       // For each edge and head: the scaled dropout mask.
   void* weights;          // For each edge and head: receives the weight after dropout.
   void* score_gradients;  // For each position of the graph and each head.
+};
+
+// The rows of vector_attention.h for some edges, as float32 or float64 with `heads` runs of
+// `depth`. Only the sources' data, rows and width count.
+struct EdgeVectors {
+  DType dtype;
+  int num_edges;
+  int64_t heads;
+  int64_t depth;
+  RowSource query;
+  RowSource key;
+  const void* projected;  // Row i belongs to edge i.
+  int64_t projected_stride;
+  const void* attn;  // Null for a dot product.
+  double scale;
+  double negative_slope;
 };
 
 // Writes a row of run_length * num_runs results for each group. If `argmax` is not null, a max or
@@ -101,6 +120,18 @@ MXDGL_VECTOR_KERNEL(SoftmaxWeights,
 
 // The scores' lhs belongs to sources. What belongs to destinations comes from the records.
 MXDGL_VECTOR_KERNEL(AttentionGradients, void(const ScoreBatch& scores, const AttentionBatch& batch))
+
+// Writes a score for each edge and head.
+MXDGL_VECTOR_KERNEL(VectorScores, void(const EdgeVectors& edges, void* scores))
+
+// sums[edge] += factors[edge][head] * (key + projected).
+MXDGL_VECTOR_KERNEL(AddKeys, void(const EdgeVectors& edges, const void* factors, void* const* sums))
+
+// Adds the gradient of query + key + projected to sums[edge], given that of the additive scores.
+// Unless `attn_grad` is null, it also adds to that, and writes the first to `projected_grad`.
+MXDGL_VECTOR_KERNEL(AdditiveGradients,
+                    void(const EdgeVectors& edges, const void* score_grads, void* const* sums,
+                         void* attn_grad, void* projected_grad))
 
 // Each vector unit compiles a copy of its own, so this is static.
 [[gnu::always_inline]] static inline void PrefetchUpcoming(const EdgeBatch& batch, int64_t edge) {

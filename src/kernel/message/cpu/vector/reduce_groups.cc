@@ -12,7 +12,7 @@
 namespace mxdgl::cpu::MXDGL_ISA {
 namespace {
 
-enum class Fold { kSum, kMaskedSum, kMax, kMin, kArgMax, kArgMin };
+enum class Fold { kSum, kGatedSum, kMaskedSum, kMax, kMin, kArgMax, kArgMin };
 
 constexpr bool IsSum(Fold fold) { return fold <= Fold::kMaskedSum; }
 
@@ -77,6 +77,8 @@ template <int kVectors, class V>
     Unrolled<kVectors>([&](int i) { lhs[i] *= rhs[i]; });
   } else if (op == BinaryOp::kAdd) {
     Unrolled<kVectors>([&](int i) { lhs[i] += rhs[i]; });
+  } else if (op == BinaryOp::kAddRelu) {
+    Unrolled<kVectors>([&](int i) { lhs[i] = lhs[i] + rhs[i] < 0 ? V{} : lhs[i] + rhs[i]; });
   } else if (op == BinaryOp::kSub) {
     Unrolled<kVectors>([&](int i) { lhs[i] -= rhs[i]; });
   } else {
@@ -137,6 +139,12 @@ template <class T, Fold kFold, bool kGeneral, int kLanes, int kVectors, int kRun
           rhs.Read(edge, batch.rhs.steps, other);
           Combine<kVectors>(batch.op, combined, other);
         }
+      }
+      if constexpr (kFold == Fold::kGatedSum) {
+        const TileReader<T, kLanes, kVectors> upstream(batch.upstream, tile.lhs, tile.last);
+        V gradient[kVectors];
+        upstream.Read(edge, batch.lhs.steps, gradient);
+        Unrolled<kVectors>([&](int i) { combined[i] = combined[i] > 0 ? gradient[i] : V{}; });
       }
       if constexpr (kFold == Fold::kMaskedSum) {
         Prefetch(batch.mask + tile.lhs + lhs.RowOffset(edge + kLookahead),
@@ -244,21 +252,23 @@ void Reduce(const EdgeBatch& batch, Results results) {
         if (SumShortRuns<T, 1, kNarrowHead>(batch, results)) return;
       }
     }
-    if (batch.op == BinaryOp::kCopy && (IsSum(kFold) || !batch.factors)) {
-      ReduceRuns<T, kFold, false>(batch, results);
-    } else {
-      ReduceRuns<T, kFold, true>(batch, results);
+    if constexpr (kFold != Fold::kGatedSum) {
+      if (batch.op == BinaryOp::kCopy && (IsSum(kFold) || !batch.factors))
+        return ReduceRuns<T, kFold, false>(batch, results);
     }
+    ReduceRuns<T, kFold, true>(batch, results);
   });
 }
 
 }  // namespace
 
 void ReduceGroups(const EdgeBatch& batch, Reducer reducer, void* out, uint32_t* argmax) {
-  const bool copies_scalars = batch.op == BinaryOp::kCopy && batch.out_stride == 1;
+  const bool copies_scalars =
+      batch.op == BinaryOp::kCopy && batch.out_stride == 1 && batch.lhs.width == 1;
   if (copies_scalars && reducer == Reducer::kSum && !batch.mask) return SumScalars(batch, out);
   const auto reduce =
-      reducer == Reducer::kSum   ? (batch.mask ? Reduce<Fold::kMaskedSum> : Reduce<Fold::kSum>)
+      batch.upstream.data        ? Reduce<Fold::kGatedSum>
+      : reducer == Reducer::kSum ? (batch.mask ? Reduce<Fold::kMaskedSum> : Reduce<Fold::kSum>)
       : reducer == Reducer::kMax ? (argmax ? Reduce<Fold::kArgMax> : Reduce<Fold::kMax>)
                                  : (argmax ? Reduce<Fold::kArgMin> : Reduce<Fold::kMin>);
   reduce(batch, {out, argmax});

@@ -19,6 +19,12 @@ struct Columns {
   void PrefetchAhead(uint32_t edge) const {
     __builtin_prefetch(Row(scores.lhs, edge + kLookahead));
     if (scores.rhs.data) __builtin_prefetch(Row(scores.rhs, edge + kLookahead));
+    if (scores.edge.data) __builtin_prefetch(Row(scores.edge, edge + kLookahead));
+  }
+
+  V Sum(uint32_t edge, V rhs) const {
+    const V sum = Load<kLanes>(Row(scores.lhs, edge)) + rhs;
+    return scores.edge.data ? sum + Load<kLanes>(Row(scores.edge, edge)) : sum;
   }
 
   V Slope(V sum) const { return sum > 0 ? Splat<kLanes>(Acc{1}) : Splat<kLanes>(negative_slope); }
@@ -28,8 +34,8 @@ struct Columns {
   V LeakyRelu(V sum) const { return sum > 0 ? sum : sum * negative_slope; }
 
   V Score(uint32_t edge) const {
-    const V lhs = Load<kLanes>(Row(scores.lhs, edge));
-    return scores.rhs.data ? LeakyRelu(lhs + Load<kLanes>(Row(scores.rhs, edge))) : lhs;
+    if (!scores.rhs.data) return Load<kLanes>(Row(scores.lhs, edge));
+    return LeakyRelu(Sum(edge, Load<kLanes>(Row(scores.rhs, edge))));
   }
 
   // A group of nothing but -inf is not shifted, so that all its terms are 0.
@@ -91,7 +97,7 @@ struct Columns {
       const auto read = [&](RecordField field) { return Load<kLanes>(record + field * width); };
 
       const int64_t at = edge * width + first;
-      const V sum = Load<kLanes>(Row(scores.lhs, edge)) + read(kRecordScore), slope = Slope(sum);
+      const V sum = Sum(edge, read(kRecordScore)), slope = Slope(sum);
       const V weight = Normalize(Term(LeakyRelu(sum), read(kRecordMaximum)), read(kRecordSum));
       const V mask = Load<kLanes>(static_cast<const Acc*>(batch.mask) + at);
       const V dot = Load<kLanes>(static_cast<const Acc*>(batch.dots) + at);
