@@ -52,12 +52,6 @@ def mean_weights(graph: Tensor, ones: Tensor, edge_weight: Tensor | None, end: s
     return _SPMM(inputs, {"op": op, "reduce": "mean", "transpose": end == "src" or None})
 
 
-def sum_messages(graph: Tensor, messages: Tensor, stored_weights: bool) -> Tensor:
-    """`copy_e_sum`, in which a float graph's weights may scale the messages."""
-    attributes = {"op": "copy_rhs", "stored_weights": stored_weights}
-    return _SPMM({"graph": graph, "rhs": messages}, attributes)
-
-
 def in_degrees(graph: Tensor) -> Tensor:
     return _DEGREES({"graph": graph}, {"direction": "in"})
 

@@ -1,5 +1,7 @@
 """TAGConv, SGConv and ChebConv: polynomials in the normalised adjacency matrix."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import mxdgl
 import mxnet as mx
 import numpy as np
@@ -180,3 +182,13 @@ def test_a_cached_layer_passes_gradients_and_exports_its_propagation(tmp_path):
     randomize(layer, G, X).export(str(tmp_path / "model"))
     expected = dense(layer.fc, matrix_power(normalized(other.counts), 2) @ other.x)
     assert_close(import_exported(tmp_path / "model", 2)(other.graph, array(other.x)), expected)
+
+
+def test_threads_with_different_features_share_a_cache():
+    layer = randomize(nn.SGConv(5, 3, cached=True), G, X)
+    layer.hybridize()
+    features = [X * factor for factor in range(3)]
+    with ThreadPoolExecutor(4) as threads:
+        results = list(threads.map(lambda i: layer(G, features[i % 3]).asnumpy(), range(60)))
+    for i, result in enumerate(results):
+        assert_close(result, dense(layer.fc, PLAIN @ SAMPLE.x * (i % 3)))
