@@ -64,12 +64,55 @@ class APPNP(mx.gluon.HybridBlock):
         return self.propagate(graph, self.predict(features))
 
 
+def sgc(in_feats: int, num_classes: int) -> mx.gluon.HybridBlock:
+    return mxdgl.nn.SGConv(in_feats, num_classes, k=2, cached=True, bias=False)
+
+
+class TAGCN(mx.gluon.HybridBlock):
+    """Two layers, each of which sees two hops."""
+
+    def __init__(self, in_feats: int, num_classes: int) -> None:
+        super().__init__()
+        self.first = mxdgl.nn.TAGConv(in_feats, 16, activation="relu")
+        self.second = mxdgl.nn.TAGConv(16, num_classes)
+        self.dropout = mxdgl.nn.Dropout(0.5)
+
+    def hybrid_forward(self, F: Any, graph: Any, features: Any) -> Any:
+        return self.second(graph, self.dropout(self.first(graph, features)))
+
+
+class MoNet(mx.gluon.HybridBlock):
+    """Two mixtures of Gaussians, each over its own projection of the edges' coordinates."""
+
+    def __init__(self, in_feats: int, num_classes: int) -> None:
+        super().__init__()
+        self.first = mxdgl.nn.GMMConv(in_feats, 16, dim=2, n_kernels=3)
+        self.second = mxdgl.nn.GMMConv(16, num_classes, dim=2, n_kernels=3)
+        # Small weights start each edge near the kernels' centres.
+        self.first_pseudo, self.second_pseudo = (
+            mxdgl.nn.Linear(2, 2, activation="tanh", weight_initializer=mx.init.Uniform(0.07))
+            for _ in range(2)
+        )
+        self.dropout = mxdgl.nn.Dropout(0.5)
+
+    def hybrid_forward(self, F: Any, graph: Any, features: Any, pseudo: Any) -> Any:
+        hidden = self.dropout(self.first(graph, features, self.first_pseudo(pseudo)))
+        return self.second(graph, hidden, self.second_pseudo(pseudo))
+
+
+def degree_coordinates(graph: mxdgl.Graph) -> mx.nd.NDArray:
+    """For each edge, the inverse roots of its ends' degrees."""
+    roots = graph.in_degrees().astype("float32").rsqrt()
+    return mx.nd.stack(*(roots[ends] for ends in graph.edges()), axis=1)
+
+
 @dataclass(frozen=True)
 class Recipe:
     build: Callable[[int, int], mx.gluon.HybridBlock]
     epochs: int = 200
     learning_rate: float = 0.01
     weight_decay: float = 5e-4
+    edge_features: Callable[[mxdgl.Graph], mx.nd.NDArray] | None = None
 
 
 RECIPES = {
@@ -77,6 +120,9 @@ RECIPES = {
     "gat": Recipe(gat, epochs=300),
     "sage": Recipe(sage),
     "appnp": Recipe(APPNP, epochs=300),
+    "sgc": Recipe(sgc, epochs=100, learning_rate=0.2, weight_decay=5e-6),
+    "tagcn": Recipe(TAGCN),
+    "monet": Recipe(MoNet, weight_decay=5e-5, edge_features=degree_coordinates),
 }
 
 
@@ -85,6 +131,7 @@ def train(recipe: Recipe, data: NodeDataset, epochs: int, progress: tqdm) -> tup
     graph = mxdgl.add_self_loops(data.graph)
     features = mx.nd.array(data.features / data.features.sum(axis=1, keepdims=True).clip(1e-12))
     features = features.tostype("csr")  # Bags of words are nearly all zeros.
+    inputs = [graph, features, *([recipe.edge_features(graph)] if recipe.edge_features else [])]
     train_ids, train_labels = mx.nd.array(data.train_ids), mx.nd.array(data.labels[data.train_ids])
 
     model = recipe.build(features.shape[1], data.num_classes)
@@ -97,11 +144,11 @@ def train(recipe: Recipe, data: NodeDataset, epochs: int, progress: tqdm) -> tup
     best_val, best_test = -1.0, 0.0
     for _ in range(epochs):
         with mx.autograd.record():
-            loss = cross_entropy(model(graph, features), train_labels, train_ids)
+            loss = cross_entropy(model(*inputs), train_labels, train_ids)
         loss.backward()
         trainer.step(1)
 
-        is_right = model(graph, features).asnumpy().argmax(axis=1) == data.labels
+        is_right = model(*inputs).asnumpy().argmax(axis=1) == data.labels
         if is_right[data.val_ids].mean() > best_val:
             best_val, best_test = is_right[data.val_ids].mean(), is_right[data.test_ids].mean()
         progress.set_postfix(val_accuracy=f"{best_val:.3f}", refresh=False)

@@ -36,6 +36,15 @@ def test_other_models_learn_cora(model):
     assert metrics("node_classification.py", *arguments)["test_accuracy"] > 0.77
 
 
+@pytest.mark.parametrize("model", ["sgc", "tagcn", "monet"])
+def test_dgls_models_learn_cora(model, monkeypatch, capsys):
+    monkeypatch.syspath_prepend(ROOT / "examples")
+    arguments = ("--data", data_folder("planetoid"), "--model", model, "--runs", 1, "--epochs", 40)
+    monkeypatch.setattr("sys.argv", ["node_classification.py", *map(str, arguments)])
+    importlib.import_module("node_classification").main()  # A new process would take longer.
+    assert json.loads(capsys.readouterr().out)["test_accuracy"] > 0.7
+
+
 @pytest.mark.parametrize("model", ["gin", "rgcn"])
 def test_graph_classification(model):
     arguments = ("--data", data_folder("tu/MUTAG"), "--model", model, "--epochs", 20)
