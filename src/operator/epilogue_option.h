@@ -30,8 +30,10 @@ class EpilogueOption {
 
   int residual() const { return residual_; }
 
+  bool has_terms() const { return bias_ || residual_; }
+
   bool is_empty() const {
-    return !bias_ && !residual_ && activation_ == Activation::kNone && !dropout_.is_set();
+    return !has_terms() && activation_ == Activation::kNone && !dropout_.is_set();
   }
 
   void CheckShapes(const std::vector<Shape>& shapes, const Shape& data, bool bias_is_row) const {

@@ -22,6 +22,7 @@ struct Input {
     kGraph,     // CSR, of any numeric type.
     kVector,    // Dense with one axis, of any numeric type: ids, or constant weights.
     kFeatures,  // Dense, of the float type that all features share. Only these have gradients.
+    kState,     // Like kVector, but the forward pass may write it. It needs kHasStates.
   };
 
   std::string name;
@@ -79,6 +80,8 @@ class Call {
 // The constructor of a subclass takes Attributes&, and fills in `inputs` and `outputs`.
 class Operator {
  public:
+  static constexpr bool kHasStates = false;
+
   virtual ~Operator() = default;
 
   // May fill in lengths that are not known yet, which are -1, as those of a deferred weight are.
@@ -104,6 +107,7 @@ struct Registration {
   const char* name;           // In errors.
   const char* registry_name;  // In MXNet's registry and in saved symbols. Never a built-in's.
   std::unique_ptr<Operator> (*create)(Attributes&);
+  bool has_states;
 };
 
 void AddRegistration(const Registration& registration);
@@ -118,9 +122,11 @@ std::vector<Input> InputsOf(const std::string& registry_name, const Attributes::
 template <class Op>
 struct Register {
   Register(const char* name, const char* registry_name) {
-    AddRegistration({name, registry_name, [](Attributes& attributes) -> std::unique_ptr<Operator> {
+    AddRegistration({name, registry_name,
+                     [](Attributes& attributes) -> std::unique_ptr<Operator> {
                        return std::make_unique<Op>(attributes);
-                     }});
+                     },
+                     Op::kHasStates});
   }
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <vector>
 
 #include "kernel/core/dropout_mask.h"
@@ -9,9 +10,18 @@
 namespace mxdgl {
 
 // An extension is not told whether it is training, and its backward pass cannot see the forward
-// one's draws. So the attribute `dropout` brings a last input, `dropout_seed`: 64 ones after
-// MXNet's own Dropout at a rate of one half. They are still ones in inference, and otherwise spell
-// the key.
+// one's draws. So it takes a seed: 64 ones after MXNet's own Dropout at a rate of one half. They
+// are still ones in inference, and otherwise spell a key.
+inline std::optional<uint64_t> KeyInTraining(const Array& seed) {
+  if (seed.dtype != DType::kFloat32 || seed.size() != 64) Fail(seed.name, " must be 64 float32s");
+  const auto bits = Fetch(seed.As<std::array<float, 64>>());
+  if (bits[0] == 1) return {};
+  uint64_t key = 0;
+  for (const float bit : bits) key = key << 1 | (bit != 0);
+  return key;
+}
+
+// The attribute `dropout` brings a last input, `dropout_seed`.
 class DropoutOption {
  public:
   DropoutOption() = default;
@@ -26,14 +36,8 @@ class DropoutOption {
   bool is_set() const { return rate_ > 0; }
 
   Dropout For(const Call& call) const {
-    if (rate_ == 0) return {};
-    const Array seed = call.Dense(seed_);
-    if (seed.dtype != DType::kFloat32 || seed.size() != 64) Fail(seed.name, " must be 64 float32s");
-    const auto bits = Fetch(seed.As<std::array<float, 64>>());
-    if (bits[0] == 1) return {};
-    uint64_t key = 0;
-    for (const float bit : bits) key = key << 1 | (bit != 0);
-    return {rate_, key};
+    const std::optional<uint64_t> key = is_set() ? KeyInTraining(call.Dense(seed_)) : std::nullopt;
+    return key ? Dropout(rate_, *key) : Dropout();
   }
 
  private:

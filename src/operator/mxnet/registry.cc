@@ -50,6 +50,16 @@ void CountArrays(const Operator& op, int& num_inputs, int& num_outputs) {
   num_outputs = static_cast<int>(op.outputs.size());
 }
 
+template <int kSlot>
+ext::MXReturnValue ListStates(const Attributes::Map& map, std::vector<int>* states) {
+  return Guard(registrations[kSlot].name, [&] {
+    const std::vector<Input> inputs = Create(registrations[kSlot], map)->inputs;
+    for (int i = 0; i < static_cast<int>(inputs.size()); ++i) {
+      if (inputs[i].kind == Input::kState) states->push_back(i);
+    }
+  });
+}
+
 // Even an operator without gradients needs a backward pass, or it cannot be hybridized.
 template <int kSlot>
 void Connect(ext::CustomOp& op) {
@@ -57,6 +67,7 @@ void Connect(ext::CustomOp& op) {
       .setInferShape(Callback<kSlot, InferShapes>)
       .setInferType(Callback<kSlot, InferTypes>)
       .setInferSType(Callback<kSlot, InferStorage>);
+  if (registrations[kSlot].has_states) op.setMutateInputs(ListStates<kSlot>);  // Each call asks.
   // Even without CUDA, so that arrays on a GPU get an error that says what to do.
   for (const char* device : {"cpu", "gpu"}) {
     op.setForward(Callback<kSlot, RunForward>, device)
