@@ -5,7 +5,6 @@ import json
 import sys
 import tempfile
 import time
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -60,8 +59,6 @@ def main() -> None:
     scores = model(graph, features).asnumpy()
     seconds = time.perf_counter() - start
 
-    # Gluon warns that an imported model's inputs have no types yet, whatever the model.
-    warnings.filterwarnings("ignore", "Cannot decide type")
     with tempfile.TemporaryDirectory() as scratch:
         folder = args.export or Path(scratch)
         folder.mkdir(parents=True, exist_ok=True)

@@ -137,3 +137,18 @@ def test_merge_relations(run, reducer):
     src, dst = np.concatenate([[g.src, g.dst] for g in graphs], axis=1)
     (merged,) = run("merge_relations", *inputs, num_relations=3, reduce=reducer)
     assert_close(merged, reference.spmm(src, dst, 13, "copy_lhs", reducer, x, None))
+
+
+@pytest.mark.parametrize("dtype", FEATURE_TYPES)
+@pytest.mark.parametrize("is_training", [False, True])
+def test_batch_norm(run, is_training, dtype):
+    x, (gamma, beta) = features(150, 5, dtype=dtype), features(2, 5, dtype=dtype)
+    running = tuple(features(2, 5, dtype=np.promote_types(dtype, "float32")) ** 2)
+
+    def expected(upstream):
+        return reference.batch_norm(
+            x, gamma, beta, None, None if is_training else running, upstream
+        )
+
+    inputs = [x, gamma, beta, *running, np.full(64, not is_training, np.float32)]
+    assert_matches(run, "batch_norm", inputs, [0, 1, 2], expected, no_bias=True)

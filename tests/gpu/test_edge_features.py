@@ -3,7 +3,16 @@
 import numpy as np
 import pytest
 
-from gpu.support import FEATURE_TYPES, assert_close, assert_matches, assert_same, features, hub_graph, random_graph, reference
+from gpu.support import (
+    FEATURE_TYPES,
+    assert_close,
+    assert_matches,
+    assert_same,
+    features,
+    hub_graph,
+    random_graph,
+    reference,
+)
 
 
 @pytest.mark.parametrize("dtype", FEATURE_TYPES)
@@ -32,7 +41,9 @@ def test_vector_attention(run, kind, edge_width, dtype):
     options = {"scale": 5**-0.5} if kind == "dot" else {"slope": 0.2}
 
     def expected(upstream):
-        results = reference.vector_attention(*g.by_id(), *arrays[:3], arrays[3:], upstream=upstream, **options)
+        results = reference.vector_attention(
+            *g.by_id(), *arrays[:3], arrays[3:], upstream=upstream, **options
+        )
         return results[0] if upstream is None else results
 
     inputs, wanted = [g.csr, *arrays], range(1, 1 + len(arrays))
@@ -57,7 +68,9 @@ def test_relational_spmm(run, has_ids, dtype):
     weight, norm = features(5, blocks, 3, 8, dtype=dtype), features(len(g), dtype=dtype)
 
     def expected(upstream):
-        results = reference.relational_spmm(*g.by_id(), g.num_dst, x, weight, etypes, norm, upstream)
+        results = reference.relational_spmm(
+            *g.by_id(), g.num_dst, x, weight, etypes, norm, upstream
+        )
         return results if upstream is None else (results[0], results[1][has_ids:])
 
     inputs = [g.csr, nodes if has_ids else x, weight, etypes, norm]

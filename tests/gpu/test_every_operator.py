@@ -10,6 +10,7 @@ from gpu.host import Operator, OperatorError, Sparse, Tensor
 from gpu.support import Edges, assert_close, assert_same, features, hub_graph, ids, random_graph
 
 NODES, KEY = ids([3, 11, 2]), ids([7])
+TRAINING = np.zeros(64, np.float32)  # Any seed but ones.
 
 
 def calls_on(g):
@@ -22,6 +23,7 @@ def calls_on(g):
     return {
         "additive_attention": ([g.csr, x, -x / 2, features(1, 2, 8), *edges], {"edge_feat": True}),
         "adjacency": ([g.csr], {}),
+        "batch_norm": ([a, *features(4, 4) ** 2, TRAINING], {"activation": "elu", "no_bias": True}),
         "bias_activation": ([x, features(8)], {"activation": "elu"}),
         "collect_sources": ([nodes, g.csr], {"num_graphs": 1}),
         "complex_product": ([x, -x], {}),

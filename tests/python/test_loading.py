@@ -14,6 +14,12 @@ from support.arrays import example, ids
 from support.checks import raises, run_python
 
 CONTRIB = (
+    "additive_attention",
+    "batch_norm",
+    "dot_attention",
+    "relational_spmm",
+    "segment_broadcast",
+    "segment_topk",
     "dgl_adjacency",
     "dgl_csr_neighbor_non_uniform_sample",
     "dgl_csr_neighbor_uniform_sample",

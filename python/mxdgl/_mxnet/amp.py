@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import mxnet as mx
 from mxdgl._mxnet.arrays import Tensor
+from mxdgl._mxnet.symbols import builtin
 
 
 def is_on() -> bool:
@@ -30,9 +31,14 @@ def cast(features: Sequence[Tensor], is_product: bool) -> Sequence[Tensor]:
     # As in AMP itself, an NDArray is narrowed only on a GPU.
     if not (is_product and first.ctx.device_type == "gpu"):
         dtype = "float16" if all(_name(x) == "float16" for x in features) else "float32"
-    return [
-        x if _name(x) in (dtype, "float64") else mx.nd.amp_cast(x, dtype=dtype) for x in features
-    ]
+    others = {"float16", "bfloat16", "float32"} - {dtype}
+    return [mx.nd.amp_cast(x, dtype=dtype) if _name(x) in others else x for x in features]
+
+
+def allow_integers(data: Tensor) -> Tensor:
+    """For features that may be ids. AMP's cast fails on integers, and a symbol hides its type."""
+    needs_cast = is_on() and isinstance(data, mx.sym.Symbol)
+    return builtin("Cast", data.as_nd_ndarray(), dtype="float32") if needs_cast else data
 
 
 def _name(array: mx.nd.NDArray) -> str:

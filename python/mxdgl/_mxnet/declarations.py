@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from mxdgl._mxnet.plugin import LIBRARY, check
 
-Kind = enum.Enum("Kind", ["GRAPH", "VECTOR", "FEATURES"], start=0)
+Kind = enum.Enum("Kind", ["GRAPH", "VECTOR", "FEATURES", "STATE"], start=0)
 """As in operator.h. Only features have gradients."""
 
 _Visitor = ctypes.CFUNCTYPE(None, ctypes.c_char_p, ctypes.c_int)

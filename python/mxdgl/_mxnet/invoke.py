@@ -106,7 +106,7 @@ class Operator:
         for i, name, kind in declared:
             array = arrays[i]
             if kind != Kind.FEATURES:
-                if gradients.needs_blocking(array, kind == Kind.GRAPH):
+                if kind != Kind.STATE and gradients.needs_blocking(array, kind == Kind.GRAPH):
                     arrays[i] = _block_gradient(array)
                 continue
             is_constant = may_skip and gradients.is_constant(array)

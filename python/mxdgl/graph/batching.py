@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import mxnet as mx
 import numpy as np
@@ -57,11 +57,25 @@ def unbatch(graph: CSRNDArray, *, return_mapping: bool = False) -> Any:
     return (parts, eids) if return_mapping else parts
 
 
+@runtime_checkable
+class Packable(Protocol):
+    """A sequence of graphs that can join them without building each."""
+
+    def __len__(self) -> int: ...
+
+    def pack(self) -> tuple[CSRNDArray, NumpyArray]:
+        """All graphs as one, and each one's numbers of destinations, sources and edge ids."""
+
+
 class PackedGraphs:
     """Graphs stored as one, so that a batch of any of them is one call."""
 
-    def __init__(self, graphs: list[CSRNDArray], caller: str) -> None:
-        packed, self.sizes = _join(graphs, caller)
+    def __init__(self, graphs: Iterable[CSRNDArray], caller: str) -> None:
+        packed, self.sizes = (
+            graphs.pack()
+            if isinstance(graphs, Packable) and len(graphs)
+            else _join(list(graphs), caller)
+        )
         """Each graph's numbers of destinations, sources and edge ids."""
         self.ctx, self._packed = packed.ctx, host.move(packed, host.HOST)
         self._starts = from_numpy(np.vstack([(0, 0, 0), self.sizes.cumsum(0)]).ravel(), host.HOST)

@@ -7,6 +7,7 @@ sources. Where they are not, pass a pair of source and destination features.
 from mxdgl.nn._base import GraphLayer
 from mxdgl.nn.agnn_conv import AGNNConv
 from mxdgl.nn.appnp_conv import APPNPConv
+from mxdgl.nn.batch_norm import BatchNorm
 from mxdgl.nn.cheb_conv import ChebConv
 from mxdgl.nn.dense_conv import DenseChebConv, DenseGraphConv, DenseSAGEConv
 from mxdgl.nn.dropout import Dropout
@@ -15,7 +16,8 @@ from mxdgl.nn.edge_weight_norm import EdgeWeightNorm
 from mxdgl.nn.embedding import NodeEmbedding
 from mxdgl.nn.gat_conv import GATConv
 from mxdgl.nn.gated_graph_conv import GatedGraphConv
-from mxdgl.nn.gin_conv import GINConv
+from mxdgl.nn.gatv2_conv import GATv2Conv
+from mxdgl.nn.gin_conv import GINConv, GINEConv
 from mxdgl.nn.gmm_conv import GMMConv
 from mxdgl.nn.graph_conv import GraphConv
 from mxdgl.nn.hetero_graph_conv import HeteroGraphConv
@@ -36,11 +38,13 @@ from mxdgl.nn.sage_conv import SAGEConv
 from mxdgl.nn.sequential import Sequential
 from mxdgl.nn.sg_conv import SGConv
 from mxdgl.nn.tag_conv import TAGConv
+from mxdgl.nn.transformer_conv import TransformerConv
 
 __all__ = [
     "AGNNConv",
     "APPNPConv",
     "AvgPooling",
+    "BatchNorm",
     "ChebConv",
     "CrossEntropyLoss",
     "DenseChebConv",
@@ -50,7 +54,9 @@ __all__ = [
     "EdgeConv",
     "EdgeWeightNorm",
     "GATConv",
+    "GATv2Conv",
     "GINConv",
+    "GINEConv",
     "GMMConv",
     "GatedGraphConv",
     "GlobalAttentionPooling",
@@ -70,4 +76,5 @@ __all__ = [
     "SortPooling",
     "SumPooling",
     "TAGConv",
+    "TransformerConv",
 ]

@@ -1,16 +1,15 @@
 """The steps on node features that several layers take."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import mxnet as mx
 import numpy as np
 from mxdgl import ops
 from mxdgl._mxnet import amp
-from mxdgl._mxnet.arrays import Tensor, constant_ones_like, identity_matrix, shape_of
+from mxdgl._mxnet.arrays import Tensor, constant_ones_like, identity_matrix
 from mxdgl._mxnet.symbols import builtin
-from mxdgl.nn._base import Activation, Features
+from mxdgl.nn._base import Activation, Features, GraphLayer
 from mxdgl.ops._for_layers import in_degrees
 
 
@@ -18,14 +17,8 @@ def source_features(feat: Features) -> Tensor:
     return feat[0] if isinstance(feat, list | tuple) else feat
 
 
-def destination_features(F: Any, graph: Tensor, feat: Features) -> Tensor:
-    if isinstance(feat, list | tuple):
-        return feat[1]
-    if F is mx.nd and len(feat) == shape_of(graph)[0]:
-        return feat
-    # slice_like would make the graph itself dense; its degrees have the same length.
-    slice_like = F.slice_like if F is mx.nd else partial(builtin, "slice_like")
-    return slice_like(feat, in_degrees(graph), axes=(0,))
+def destination_features(graph: Tensor, feat: Features) -> Tensor:
+    return GraphLayer.expand_as_pair(feat, graph)[1]
 
 
 def with_activation(

@@ -35,7 +35,7 @@ class ResidualLayer(GraphLayer):
     ) -> Tensor:
         if not self._residual:
             return activate(F, None, hidden, bias)
-        own = destination_features(F, graph, feat)
+        own = destination_features(graph, feat)
         if self.res_fc is None:
             return activate(F, None, hidden, bias, as_dense(F, own))
         return project(F, self.res_fc, own, bias=bias, residual=hidden)

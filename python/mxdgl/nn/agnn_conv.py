@@ -40,7 +40,7 @@ class AGNNConv(GraphLayer):
         if isinstance(feat, list | tuple):
             queries = self._unit_rows(F, as_dense(F, feat[1]))
         else:
-            queries = destination_features(F, graph, keys)
+            queries = destination_features(graph, keys)
         queries = scale_rows(F, queries, F.reshape(beta, (1, 1)))
         queries, keys, values = (F.expand_dims(x, axis=1) for x in (queries, keys, values))
         return F.flatten(ops.dot_attention(graph, queries, keys, values, scale=1.0))

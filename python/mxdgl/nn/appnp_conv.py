@@ -35,7 +35,7 @@ class APPNPConv(WeightedLayer):
         self, F: Any, graph: Tensor, feat: Tensor, edge_weight: Tensor | None = None
     ) -> Tensor:
         src_scale, dst_scale = _weight_scales(F, graph, feat, edge_weight)
-        dst_feat = destination_features(F, graph, feat)
+        dst_feat = destination_features(graph, feat)
         # MXNet's broadcasting product has a slow backward pass, so the scales are widened once.
         src_scale = F.broadcast_like(src_scale, feat)
         dst_scale = F.broadcast_like((1 - self._alpha) * dst_scale, dst_feat)
@@ -47,8 +47,8 @@ class APPNPConv(WeightedLayer):
         # Between steps, rows stay multiplied by src_scale, which saves a pass over them in each.
         sources = feat * src_scale
         if self._steps > 1:
-            both_scales = dst_scale * destination_features(F, graph, src_scale)
-            kept = self._alpha * destination_features(F, graph, sources)
+            both_scales = dst_scale * destination_features(graph, src_scale)
+            kept = self._alpha * destination_features(graph, sources)
             as_sources = _completer(F, graph, sources)
             for _ in range(self._steps - 1):
                 sources = as_sources(step(sources, both_scales, kept))
@@ -63,7 +63,7 @@ def _weight_scales(
     A symbol cannot tell whether its graph stores weights. Without weights, the factors are 1.
     """
     ones = F.BlockGrad(F.ones_like(F.max(feat, axis=0, exclude=True, keepdims=True)))
-    src_means = mean_weights(graph, destination_features(F, graph, ones), edge_weight, "src")
+    src_means = mean_weights(graph, destination_features(graph, ones), edge_weight, "src")
     dst_means = mean_weights(graph, ones, edge_weight, "dst")
     src_scale, dst_scale = (F.rsqrt(means + (means == 0)) for means in (src_means, dst_means))
     if edge_weight is None:

@@ -40,7 +40,7 @@ class EdgeConv(GraphLayer):
             self.bn = mx.gluon.nn.BatchNorm(in_channels=out_feat) if batch_norm else None
 
     def hybrid_forward(self, F: Any, graph: Tensor, feat: Features) -> Tensor:
-        sources, own = source_features(feat), destination_features(F, graph, feat)
+        sources, own = source_features(feat), destination_features(graph, feat)
         phi = project(F, self.phi, own)
         if is_fusable(self.theta):
             # theta is linear, so a message is a row of its destination less one of its source.

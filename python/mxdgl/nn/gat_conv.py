@@ -1,21 +1,36 @@
+import functools
+from collections.abc import Callable, Hashable
 from typing import Any
 
 import mxnet as mx
+import numpy as np
 from mxdgl import ops
 from mxdgl._mxnet.arrays import Tensor, identity_matrix
 from mxdgl._mxnet.parameters import value_for
-from mxdgl.nn._base import Activation, Features, GraphLayer
-from mxdgl.nn._children import child_dense, is_fusable, project
+from mxdgl.nn._attention import AttentionLayer
+from mxdgl.nn._base import Activation, Features
+from mxdgl.nn._children import is_fusable, project
 from mxdgl.nn._features import (
     activate,
     destination_features,
     dropout,
     source_features,
 )
-from mxdgl.ops._for_layers import attend
+from mxdgl.ops._graph_attention import attend
 
 
-class GATConv(GraphLayer):
+def _or_edge_feat_third(call: Callable[..., Any]) -> Callable[..., Any]:
+    """Lets `call` also take its arguments in the order of the other attention layers."""
+
+    @functools.wraps(call)
+    def either(layer: AttentionLayer, *args: Any, **kwargs: Any) -> Any:
+        is_third = len(args) > 2 and not np.isscalar(args[2])
+        return (AttentionLayer.__call__ if is_third else call)(layer, *args, **kwargs)
+
+    return either
+
+
+class GATConv(AttentionLayer):
     """The graph attention layer of Velickovic et al. The result is (nodes, num_heads, out_feats).
 
     With h = `fc(feat)`, each head sums h over a node's neighbours, weighted by the softmax of
@@ -33,6 +48,8 @@ class GATConv(GraphLayer):
             as `num_heads * out_feats`.
         activation: A function, a HybridBlock or a name such as 'relu'.
         bias: Whether to learn a bias.
+        edge_feats: The width of the edge features, if there are any. Each edge's sum then also
+            has `dot(attn_e, fc_edge(edge_feat))`.
     """
 
     def __init__(
@@ -47,46 +64,58 @@ class GATConv(GraphLayer):
         activation: Activation = None,
         *,
         bias: bool = True,
+        edge_feats: int | None = None,
         **kwargs: Any,
     ) -> None:
-        super().__init__(**kwargs)
+        super().__init__(
+            out_feats, num_heads, feat_drop, attn_drop, activation, edge_feats, **kwargs
+        )
         src_feats, dst_feats = self._check_sizes("in_feats", in_feats)
-        self._out_feats = self._check_size("out_feats", out_feats)
-        self._num_heads = self._check_size("num_heads", num_heads)
-        self._feat_drop = self._check_rate("feat_drop", feat_drop)
-        self._attn_drop = self._check_rate("attn_drop", attn_drop)
         self._negative_slope = negative_slope
         self._residual = residual
-        self.activation = activation
 
-        width, shape = num_heads * out_feats, (1, num_heads, out_feats)
-        self.fc = child_dense(self, "fc", src_feats, width, bias=False)
+        self.fc = self._projection("fc", src_feats, bias=False)
         is_pair = isinstance(in_feats, list | tuple)
-        self.fc_dst = child_dense(self, "fc_dst", dst_feats, width, bias=False) if is_pair else None
-        has_res_fc = residual and dst_feats != width
-        self.res_fc = (
-            child_dense(self, "res_fc", dst_feats, width, bias=False) if has_res_fc else None
-        )
+        self.fc_dst = self._projection("fc_dst", dst_feats, bias=False) if is_pair else None
+        self.res_fc = self._residual_projection(dst_feats, bias=False) if residual else None
+        shape = (1, num_heads, out_feats)
         # Xavier's rule for a vector of 2 * out_feats that scores an edge.
         spread = mx.init.Uniform((6 / (2 * out_feats + 1)) ** 0.5)
         self.attn_l = self.params.get("attn_l", shape=shape, init=spread)
         self.attn_r = self.params.get("attn_r", shape=shape, init=spread)
+        if edge_feats:
+            self.attn_e = self.params.get("attn_e", shape=shape, init=spread)
         if bias:
             self.bias = self.params.get("bias", shape=shape, init="zeros")
 
-    def __call__(self, graph: Tensor, feat: Features, get_attention: bool = False) -> Any:
-        """With `get_attention`, also returns the weights before dropout: (edges, num_heads, 1)."""
-        return self._call_with(bool(get_attention), graph, feat)
+    @_or_edge_feat_third
+    def __call__(
+        self,
+        graph: Tensor,
+        feat: Features,
+        get_attention: bool = False,
+        edge_feat: Tensor | None = None,
+    ) -> Any:
+        """As for GATv2Conv: either `edge_feat` or `get_attention` may be the third argument."""
+        return super().__call__(graph, feat, edge_feat, get_attention)
+
+    def _call_with(self, options: Hashable, *args: Any) -> Any:
+        # Subclasses pass the parameters right after `feat`, so edge features travel inside it.
+        graph, feat, *edge_data = args
+        self._check_edge_data(graph, edge_data)
+        return super()._call_with(options, graph, [feat, *edge_data] if edge_data else feat)
 
     def hybrid_forward(
         self,
         F: Any,
         graph: Tensor,
-        feat: Features,
+        feat: Any,
         attn_l: Tensor,
         attn_r: Tensor,
         bias: Tensor | None = None,
+        attn_e: Tensor | None = None,
     ) -> Any:
+        feat, edge_feat = feat if self._edge_feats else (feat, None)
         is_pair = self.fc_dst is not None or isinstance(feat, list | tuple)
         is_fused = not is_pair and is_fusable(self.fc)
         rate = self._feat_drop if F is mx.sym or mx.autograd.is_training() else 0
@@ -99,26 +128,33 @@ class GATConv(GraphLayer):
             sources = destinations = project(F, self.fc, source_features(feat))
             if is_pair:
                 fc_dst = self.fc if self.fc_dst is None else self.fc_dst
-                destinations = project(F, fc_dst, destination_features(F, graph, feat))
+                destinations = project(F, fc_dst, destination_features(graph, feat))
             src_score = ops.linear(sources, self._per_head(F, attn_l))
             dst_score = ops.linear(destinations, self._per_head(F, attn_r))
 
-        slope = self._negative_slope
-        hidden = attend(graph, sources, src_score, dst_score, slope, self._attn_drop)
-        own = None
-        if self._residual:
-            own = destination_features(F, graph, feat)
-            own = F.reshape_like(
-                own if self.res_fc is None else project(F, self.res_fc, own), hidden
-            )
+        edge_score = None if edge_feat is None else self._edge_score(F, edge_feat, attn_e)
+
+        slope, scores = self._negative_slope, (src_score, dst_score, edge_score)
+        hidden = attend(graph, sources, *scores, slope, self._attn_drop, is_flat=True)
+        own = self._own_rows(F, graph, feat, self.res_fc, hidden) if self._residual else None
         hidden = activate(F, self.activation, hidden, bias, own)
         if not self._options:
             return hidden
         # The weights are computed separately, so that the main result keeps a static shape.
-        dst_score = dst_score if is_pair else destination_features(F, graph, dst_score)
-        scores = (F.expand_dims(F.flatten(score), 2) for score in (src_score, dst_score))
-        logits = F.LeakyReLU(ops.u_add_v(graph, *scores), slope=slope)
-        return hidden, ops.edge_softmax(graph, logits)
+        dst_score = dst_score if is_pair else destination_features(graph, dst_score)
+        src_score, dst_score = F.flatten(src_score), F.flatten(dst_score)
+        if edge_score is None:
+            sums = ops.u_add_v(graph, src_score, dst_score)
+        else:
+            sums = ops.e_add_v(graph, ops.u_add_e(graph, src_score, edge_score), dst_score)
+        return hidden, ops.edge_softmax(graph, F.expand_dims(F.LeakyReLU(sums, slope=slope), 2))
+
+    def _edge_score(self, F: Any, edge_feat: Tensor, attn_e: Tensor) -> Tensor:
+        """`attn_e` meets the weight first, so that no edge is projected."""
+        rows, weight = self._edge_inputs(F, edge_feat).values()
+        return ops.linear(
+            rows, ops.linear(self._per_head(F, attn_e), weight, transpose_weight=False)
+        )
 
     def _per_head(self, F: Any, *vectors: Tensor) -> Tensor:
         """The weight of a product that gives each head's dot product with each of the vectors."""

@@ -87,7 +87,7 @@ class HeteroGraphConv(GraphLayer):
         results = defaultdict(list)
         for relation, graph, arguments in zip(relations, graphs, extras, strict=True):
             sources, own = sides[0][relation[0]], sides[-1][relation[2]]
-            own = own if len(sides) == 2 else destination_features(F, graph, own)
+            own = own if len(sides) == 2 else destination_features(graph, own)
             results[relation[2]].append(
                 lookup(self.mods, relation)(graph, (sources, own), *arguments)
             )

@@ -58,7 +58,9 @@ class RelGraphConv(GraphLayer):
         self._num_matrices = self._check_size("num_rels", num_rels)
         self._dropout = self._check_rate("dropout", dropout)
         self.activation = activation
-        self._check_choice("regularizer", "basis" if regularizer is None else regularizer, ("basis", "bdd"))
+        self._check_choice(
+            "regularizer", "basis" if regularizer is None else regularizer, ("basis", "bdd")
+        )
         if regularizer is None and num_bases is not None:
             raise ValueError("RelGraphConv: num_bases needs regularizer='basis' or 'bdd'")
         num_bases = num_rels if num_bases is None else self._check_size("num_bases", num_bases)
@@ -117,7 +119,7 @@ class RelGraphConv(GraphLayer):
         if self.fc_self is None:
             hidden = activate(F, self.activation, hidden, bias)
             return dropout(hidden, self._dropout)
-        own = destination_features(F, graph, feat)
+        own = destination_features(graph, feat)
         # A symbol does not show whether it holds ids.
         may_be_ids = self._in_feat if F is mx.sym else own.ndim == 1
         if may_be_ids and is_fusable(self.fc_self):

@@ -71,7 +71,7 @@ class SAGEConv(WeightedLayer):
             return self._finish(F, self.fc_neigh, F.reshape_like(mean, total))
         is_fused = is_fusable(self.fc_neigh) and is_fusable(self.fc_self)
         if not is_fused:
-            feat = sources, destination_features(F, graph, feat)
+            feat = sources, destination_features(graph, feat)
         is_pair = isinstance(feat, list | tuple)
         own = feat[1] if is_pair else feat
         if self._projects_first:

@@ -2,6 +2,7 @@
 
 from mxdgl._mxnet.namespaces import publish
 from mxdgl.ops._adjacency import dgl_adjacency as dgl_adjacency
+from mxdgl.ops._batch_norm import batch_norm as batch_norm
 from mxdgl.ops._bias_activation import bias_activation as bias_activation
 from mxdgl.ops._complex_product import complex_product as complex_product
 from mxdgl.ops._dropout import dropout as dropout
@@ -42,6 +43,7 @@ from mxdgl.ops._vector_attention import dot_attention as dot_attention
 
 publish(
     additive_attention,
+    batch_norm,
     bias_activation,
     dgl_adjacency,
     dgl_csr_neighbor_non_uniform_sample,

@@ -6,7 +6,6 @@ from mxdgl._mxnet.invoke import Operator
 from mxdgl.ops._spmm import choose_operands
 
 _DEGREES = Operator("_contrib_mxdgl_degrees")
-_GRAPH_ATTENTION = Operator("_contrib_graph_attention")
 _SPMM = Operator("_contrib_spmm")
 
 
@@ -31,16 +30,6 @@ def aggregate(
     options = {"dropout": edge_drop, "own_rows": own_rows, "add_own_rows": add_own_rows}
     given = {key: value for key, value in options.items() if value}
     return _SPMM(inputs, {"op": op or usual_op, "reduce": reduce, "norm": norm} | given)
-
-
-def attend(
-    graph: Tensor, feat: Tensor, src_score: Tensor, dst_score: Tensor, slope: float, rate: float
-) -> Tensor:
-    """`graph_attention` of matrices. Rows of `dst_score` beyond the destinations are left out."""
-    inputs = {"graph": graph, "feat": feat, "src_score": src_score, "dst_score": dst_score}
-    inputs |= dropout_seed_input(graph, rate)
-    attributes = {"negative_slope": slope, "dropout": rate, "flat": True}
-    return _GRAPH_ATTENTION(inputs, attributes, first_only=True)
 
 
 def mean_weights(graph: Tensor, ones: Tensor, edge_weight: Tensor | None, end: str) -> Tensor:

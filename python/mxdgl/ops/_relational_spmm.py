@@ -1,6 +1,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from mxdgl._mxnet.amp import allow_integers
 from mxdgl._mxnet.arrays import Tensor
 from mxdgl._mxnet.invoke import Operator
 from mxdgl.graph import check_edge_data
@@ -30,11 +31,11 @@ def relational_spmm(
         norm: A factor for each edge id. Without it, a graph of floats uses its own weights.
     """
     check_edge_data(g, "relational_spmm", etypes=etypes, norm=norm)
-    inputs = {"graph": g, "feat": feat, "weight": weight, "etypes": etypes}
+    inputs = {"graph": g, "feat": allow_integers(feat), "weight": weight, "etypes": etypes}
     inputs |= {} if norm is None else {"norm": norm}
     return _RELATIONAL_SPMM(inputs, {"norm": norm is not None or None}, name, attr, out)
 
 
 def linear_or_lookup(data: Tensor, weight: Tensor) -> Tensor:
     """`data @ weight.T`, where `data` may be ids as in `relational_spmm`."""
-    return _LINEAR_OR_LOOKUP({"data": data, "weight": weight}, {})
+    return _LINEAR_OR_LOOKUP({"data": allow_integers(data), "weight": weight}, {})

@@ -47,7 +47,9 @@ def choose_operands(
     """The native operator's inputs and `op`, which stays None only for a lone `lhs`."""
     if op is None and rhs is not None:
         op = "copy_rhs" if lhs is None else "mul"
-    inputs = pick_operands("spmm", _SPMM_OPERANDS, "copy_lhs" if op is None else op, graph, lhs, rhs)
+    inputs = pick_operands(
+        "spmm", _SPMM_OPERANDS, "copy_lhs" if op is None else op, graph, lhs, rhs
+    )
     check_edge_data(graph, "spmm", rhs=inputs.get("rhs"))
     return inputs, op
 

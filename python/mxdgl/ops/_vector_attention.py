@@ -73,7 +73,11 @@ def additive_attention(
     other arguments, p and the result are as in `dot_attention`.
     """
     inputs = {"graph": g, "query": query, "key": key, "attn": attn}
-    attributes = {"negative_slope": negative_slope, "dropout": dropout or None, "num_heads": num_heads}
+    attributes = {
+        "negative_slope": negative_slope,
+        "dropout": dropout or None,
+        "num_heads": num_heads,
+    }
     inputs |= _edge_inputs("additive_attention", g, edge_feat, edge_weight)
     return _attend(_ADDITIVE_ATTENTION, inputs, attributes, get_attention, name, attr, out)
 

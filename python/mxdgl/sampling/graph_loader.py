@@ -54,7 +54,7 @@ class GraphDataLoader(Epochs, mx.gluon.data.DataLoader):
     ) -> None:
         # Gluon's Estimator accepts only its own class of loader, of which nothing else is used.
         self._worker_pool = None
-        self._graphs = PackedGraphs(list(graphs), _CALLER)
+        self._graphs = PackedGraphs(graphs, _CALLER)
         sizes = self._graphs.sizes
         self._indices = np.arange(len(sizes))
         given = {"node_features": (node_features, 1), "edge_features": (edge_features, 2)}

@@ -22,7 +22,7 @@ def messages(layer, sample, own):
     )
 
 
-@pytest.mark.parametrize("sample, in_feat", zip(whole_and_block(), (5, 0), strict=True))
+@pytest.mark.parametrize("sample, in_feat", [*zip(whole_and_block(), (5, 0), strict=True)])
 def test_matches_the_formula_and_ignores_stored_weights(sample, in_feat):
     check_layer(
         lambda: nn.EdgeConv(in_feat, 3),

@@ -20,6 +20,11 @@ def with_edge_types(num_nodes):
     return [*graph_and_features(num_nodes), array(np.arange(3 * num_nodes) % 3)]
 
 
+def with_node_ids(num_nodes):
+    graph, _, etypes = with_edge_types(num_nodes)
+    return [graph, array(np.arange(num_nodes) % 7), etypes]
+
+
 def with_sizes(num_nodes):
     return [*graph_and_features(num_nodes), array([7, 0, num_nodes - 7])]
 
@@ -87,6 +92,11 @@ def attention_pooling():
     return nn.GlobalAttentionPooling(nn.Linear(4, 1, bias=False), nn.Linear(4, 3))
 
 
+def gine():
+    layers = sequential(nn.GINEConv(nn.BatchNorm()), nn.Linear(0, 4))
+    return Model(layers, lambda layers, graph, x, e: layers[0](graph, x, layers[1](e)))
+
+
 def gat_with_attention():
     return Model(nn.GATConv(4, 3, 2), lambda layer, *inputs: layer(*inputs, get_attention=True))
 
@@ -94,6 +104,15 @@ def gat_with_attention():
 LAYERS = {
     "gat": (lambda: nn.GATConv(0, 3, 2, residual=True), graph_and_features),
     "gat_attention": (gat_with_attention, graph_and_features),
+    "gat_edges": (lambda: nn.GATConv(0, 3, 2, edge_feats=2), with_edge_features),
+    "gatv2": (lambda: nn.GATv2Conv(0, 3, 2, residual=True, edge_feats=2), with_edge_features),
+    "transformer": (
+        lambda: nn.TransformerConv(0, 3, 2, bias=False, beta=True, edge_feats=2),
+        with_edge_features,
+    ),
+    "gine": (gine, with_edge_features),
+    "rel_bdd": (lambda: nn.RelGraphConv(4, 6, 3, "bdd", 2), with_edge_types),
+    "rel_ids": (lambda: nn.RelGraphConv(7, 3, 3), with_node_ids),
     "gin": (
         lambda: nn.GINConv(mx.gluon.nn.Dense(3, in_units=4), learn_eps=True),
         graph_and_features,

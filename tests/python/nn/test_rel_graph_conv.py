@@ -58,7 +58,12 @@ def test_block_diagonal_matrices():
         return total + dense(layer.fc_self, sample.x[:4]) + value(layer.bias)
 
     inputs = [sample.graph, array(sample.x), array(ETYPES)]
-    assert check_layer(lambda: RelGraphConv(6, 4, 3, "bdd", 2), inputs, formula).weight.shape == (3, 2, 3, 2)
+    assert check_layer(lambda: RelGraphConv(6, 4, 3, "bdd", 2), inputs, formula).weight.shape == (
+        3,
+        2,
+        3,
+        2,
+    )
 
 
 @pytest.mark.parametrize("options", [{}, {"regularizer": "basis", "num_bases": 2}])

@@ -146,7 +146,9 @@ def test_edge_scores():
 
     def composed(F, graph, feat, src_score, dst_score, edge_score):
         scores = ops.u_add_v(graph, src_score, dst_score) + edge_score
-        return ops.u_mul_e_sum(graph, feat, ops.edge_softmax(graph, F.maximum(scores, scores * 0.2)))
+        return ops.u_mul_e_sum(
+            graph, feat, ops.edge_softmax(graph, F.maximum(scores, scores * 0.2))
+        )
 
     rng = np.random.default_rng(0)
     edges = hub_edges(rng, 50, 3000)

@@ -5,7 +5,16 @@ import numpy as np
 from mxdgl import ops
 
 from support import contract, reference
-from support.arrays import FEATURE_TYPES, ID_TYPES, array, hub_edges, ids, malformed_graphs, plain_graph, random_edges
+from support.arrays import (
+    FEATURE_TYPES,
+    ID_TYPES,
+    array,
+    hub_edges,
+    ids,
+    malformed_graphs,
+    plain_graph,
+    random_edges,
+)
 from support.checks import assert_close, raises
 from support.modes import MODES, backward
 
@@ -30,7 +39,14 @@ def case(edges, shape, weight_shape, dtype="float32"):
 
 
 def test_matches_numpy():
-    shapes = [(2, 1, 1, 1), (4, 1, 5, 3), (3, 1, 32, 48), (60, 1, 19, 7), (4, 3, 2, 5), (3, 2, 17, 1)]
+    shapes = [
+        (2, 1, 1, 1),
+        (4, 1, 5, 3),
+        (3, 1, 32, 48),
+        (60, 1, 19, 7),
+        (4, 3, 2, 5),
+        (3, 2, 17, 1),
+    ]
     for shape, dtype in itertools.product(shapes, FEATURE_TYPES):
         contract.check_against(*case(EDGES, (6, 9), shape, dtype), shape)
 
@@ -65,7 +81,9 @@ def test_ids_stand_for_one_hot_rows():
     nodes, weight = np.arange(9) % 7, weight[:, 0]
     expected = backward(function, [graph, etypes, array(np.eye(7)[nodes], "float32"), weight, norm])
     for mode, dtype in zip(MODES, itertools.cycle(ID_TYPES)):
-        result, gradients = backward(function, [graph, etypes, ids(nodes, dtype), weight, norm], mode=mode)
+        result, gradients = backward(
+            function, [graph, etypes, ids(nodes, dtype), weight, norm], mode=mode
+        )
         for actual, wanted in zip([result, *gradients], [expected[0], *expected[1]], strict=True):
             assert_close(actual, wanted, context=mode)
 
@@ -73,12 +91,18 @@ def test_ids_stand_for_one_hot_rows():
 def test_no_edges_gives_zeros_and_zero_gradients():
     for mode in MODES:
         with mx.np_shape(True):
-            result, gradients = backward(function, case(([], []), (6, 6), (3, 1, 2, 4))[2], mode=mode)
+            result, gradients = backward(
+                function, case(([], []), (6, 6), (3, 1, 2, 4))[2], mode=mode
+            )
         assert result.shape == (6, 4) and not any(x.any() for x in (result, *gradients))
 
 
 def test_bad_input():
-    graph, x, weight = plain_graph([0, 1, 2], [1, 1, 1], (4, 4)), mx.nd.ones((4, 2)), mx.nd.ones((2, 2, 3))
+    graph, x, weight = (
+        plain_graph([0, 1, 2], [1, 1, 1], (4, 4)),
+        mx.nd.ones((4, 2)),
+        mx.nd.ones((2, 2, 3)),
+    )
     etypes, nodes = ids([0, 1, 0]), ids([0, 1, 2, 0])
     for pattern, arguments in [
         (r"etypes must hold ids in \[0, 2\), got 2", [graph, x, weight, etypes + 1]),
@@ -86,7 +110,10 @@ def test_bad_input():
         (r"feat must be 2 wide", [graph, mx.nd.ones((4, 3)), weight, etypes]),
         (r"feat must hold ids in \[0, 2\), got 2", [graph, nodes, weight, etypes]),
         ("feat must not be node ids", [graph, nodes, weight.reshape(1, 2, 2, 3), etypes]),
-        ("feat must be ids with one axis, or have the type", [graph, x.astype("int64"), weight, etypes]),
+        (
+            "feat must be ids with one axis, or have the type",
+            [graph, x.astype("int64"), weight, etypes],
+        ),
         (r"weight must have shape \(types, in, out\)", [graph, x, weight[0], etypes]),
         ("norm must have one value for each of the 3 etypes", [graph, x, weight, etypes, x]),
         *((pattern, [malformed, x, weight, etypes]) for malformed, pattern in malformed_graphs()),

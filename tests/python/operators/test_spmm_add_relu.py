@@ -34,7 +34,9 @@ def test_hubs_and_threads():
 
 
 def test_gradients():
-    _, *call = case(random_edges(np.random.default_rng(2), 3, 4, 10), (3, 4), (3,), "mean", "float64")
+    _, *call = case(
+        random_edges(np.random.default_rng(2), 3, 4, 10), (3, 4), (3,), "mean", "float64"
+    )
     contract.check_finite_differences(*call)
     contract.check_gradient_requests(*call, ["imperative", "static_shape"])
 
@@ -48,7 +50,9 @@ def test_edges_that_share_an_id_add_up_and_zero_passes_no_gradient():
 
 
 def test_nan_propagates():
-    result = ops.spmm(plain_graph([0], [0], (1, 1)), floats([[np.nan, -1]]), floats([[0, 0]]), "add_relu")
+    result = ops.spmm(
+        plain_graph([0], [0], (1, 1)), floats([[np.nan, -1]]), floats([[0, 0]]), "add_relu"
+    )
     assert_close(result, [[np.nan, 0]])
 
 

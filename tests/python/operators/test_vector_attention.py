@@ -6,7 +6,14 @@ import numpy as np
 from mxdgl import ops
 
 from support import contract, reference
-from support.arrays import FEATURE_TYPES, array, hub_edges, malformed_graphs, plain_graph, random_edges
+from support.arrays import (
+    FEATURE_TYPES,
+    array,
+    hub_edges,
+    malformed_graphs,
+    plain_graph,
+    random_edges,
+)
 from support.checks import assert_close, assert_frequencies, raises
 from support.modes import MODES, backward, forward
 
@@ -65,7 +72,9 @@ def test_gradients():
     for kind, option in zip(KINDS, ({"scale": -0.7}, {"negative_slope": 1.5}), strict=True):
         inputs = make_inputs(kind, edges, (3, 4), 2, 2, 2, "float64")
         contract.check_finite_differences(fused(kind, dropout=0.4, **option), inputs)
-        contract.check_gradient_requests(fused(kind), inputs, ["imperative", "static_shape", "bind"])
+        contract.check_gradient_requests(
+            fused(kind), inputs, ["imperative", "static_shape", "bind"]
+        )
 
 
 def test_constant_inputs_leave_the_other_gradients_right():
@@ -100,7 +109,9 @@ def test_edge_ids_may_repeat_and_leave_gaps():
         upstream, arrays[3] = arrays[0], table[values]
         expected, gradients = formula(kind, EDGES, arrays, upstream)
         arrays[3], gradients[3] = table, reference.scatter(gradients[3], values, table)
-        result, found = backward(fused(kind), [plain_graph(*EDGES, (6, 9), values), *arrays], upstream)
+        result, found = backward(
+            fused(kind), [plain_graph(*EDGES, (6, 9), values), *arrays], upstream
+        )
         for actual, wanted in zip([result, *found], [expected, *gradients], strict=True):
             assert_close(actual, wanted)
 
@@ -111,7 +122,9 @@ def test_matrices_with_a_query_for_each_source():
         expected, gradients = backward(fused(kind), [graph, query, key, third])
         longer = np.concatenate([query, query[:3]]).reshape(9, 6)
         third = third.reshape(9, 6) if kind == "dot" else third
-        result, found = backward(fused(kind, num_heads=2), [graph, longer, key.reshape(9, 6), third])
+        result, found = backward(
+            fused(kind, num_heads=2), [graph, longer, key.reshape(9, 6), third]
+        )
         assert np.array_equal(result, expected)
         assert np.array_equal(found[0], np.pad(gradients[0].reshape(6, 6), [(0, 3), (0, 0)]))
 

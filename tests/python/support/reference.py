@@ -225,6 +225,20 @@ ACTIVATIONS = {
 }
 
 
+def batch_norm(x, gamma, beta, activation=None, statistics=None, upstream=None):
+    """By the data's own mean and variance, unless `statistics` has others."""
+    x, (function, slope) = x.astype(float), ACTIVATIONS[activation]
+    mean, variance = statistics or (x.mean(0), x.var(0))
+    root = np.sqrt(variance + 1e-5)
+    normal = (x - mean) / root
+    if upstream is None:
+        return function(gamma * normal + beta)
+    flow = upstream.astype(float) * slope(gamma * normal + beta)
+    shared = 0 if statistics else flow.mean(0) + normal * (flow * normal).mean(0)
+    gradients = [gamma / root * (flow - shared), (flow * normal).sum(0), flow.sum(0)]
+    return function(gamma * normal + beta), gradients
+
+
 def softmax_cross_entropy(logits, labels, reduction, upstream):
     """The loss and the gradient."""
     shifted = np.float64(logits) - logits.max(1, keepdims=True)
