@@ -27,6 +27,15 @@ KERNELS = (*GATHERS, "edge_softmax", *GRADIENTS, *STRUCTURE)
 SEGMENTS = ("segment_sum", "segment_softmax", "segment_mm_backward", "gather_mm")
 PRODUCTS = ("linear", "linear_backward")
 EPOCHS = ("gcn_epoch", "gat_epoch", "sage_epoch")
+EDGE_LAYERS = (
+    "gine",
+    "gatv2_edges",
+    "transformer_edges",
+    "gat_edges",
+    "gatv2",
+    "transformer",
+    "rgcn",
+)
 KGE_STEPS = ("complex_step", "rotate_step", "transe_l1_step")
 TRANSFORMS = (
     *("from_edges", "from_scipy", "reverse", "add_self_loops", "remove_self_loops"),
@@ -60,6 +69,8 @@ def plans(graphs: list[str], files: list[str]) -> dict[str, Plan]:
         "linear": (PRODUCTS, [*usual, Setting(graphs[0], CORA_WIDTH)]),
         "training": (EPOCHS, [Setting(graph, dropout=0.5) for graph in graphs]),
         "training-no-dropout": (EPOCHS, usual),
+        # The peers would run out of memory on `dense`, so `thin` takes its place.
+        "edge-layers": (EDGE_LAYERS, [Setting("thin" if x == "dense" else x) for x in graphs]),
         "kge": (KGE_STEPS, usual[:1]),
         "transforms": (TRANSFORMS, usual),
         "draws": (DRAWS, usual),

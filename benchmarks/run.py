@@ -61,7 +61,7 @@ def start_peers(harness: Harness, args: argparse.Namespace, suite: str) -> list[
     peers = [harness.start("dgl", args.peers, DGLBACKEND="pytorch")]
     if suite in ("transforms", "draws", "builders"):
         return peers
-    if suite in (*TRAINING, "small-graphs"):
+    if suite in (*TRAINING, "small-graphs", "edge-layers"):
         return [*peers, harness.start("pyg", args.peers, DGLBACKEND="pytorch")]
     peers += [harness.start(name, args.peers) for name in ("torch", "torch_mm", "scipy")]
     peers.append(harness.start("mxnet"))

@@ -17,6 +17,8 @@ from mxdgl._mxnet import in_place_sums, symbols
 from mxdgl._mxnet.arrays import Tensor
 from mxnet.base import _LIB, SymbolHandle
 
+IDENTITY_GUARD_MARK = "__mxdgl_use__"
+
 _uses = itertools.count()
 _is_guarding = contextvars.ContextVar("is_guarding", default=True)
 _is_single_pass = contextvars.ContextVar("is_single_pass", default=False)
@@ -55,7 +57,7 @@ def identity_guard(data: Tensor) -> Tensor:
         return data
     if isinstance(data, mx.sym.Symbol):
         # Identical nodes would be merged, and MXNet accumulates in place from 8 consumers on.
-        unique = {"__mxdgl_use__": next(_uses)}
+        unique = {IDENTITY_GUARD_MARK: next(_uses)}
         if data.attr("op_name") in ("_copy", "Dropout"):
             # Binding for inference removes identities, and fails on two in a row.
             return symbols.builtin("_mul_scalar", data, scalar=1, **unique)
@@ -98,9 +100,12 @@ def needs_blocking(data: Tensor, is_graph: bool) -> bool:
     """Whether the zero gradient of a graph or of ids has to come from the built-in BlockGrad.
 
     Ours would overwrite a sum, and a graph's is not of the storage that `attach_grad` gives it. In
-    a symbol there is no telling, and blocking a graph would copy it at every call.
+    a symbol there is no telling, and blocking a graph would copy it at every call. A seed depends on
+    no input, so nothing reads its gradient.
     """
-    return not is_graph if isinstance(data, mx.sym.Symbol) else data.grad is not None
+    if isinstance(data, mx.sym.Symbol):
+        return not is_graph and bool(data.list_inputs())
+    return data.grad is not None
 
 
 def is_constant(data: Tensor) -> bool:

@@ -18,6 +18,7 @@ from mxdgl._mxnet.host_memory import in_plain_memory, is_shared_or_pinned
 from mxdgl._mxnet.reentrant import ReentrantBlock
 from mxdgl._mxnet.shapes import infer_parameter_shapes
 from mxdgl._mxnet.traces import has_shape_proxy, uses_plugin
+from mxdgl._mxnet.unguarded import drop_guards
 from mxnet.gluon import HybridBlock, SymbolBlock
 from mxnet.ndarray import NDArray
 from mxnet.ndarray.sparse import CSRNDArray
@@ -78,18 +79,15 @@ def _wrap_infer_shape(infer_shape: Callable[..., None]) -> Callable[..., None]:
 
 
 def _wrap_build_cache(build_cache: Callable[..., None]) -> Callable[..., None]:
-    """With static_shape, MXNet plans memory for shapes that it does not know yet, and fails.
-
-    A trace with a shape proxy gains nothing from that flag.
-    """
-
     @functools.wraps(build_cache)
     def wrapped(block: HybridBlock, *args: Any) -> None:
         flags = block._flags
+        # With static_shape, MXNet plans memory for shapes that it does not know yet, and fails.
         if dict(flags).get("static_shape") and has_shape_proxy(block._get_graph(*args)[1]):
             block._flags = list((dict(flags) | {"static_shape": False}).items())
         try:
             build_cache(block, *args)
+            drop_guards(block)
         finally:
             block._flags = flags
 

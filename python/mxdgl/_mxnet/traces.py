@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import mxnet as mx
@@ -41,6 +41,15 @@ class Trace:
     def add(self, registry_name: str, *inputs: Entry, **attributes: object) -> Entry:
         self.nodes.append(_node(f"added{len(self.nodes)}", registry_name, inputs, attributes))
         return [len(self.nodes) - 1, 0, 0]
+
+    def bypass(self, is_needless: Callable[[dict[str, Any]], bool]) -> bool:
+        """Makes the consumers of each such node read its input. Returns whether there were any."""
+        found = False
+        for node in self.nodes:  # Each comes after its inputs.
+            for entry in node["inputs"]:
+                if is_needless(source := self.nodes[entry[0]]):
+                    entry[:], found = source["inputs"][0], True
+        return found
 
     def fix_edge_counts(self, counts: Mapping[str, int]) -> None:
         """Gives results for each edge a known length, so that later shapes can be inferred.

@@ -32,8 +32,10 @@ def batch_norm(
     """
     inputs = {"data": data, "gamma": gamma, "beta": beta}
     inputs |= {"running_mean": running_mean, "running_var": running_var}
-    inputs |= dropout_seed_input(data, 0.5, "mode")
     more, attributes = epilogue(data, None, None, activation, dropout)
+    inputs |= (
+        {"mode_seed": more["dropout_seed"]} if dropout else dropout_seed_input(data, 0.5, "mode")
+    )
     attributes |= {"momentum": momentum, "epsilon": epsilon}
     # The second output holds the statistics, for the backward pass.
     return _BATCH_NORM(inputs | more, attributes, name, attr, out, first_only=True)
