@@ -1,6 +1,7 @@
 """examples/molecules.py in PyTorch Geometric: the same models, first values, batches and optimiser.
 
-compare_molecules.py runs it. It reads only what ogbg-molbace needs: one binary task without missing labels.
+compare_molecules.py runs it. It reads only what ogbg-molbace needs: one binary task, without
+missing labels.
 """
 
 import argparse

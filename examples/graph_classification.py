@@ -35,12 +35,11 @@ class Classifier(mx.gluon.HybridBlock):
                 perceptron = nn.HybridSequential()
                 perceptron.add(
                     mxdgl.nn.Linear(None, WIDTH),
-                    nn.BatchNorm(),
-                    nn.Activation("relu"),
+                    mxdgl.nn.BatchNorm(activation="relu"),
                     mxdgl.nn.Linear(WIDTH, WIDTH),
                 )
                 self.layers.add(mxdgl.nn.GINConv(perceptron))
-            self.norms.add(nn.BatchNorm())
+            self.norms.add(mxdgl.nn.BatchNorm(activation="relu"))
         self.pool = mxdgl.nn.SumPooling()
         self.head = nn.HybridSequential()
         self.head.add(mxdgl.nn.Dropout(0.5), mxdgl.nn.Linear(None, len(data.classes)))
@@ -49,7 +48,7 @@ class Classifier(mx.gluon.HybridBlock):
         *edge_types, sizes = rest
         readouts = [self.pool(graph, hidden, sizes)]
         for layer, norm in zip(self.layers, self.norms, strict=True):
-            hidden = F.relu(norm(layer(graph, hidden, *edge_types)))
+            hidden = norm(layer(graph, hidden, *edge_types))
             readouts.append(self.pool(graph, hidden, sizes))
         return self.head(F.concat(*readouts))
 

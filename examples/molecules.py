@@ -73,7 +73,7 @@ class Model(nn.GraphLayer):
 
 
 def one_hot(arrays: Sequence[NDArray[Any]]) -> list[NDArray[Any]]:
-    """Gives each category that occurs a column. A Linear then sums an embedding for each feature."""
+    """Gives each category a column, so that a Linear sums an embedding for each feature."""
     columns = np.concatenate(list(arrays)).T
     rows = np.hstack([column[:, None] == np.unique(column) for column in columns]).view(np.uint8)
     return np.split(rows, np.cumsum([len(x) for x in arrays])[:-1])

@@ -32,8 +32,8 @@ class EpilogueOption {
 
   bool has_terms() const { return bias_ || residual_; }
 
-  bool is_empty() const {
-    return !has_terms() && activation_ == Activation::kNone && !dropout_.is_set();
+  bool is_at_most_bias() const {
+    return !residual_ && activation_ == Activation::kNone && !dropout_.is_set();
   }
 
   void CheckShapes(const std::vector<Shape>& shapes, const Shape& data, bool bias_is_row) const {

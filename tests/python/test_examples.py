@@ -52,6 +52,42 @@ def test_graph_classification(model):
     assert result["test_accuracy"] >= 0.80
 
 
+def run_molecules(monkeypatch, capsys, *arguments):
+    monkeypatch.syspath_prepend(ROOT / "examples")
+    monkeypatch.setattr("sys.argv", ["molecules.py", *map(str, arguments)])
+    importlib.import_module("molecules").main()
+    return json.loads(capsys.readouterr().out)
+
+
+@pytest.mark.parametrize("model", ["gine", "gatv2", "transformer"])
+def test_molecules(model, monkeypatch, capsys):
+    arguments = "--data", data_folder("ogb/ogbg_molbace"), "--model", model, "--epochs", 5
+    assert run_molecules(monkeypatch, capsys, *arguments)["roc_auc"] > 0.6
+
+
+@pytest.mark.parametrize("values, metric", [(["0", "1"], "roc_auc"), (["-0.5", "0.5"], "rmse")])
+def test_molecules_with_two_tasks_and_missing_labels(values, metric, tmp_path, monkeypatch, capsys):
+    kinds = np.arange(120) % 2  # Each molecule has two atoms of one kind.
+    files = {
+        "raw/num-node-list": ["2"] * 120,
+        "raw/num-edge-list": ["1"] * 120,
+        "raw/edge": ["0,1"] * 120,
+        "raw/node-feat": [f"{5 + kind},0" for kind in kinds.repeat(2)],
+        "raw/edge-feat": ["0"] * 120,
+        "raw/graph-label": [
+            f"{values[x]},{values[1 - x] * (i % 3 > 0)}" for i, x in enumerate(kinds)
+        ],
+        "split/scaffold/train": range(80),
+        "split/scaffold/valid": range(80, 100),
+        "split/scaffold/test": range(100, 120),
+    }
+    for name, lines in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / f"{name}.csv").write_text("".join(f"{line}\n" for line in lines))
+    result = run_molecules(monkeypatch, capsys, "--data", tmp_path, "--epochs", 60)[metric]
+    assert result == 1 if metric == "roc_auc" else result < 0.25
+
+
 def test_minibatch_sage():
     result = metrics("minibatch_sage.py", "--data", data_folder("planetoid"), "--runs", 1)
     assert result["test_accuracy"] > 0.79

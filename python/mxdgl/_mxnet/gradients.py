@@ -100,8 +100,8 @@ def needs_blocking(data: Tensor, is_graph: bool) -> bool:
     """Whether the zero gradient of a graph or of ids has to come from the built-in BlockGrad.
 
     Ours would overwrite a sum, and a graph's is not of the storage that `attach_grad` gives it. In
-    a symbol there is no telling, and blocking a graph would copy it at every call. A seed depends on
-    no input, so nothing reads its gradient.
+    a symbol there is no telling, and blocking a graph would copy it at every call. A seed depends
+    on no input, so nothing reads its gradient.
     """
     if isinstance(data, mx.sym.Symbol):
         return not is_graph and bool(data.list_inputs())

@@ -18,7 +18,7 @@ from mxdgl._mxnet.host_memory import in_plain_memory, is_shared_or_pinned
 from mxdgl._mxnet.reentrant import ReentrantBlock
 from mxdgl._mxnet.shapes import infer_parameter_shapes
 from mxdgl._mxnet.traces import has_shape_proxy, uses_plugin
-from mxdgl._mxnet.unguarded import drop_guards
+from mxdgl._mxnet.variants import specialize
 from mxnet.gluon import HybridBlock, SymbolBlock
 from mxnet.ndarray import NDArray
 from mxnet.ndarray.sparse import CSRNDArray
@@ -87,7 +87,7 @@ def _wrap_build_cache(build_cache: Callable[..., None]) -> Callable[..., None]:
             block._flags = list((dict(flags) | {"static_shape": False}).items())
         try:
             build_cache(block, *args)
-            drop_guards(block)
+            specialize(block)
         finally:
             block._flags = flags
 

@@ -42,14 +42,12 @@ class Trace:
         self.nodes.append(_node(f"added{len(self.nodes)}", registry_name, inputs, attributes))
         return [len(self.nodes) - 1, 0, 0]
 
-    def bypass(self, is_needless: Callable[[dict[str, Any]], bool]) -> bool:
-        """Makes the consumers of each such node read its input. Returns whether there were any."""
-        found = False
+    def bypass(self, is_needless: Callable[[dict[str, Any]], bool]) -> None:
+        """Makes the consumers of each such node read its input."""
         for node in self.nodes:  # Each comes after its inputs.
             for entry in node["inputs"]:
                 if is_needless(source := self.nodes[entry[0]]):
-                    entry[:], found = source["inputs"][0], True
-        return found
+                    entry[:] = source["inputs"][0]
 
     def fix_edge_counts(self, counts: Mapping[str, int]) -> None:
         """Gives results for each edge a known length, so that later shapes can be inferred.

@@ -1,5 +1,6 @@
 """The Dense children of graph layers, whose products their parent runs as `ops.linear`."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -47,3 +48,18 @@ def project(
     bias = value_for(child.bias, feat) if bias is None else bias
     linear = partial(ops.linear, feat, value_for(child.weight, feat), bias, residual=residual)
     return with_activation(F, activation, linear, **options)
+
+
+def project_together(F: Any, children: Sequence[Dense], feat: Tensor) -> list[Tensor]:
+    """Each child of `feat`. As one product, they read it once and give it one gradient."""
+    # MXNet could not infer a width through a concat.
+    is_joined = all(is_fusable(child) and child.weight.shape[1] > 0 for child in children)
+    if len(children) == 1 or not is_joined:
+        return [project(F, child, feat) for child in children]
+    weight, bias = (
+        None
+        if parameters[0] is None
+        else F.concat(*(value_for(x, feat) for x in parameters), dim=0)
+        for parameters in zip(*((child.weight, child.bias) for child in children), strict=True)
+    )
+    return list(ops.linear(feat, weight, bias, splits=[x.weight.shape[0] for x in children]))

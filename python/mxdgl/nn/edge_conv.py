@@ -1,12 +1,12 @@
 from typing import Any
 
-import mxnet as mx
 from mxdgl import ops
 from mxdgl._mxnet.arrays import Tensor
 from mxdgl._mxnet.parameters import value_for
 from mxdgl.nn._base import Features, GraphLayer
 from mxdgl.nn._children import child_dense, is_fusable, project
 from mxdgl.nn._features import destination_features, has_edges, scale_rows, source_features, widen
+from mxdgl.nn.batch_norm import BatchNorm
 
 
 class EdgeConv(GraphLayer):
@@ -37,7 +37,7 @@ class EdgeConv(GraphLayer):
         self.theta = child_dense(self, "theta", in_feat, out_feat, bias=True)
         self.phi = child_dense(self, "phi", in_feat, out_feat, bias=True)
         with self.name_scope():
-            self.bn = mx.gluon.nn.BatchNorm(in_channels=out_feat) if batch_norm else None
+            self.bn = BatchNorm(out_feat) if batch_norm else None
 
     def hybrid_forward(self, F: Any, graph: Tensor, feat: Features) -> Tensor:
         sources, own = source_features(feat), destination_features(graph, feat)

@@ -83,7 +83,9 @@ class GINConv(_IsomorphismLayer, WeightedLayer):
 
 
 class GINEConv(_IsomorphismLayer):
-    """Hu et al.'s GIN with edge features: `apply_func((1 + eps) * h + sum(relu(neighbour + edge)))`.
+    """Hu et al.'s GIN with edge features.
+
+    It computes `apply_func((1 + eps) * h + sum(relu(neighbour + edge)))`.
 
     Args:
         apply_func: A HybridBlock or a function, usually a small perceptron.

@@ -4,7 +4,7 @@ from mxdgl import ops
 from mxdgl._mxnet.arrays import Tensor
 from mxdgl.nn._attention import AttentionLayer
 from mxdgl.nn._base import Activation, Features
-from mxdgl.nn._children import child_dense, project
+from mxdgl.nn._children import child_dense, project, project_together
 from mxdgl.nn._features import (
     activate,
     destination_features,
@@ -66,25 +66,23 @@ class TransformerConv(AttentionLayer):
         self, F: Any, graph: Tensor, feat: Features, edge_feat: Tensor | None = None
     ) -> Any:
         feat = dropout(feat, self._feat_drop)
-        sources, destinations = source_features(feat), destination_features(graph, feat)
+        own_children = [self.fc_query] if self.fc_self is None else [self.fc_query, self.fc_self]
+        query, *root = project_together(F, own_children, destination_features(graph, feat))
+        key, value = project_together(F, [self.fc_key, self.fc_value], source_features(feat))
         result = ops.dot_attention(
             graph,
-            project(F, self.fc_query, destinations),
-            project(F, self.fc_key, sources),
-            project(F, self.fc_value, sources),
+            query,
+            key,
+            value,
             dropout=self._attn_drop,
             num_heads=self._num_heads,
             get_attention=self._options,
             **self._edge_inputs(F, edge_feat),
         )
         hidden, weights = result if self._options else (result, None)
-        own = None
-        if self.fc_self is not None:
-            own = self._own_rows(F, graph, (sources, destinations), self.fc_self, hidden)
         if self.fc_beta is not None:
-            own = F.reshape_like(
-                self._gate(F, *(F.flatten(widen(x)) for x in (hidden, own))), hidden
-            )
+            root = [self._gate(F, widen(F.flatten(hidden)), widen(root[0]))]
+        own = F.reshape_like(root[0], hidden) if root else None
         hidden = activate(F, self.activation, hidden, residual=own)
         return (hidden, weights) if self._options else hidden
 

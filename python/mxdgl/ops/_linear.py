@@ -47,7 +47,7 @@ def linear(
             `residual`. Those are left out, as the first sources of a block are its destinations.
         input_dropout: The dropout rate of `data`.
         splits: Widths that add up to `out`. The result is then cut into as many arrays, and may
-            have no bias, residual, activation or dropout.
+            have no residual, activation or dropout.
     """
     if (data2 is None) != (weight2 is None):
         raise ValueError("linear: data2 and weight2 must be given together")

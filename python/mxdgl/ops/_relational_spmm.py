@@ -21,7 +21,7 @@ def relational_spmm(
     attr: Mapping[str, str] | None = None,
     out: Any = None,
 ) -> Tensor:
-    """Each destination sums `norm[edge id] * feat[source] @ weight[etypes[edge id]]` over its edges.
+    """Each destination sums `norm[edge] * feat[source] @ weight[etypes[edge]]` over its edges.
 
     Args:
         feat: (sources, in). With one axis, it holds ids, which stand for one-hot rows.

@@ -22,8 +22,8 @@ struct Product {
   const Array* weight_grad = nullptr;
 };
 
-// Side by side, `outs` are the (rows, M) result. With several, the epilogue may only have a
-// residual. The bits of this result and of the gradients do not depend on the thread count.
+// Side by side, `outs` are the (rows, M) result. With several, the epilogue may only have a bias
+// and a residual. The bits of this result and of the gradients do not depend on the thread count.
 inline Kernel<void(const std::vector<Product>& products, const Epilogue& epilogue,
                    const std::vector<Array>& outs)>
     Linear;

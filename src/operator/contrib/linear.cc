@@ -100,8 +100,8 @@ class LinearOp final : public ProductsOp {
   explicit LinearOp(Attributes& attributes)
       : ProductsOp(attributes), epilogue_(attributes, inputs) {
     if (attributes.Has("splits")) splits_ = attributes.Ints("splits", 1, kMaxLength);
-    if (splits_.size() > 1 && !epilogue_.is_empty())
-      Fail("splits allows no bias, residual, activation or dropout");
+    if (splits_.size() > 1 && !epilogue_.is_at_most_bias())
+      Fail("splits allows no residual, activation or dropout");
     if (attributes.Bool("proxy", false)) {
       proxy_ = static_cast<int>(inputs.size());
       inputs.push_back({"proxy", Input::kFeatures});

@@ -61,6 +61,19 @@ def test_leading_axes_and_a_plain_weight():
         assert_close(gradients[1], x.reshape(-1, 5).T @ upstream.reshape(-1, 4))
 
 
+def test_splits_share_a_bias():
+    rng = np.random.default_rng(0)
+    inputs = [rng.normal(size=shape) for shape in ((200, 5), (21, 5), 21)]
+    expected = backward(lambda F, *x: ops.linear(*x), inputs, inputs[0][:, :1] * inputs[2])
+    found = backward(
+        lambda F, *x: F.concat(*ops.linear(*x, splits=[3, 17, 1])),
+        inputs,
+        inputs[0][:, :1] * inputs[2],
+    )
+    for actual, wanted in zip([found[0], *found[1]], [expected[0], *expected[1]], strict=True):
+        assert_close(actual, wanted)
+
+
 def test_splits():
     def function(F, x, w):
         a, b, _ = ops.linear(x, w, splits=[17, 2, 1])
@@ -178,7 +191,7 @@ def test_bad_input():
         "both products must have one shape": {"data2": x[:3], "weight2": w, "first_rows": True},
         "data2 and weight2 must be given together": {"data2": x},
         "splits must add up to the result's width, 2": {"splits": [1, 2]},
-        "splits allows no bias": {"splits": [1, 1], "activation": "relu"},
+        "splits allows no residual": {"splits": [1, 1], "activation": "relu"},
         r"input_dropout must be in \[0, 1\)": {"input_dropout": 1},
         "weight must have the type of data": {"weight": w.astype("float64")},
         "columns of data must be in": {"data": csr([0, 1], [7], [1], (1, 3), "float32")},

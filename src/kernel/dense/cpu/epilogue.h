@@ -15,10 +15,11 @@ class EpilogueRunner {
  public:
   using Acc = Accumulator<T>;
 
-  // The bias must be as wide as the tile.
-  void Write(const Matrix<Acc>& tile, const Epilogue& epilogue, const Array& out, int64_t first) {
+  // The bias must be as wide as the tile, from its element `first_bias` on.
+  void Write(const Matrix<Acc>& tile, const Epilogue& epilogue, const Array& out, int64_t first,
+             int64_t first_bias = 0) {
     EpilogueRows rows = RowsOf(tile, epilogue, out, first, epilogue.dropout.is_active());
-    rows.bias = epilogue.bias ? epilogue.bias->data : nullptr;
+    rows.bias = epilogue.bias ? epilogue.bias->As<T>() + first_bias : nullptr;
     rows.other = epilogue.residual ? epilogue.residual->As<T>() + first : nullptr;
     vector::WriteEpilogue(rows);
   }

@@ -124,7 +124,8 @@ void Forward(const std::vector<Product>& products, Epilogue epilogue,
                    /*accumulates=*/i > 0 || residual);
       }
       tiles.ForEachPart(outs, [&](const Array& out, const auto& columns) {
-        tiles.runner.Write(columns, epilogue, out, tiles.First(out));
+        tiles.runner.Write(columns, epilogue, out, tiles.First(out),
+                           columns.data - tiles.Sum().data);
       });
       tiles.gemm.Forget();
     });

@@ -335,11 +335,9 @@ class Backward {
     }
     vector::AddKeys(edges.Pairs({}, in_.key, edges.sources, true), grads, edges.SumsAt(sum_of));
     if (!in_.edge_feat) return;
-    std::fill(tile.Row(0), tile.Row(edges.count), 0);
-    void* const* rows = edges.SumsAt([&](int i) { return tile.Row(i); });
-    vector::AddKeys(edges.Pairs({}, in_.query, edges.destinations, false), grads, rows);
-    vector::AddKeys(edges.Pairs({}, out_grad_, edges.destinations, false), task.weights.data(),
-                    rows);
+    const RowSource query = edges.RowsOf(in_.query, edges.destinations);
+    vector::MixRows(edges.Pairs(query, out_grad_, edges.destinations, false), grads,
+                    task.weights.data(), edges.SumsAt([&](int i) { return tile.Row(i); }));
   }
 
   template <class Part>

@@ -127,6 +127,10 @@ MXDGL_VECTOR_KERNEL(VectorScores, void(const EdgeVectors& edges, void* scores))
 // sums[edge] += factors[edge][head] * (key + projected).
 MXDGL_VECTOR_KERNEL(AddKeys, void(const EdgeVectors& edges, const void* factors, void* const* sums))
 
+// out[edge] = query_factors[edge][head] * query + key_factors[edge][head] * key.
+MXDGL_VECTOR_KERNEL(MixRows, void(const EdgeVectors& edges, const void* query_factors,
+                                  const void* key_factors, void* const* out))
+
 // Adds the gradient of query + key + projected to sums[edge], given that of the additive scores.
 // Unless `attn_grad` is null, it also adds to that, and writes the first to `projected_grad`.
 MXDGL_VECTOR_KERNEL(AdditiveGradients,

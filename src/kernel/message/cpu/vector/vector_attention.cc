@@ -9,12 +9,12 @@ namespace {
 // One edge's rows. Reading them prefetches those of a later edge.
 template <class Acc>
 struct Rows {
-  Rows(const EdgeVectors& edges, int edge)
+  Rows(const EdgeVectors& edges, int64_t edge)
       : query(edges.query.data ? Read(edges.query, edge) : nullptr),
         key(Read(edges.key, edge)),
         projected(static_cast<const Acc*>(edges.projected) + edge * edges.projected_stride) {}
 
-  static const Acc* Read(const RowSource& source, int edge) {
+  static const Acc* Read(const RowSource& source, int64_t edge) {
     constexpr int kAhead = kLookahead / 4;  // These loops do more for an edge than a sum does.
     const auto* data = static_cast<const Acc*>(source.data);
     if (const uint32_t row = source.rows[edge + kAhead]; row != source.rows[edge + kAhead - 1])
@@ -83,19 +83,15 @@ template <class Acc, int kLanes, class Body>
   }
 }
 
-// body(rows, edge) returns a function, which is called as (lanes, its head's factor, i) for each of
-// that edge's vectors.
+// body(rows, edge) returns a function, which is called as (lanes, k, i) for each of that edge's
+// vectors. k counts the heads of all edges, and i the elements of a row.
 template <class Acc, int kLanes, int kDepth, class Body>
-[[gnu::flatten]] void ForEachVector(const EdgeVectors edges, const void* all_factors, Body body) {
+[[gnu::flatten]] void ForEachVector(const EdgeVectors edges, Body body) {
   const int64_t depth = kDepth ? kDepth : edges.depth, width = edges.heads * depth;
-  const auto* factors = static_cast<const Acc*>(all_factors);
-  for (int edge = 0; edge < edges.num_edges; ++edge) {
-    const Rows<Acc> rows(edges, edge);
-    const auto visit = body(rows, edge);
-    for (int64_t start = 0; start < width; start += depth) {
-      const Acc factor = *factors++;
-      Cover<Acc, kLanes>(0, depth, [&](auto lanes, int64_t i) { visit(lanes, factor, start + i); });
-    }
+  for (int64_t edge = 0, k = 0; edge < edges.num_edges; ++edge) {
+    const auto visit = body(Rows<Acc>(edges, edge), edge);
+    for (int64_t start = 0; start < width; start += depth, ++k)
+      Cover<Acc, kLanes>(0, depth, [&](auto lanes, int64_t i) { visit(lanes, k, start + i); });
   }
 }
 
@@ -118,9 +114,23 @@ void VectorScores(const EdgeVectors& edges, void* scores) {
 void AddKeys(const EdgeVectors& edges, const void* factors, void* const* sums) {
   Dispatch(edges, [&](auto type, auto widest, auto depth) {
     using Acc = decltype(type);
-    ForEachVector<Acc, widest, depth>(edges, factors, [sums](Rows<Acc> rows, int edge) {
-      return [rows, sum = static_cast<Acc*>(sums[edge])](auto lanes, Acc factor, int64_t i) {
-        Add(factor * rows.template Key<lanes>(i), sum + i);
+    ForEachVector<Acc, widest, depth>(edges, [=](Rows<Acc> rows, int64_t edge) {
+      return [=, sum = static_cast<Acc*>(sums[edge])](auto lanes, int64_t k, int64_t i) {
+        Add(static_cast<const Acc*>(factors)[k] * rows.template Key<lanes>(i), sum + i);
+      };
+    });
+  });
+}
+
+void MixRows(const EdgeVectors& edges, const void* query_factors, const void* key_factors,
+             void* const* out) {
+  Dispatch(edges, [&](auto type, auto widest, auto depth) {
+    using Acc = decltype(type);
+    const auto *a = static_cast<const Acc*>(query_factors),
+               *b = static_cast<const Acc*>(key_factors);
+    ForEachVector<Acc, widest, depth>(edges, [=](Rows<Acc> rows, int64_t edge) {
+      return [=, row = static_cast<Acc*>(out[edge])](auto lanes, int64_t k, int64_t i) {
+        Store(a[k] * Load<lanes>(rows.query + i) + b[k] * Load<lanes>(rows.key + i), row + i);
       };
     });
   });
@@ -133,8 +143,9 @@ void AdditiveGradients(const EdgeVectors& edges, const void* score_grads, void* 
     const auto* attn = static_cast<const Acc*>(edges.attn);
     const auto slope = static_cast<Acc>(edges.negative_slope);
     const int64_t stride = edges.projected_stride;
-    ForEachVector<Acc, widest, depth>(edges, score_grads, [=](Rows<Acc> rows, int edge) {
-      return [=, sum = static_cast<Acc*>(sums[edge])](auto lanes, Acc factor, int64_t i) {
+    ForEachVector<Acc, widest, depth>(edges, [=](Rows<Acc> rows, int64_t edge) {
+      return [=, sum = static_cast<Acc*>(sums[edge])](auto lanes, int64_t k, int64_t i) {
+        const Acc factor = static_cast<const Acc*>(score_grads)[k];
         const auto input = Load<lanes>(rows.query + i) + rows.template Key<lanes>(i);
         const auto sloped = input > 0 ? Splat<lanes>(factor) : Splat<lanes>(factor * slope);
         const auto gradient = sloped * Load<lanes>(attn + i);
