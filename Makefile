@@ -19,7 +19,7 @@ demo: $(VENV)/.installed
 
 # Two processes share the cores, so idle threads must not spin.
 test: $(STAND_IN)
-	OMP_WAIT_POLICY=passive $(BIN)/pytest --numprocesses 2 --dist loadfile
+	OMP_WAIT_POLICY=passive $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 test-nose: $(VENV)/.installed
 	$(BIN)/nosetests $(NOSE_TESTS)

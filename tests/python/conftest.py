@@ -3,6 +3,19 @@ import mxnet as mx
 import numpy as np
 import pytest
 
+SLOWEST = (
+    "test_limits.py",
+    "test_examples.py",
+    "test_dataloader.py",
+    "test_jobs.py",
+    "test_loading.py",
+)
+
+
+def pytest_collection_modifyitems(items):
+    """The slowest files start first, so that no process is left running one alone at the end."""
+    items.sort(key=lambda item: item.path.name not in SLOWEST)
+
 
 @pytest.fixture(autouse=True)
 def seeded():
