@@ -90,10 +90,10 @@ def read(folder: Path) -> list[list[Data]]:
     return [[graphs[i] for i in table(f"split/scaffold/{name}").ravel()] for name in names]
 
 
-@torch.no_grad()
 def roc_auc(model: Model, batches: DataLoader) -> float:
     model.eval()
-    scores, labels = map(torch.cat, zip(*((model(x), x.y) for x in batches), strict=True))
+    with torch.no_grad():
+        scores, labels = map(torch.cat, zip(*((model(x), x.y) for x in batches), strict=True))
     positive, negative = scores[labels == 1], scores[labels == 0]
     return scipy.stats.mannwhitneyu(positive, negative).statistic / len(positive) / len(negative)
 

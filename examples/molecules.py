@@ -144,7 +144,8 @@ def train(args: argparse.Namespace, data: GraphDataset) -> dict[str, float]:
     loss.hybridize()
     trainer = mx.gluon.Trainer(model.collect_params(), "adam", {"learning_rate": 0.001})
 
-    best, start = {}, time.perf_counter()
+    best: dict[str, float] = {}
+    start = time.perf_counter()
     for epoch in tqdm(range(1, args.epochs + 1), unit="epoch"):
         for *inputs, labels in batches:
             with mx.autograd.record():

@@ -11,11 +11,14 @@
 #include "kernel/core/cpu/isa.h"
 #include "kernel/core/cpu/threads.h"
 #include "kernel/core/faults.h"
+#include "kernel/dense/batch_norm.h"
 #include "kernel/dense/gather_rows.h"
 #include "kernel/dense/segment_mm.h"
 #include "kernel/message/edge_softmax.h"
 #include "kernel/message/graph_attention.h"
+#include "kernel/message/relational_spmm.h"
 #include "kernel/message/spmm.h"
+#include "kernel/message/vector_attention.h"
 #include "kernel/sampling/neighbor_sample.h"
 #include "kernel/sampling/random_walk.h"
 #include "kernel/sampling/sample_edges.h"
@@ -136,6 +139,7 @@ class Trial {
                  Room(DType::kInt64, {9, 6}));
     });
 
+    RunEdgeFeatures(x, statistics);
     RunTransforms(nodes, all);
     RunDense(x, nodes);
   }
@@ -143,6 +147,42 @@ class Trial {
   static inline int num_refusals = 0;
 
  private:
+  void RunEdgeFeatures(const Array& x, const Array& statistics) {
+    const int64_t edges = graph_.num_edges, width = x.shape[2];
+    const Array out = Features(x.shape), x_grad = Features(x.shape), other_grad = Features(x.shape);
+    const Array edge_feat = Features({edges, 3}), edge_grad = Features(edge_feat.shape);
+    const Array matrix = Features({2 * width, 3}), matrix_grad = Features(matrix.shape);
+    const Array attn = Features({1, 2, width}), attn_grad = Features(attn.shape);
+    const bool is_additive = Below(2);
+    VectorAttention attention = {x, x, x, {}, edge_feat, matrix, 1, 0.2, {0.5, generator()}};
+    if (is_additive) attention.attn = attn;
+    MustNotice([&] { Attend(graph_, attention, out, statistics, nullptr); });
+    MustNotice([&] {
+      AttendGradient(graph_, attention, out, statistics, x, nullptr,
+                     {&x_grad, &other_grad, is_additive ? nullptr : &other_grad,
+                      is_additive ? &attn_grad : nullptr, &edge_grad, &matrix_grad});
+    });
+
+    const Array rows = x.Reshaped({size_, 2 * width}), rows_grad = Features(rows.shape);
+    const TypedMessage typed = {rows, Features({3, 2, width, 5}), Ids(edges, 3),
+                                Features({edges, 1}), false};
+    const Array sums = Features({size_, 10}), weight_grad = Features(typed.weight.shape),
+                norm_grad = Features({edges, 1});
+    MustNotice([&] { RelationalSpmm(graph_, typed, sums); });
+    MustNotice([&] {
+      RelationalSpmmGradient(graph_, typed, sums, {&rows_grad, &weight_grad, &norm_grad});
+    });
+
+    const Array column = Features({2 * width}), running = Room(statistics.dtype, column.shape);
+    const Array saved = Room(statistics.dtype, {2, 2 * width}), normalized = Features(rows.shape);
+    const Normalization normalization = {
+        rows,    column,  column,
+        running, running, 0.9,
+        1,       true,    {{}, {}, Activation::kElu, {0.5, generator()}}};
+    BatchNorm(normalization, normalized, saved);
+    BatchNormGradient(normalization, normalized, saved, rows, {&rows_grad, nullptr, nullptr});
+  }
+
   void RunTransforms(const Array& nodes, const Array& all) {
     const int64_t edges = graph_.num_edges;
     const Array ids = Ids(std::min<int64_t>(edges, 9), edges), room = Counting(edges);

@@ -62,9 +62,12 @@ def identity_guard(data: Tensor) -> Tensor:
             # Binding for inference removes identities, and fails on two in a row.
             return symbols.builtin("_mul_scalar", data, scalar=1, **unique)
         return mx.sym.identity(data.as_nd_ndarray(), **unique)
-    # Imperatively, only a leaf can have grad_req='add'. The view copies nothing.
-    is_leaf = data.grad is not None and data.stype == "default"
-    return data.reshape(data.shape) if is_leaf and data.size else data
+    # Imperatively, only a leaf can have grad_req='add', but elemwise_add hands its result's
+    # gradient straight on to its inputs. The view copies nothing.
+    may_add = data.grad is not None or (
+        (maker := _maker_of(data)) is not None and maker.attr("op_name") == "elemwise_add"
+    )
+    return data.reshape(data.shape) if may_add and data.stype == "default" and data.size else data
 
 
 def is_data_variable(data: Tensor) -> bool:
@@ -112,8 +115,13 @@ def is_constant(data: Tensor) -> bool:
     """Whether no gradient can be wanted for `data`. When in doubt, False."""
     if isinstance(data, mx.sym.Symbol):
         return bool(data.attr("op_name") == "BlockGrad")
-    handle = SymbolHandle()
-    if _LIB.MXAutogradGetSymbol(data.handle, ctypes.byref(handle)) != 0:
-        return True
+    maker = _maker_of(data)
     # Autograd gives this name to an array without history that a recorded operator has read.
-    return bool(mx.sym.Symbol(handle).name.startswith("null"))
+    return maker is None or maker.name.startswith("null")
+
+
+def _maker_of(array: mx.nd.NDArray) -> mx.sym.Symbol | None:
+    """The array's node in autograd's record, if it has one."""
+    handle = SymbolHandle()
+    is_recorded = _LIB.MXAutogradGetSymbol(array.handle, ctypes.byref(handle)) == 0
+    return mx.sym.Symbol(handle) if is_recorded else None

@@ -6,7 +6,6 @@ wrapped. Any other block goes straight through.
 """
 
 import functools
-import weakref
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -23,18 +22,17 @@ from mxnet.gluon import HybridBlock, SymbolBlock
 from mxnet.ndarray import NDArray
 from mxnet.ndarray.sparse import CSRNDArray
 
-_verdicts = weakref.WeakKeyDictionary[HybridBlock, tuple[mx.sym.Symbol, bool]]()
-
 
 def _traces_plugin(block: HybridBlock, args: Sequence[Any], first: NDArray) -> bool:
     if not block._cached_graph:
         with first.ctx:  # As Gluon would trace it.
             block._get_graph(*args)
     symbol = block._cached_graph[1]
-    verdict = _verdicts.get(block)
-    if not verdict or verdict[0] is not symbol:
-        verdict = _verdicts[block] = symbol, uses_plugin(symbol)
-    return verdict[1]
+    judged, verdict = vars(block).get("_plugin_verdict", (None, False))
+    if judged is not symbol:
+        verdict = uses_plugin(symbol)
+        block._plugin_verdict = symbol, verdict
+    return bool(verdict)
 
 
 def _arrays_to_check(block: HybridBlock, args: Sequence[Any]) -> list[NDArray]:
@@ -51,7 +49,8 @@ def _arrays_to_check(block: HybridBlock, args: Sequence[Any]) -> list[NDArray]:
 
 def _wrap_forward(forward: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(forward)
-    def wrapped(block: HybridBlock, *args: Any) -> Any:
+    def wrapped(block: HybridBlock, x: Any, *rest: Any) -> Any:
+        args = (x, *rest)
         if arrays := _arrays_to_check(block, args):
             if any(map(is_shared_or_pinned, arrays)) and parameter_contexts(block) <= {mx.cpu()}:
                 args = in_plain_memory(args)

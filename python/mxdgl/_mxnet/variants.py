@@ -66,7 +66,10 @@ class _Variants:
             if IDENTITY_GUARD_MARK not in node.get("attrs", ()):
                 return False
             source = trace.nodes[node["inputs"][0][0]]
-            return source["op"] != "null" or source["name"] in never_added_to
+            if source["op"] == "null":
+                return source["name"] in never_added_to
+            # A built-in such as elemwise_add may hand its gradient straight on to a variable.
+            return declarations.is_declared(source["op"])
 
         trace.bypass(is_needless)
         symbol = trace.to_symbol()

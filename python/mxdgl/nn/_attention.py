@@ -2,8 +2,9 @@
 
 from typing import Any
 
+import mxnet as mx
 import numpy as np
-from mxdgl._mxnet.arrays import Tensor, identity_matrix
+from mxdgl._mxnet.arrays import Tensor, identity_matrix, shape_of
 from mxdgl._mxnet.parameters import value_for
 from mxdgl.nn._base import Activation, Features, GraphLayer
 from mxdgl.nn._children import child_dense, is_fusable, project
@@ -54,6 +55,13 @@ class AttentionLayer(GraphLayer):
         if (edge_feat is None) == bool(self._edge_feats):
             need = "is required by a layer" if edge_feat is None else "needs a layer"
             raise ValueError(f"{type(self).__name__}: edge_feat {need} built with edge_feats")
+        if isinstance(edge_feat, mx.nd.NDArray) and (shape_of(edge_feat)[1:] or (1,)) != (
+            self._edge_feats,
+        ):
+            raise ValueError(
+                f"{type(self).__name__}: edge_feat must have shape (edges, {self._edge_feats}), "
+                f"got {shape_of(edge_feat)}"
+            )
         edge_data = () if edge_feat is None else (edge_feat,)
         return self._call_with(bool(get_attention), graph, feat, *edge_data)
 

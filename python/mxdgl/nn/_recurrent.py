@@ -59,7 +59,7 @@ def lstm_step(
         value_for(getattr(lstm, f"l{layer}_{name}"), data)
         for name in ("i2h_weight", "h2h_weight", "i2h_bias", "h2h_bias")
     )
-    bias = F.elemwise_add(i2b, h2b)
+    bias = F.broadcast_add(i2b, h2b)  # elemwise_add of two parameters mishandles grad_req='add'.
     logits = F.split(widen(ops.linear(data, i2h, bias, data2=output, weight2=h2h)), 4, axis=1)
     take, keep, candidate, show = (
         F.Activation(logits[i], act_type="tanh" if i == 2 else "sigmoid") for i in range(4)

@@ -57,7 +57,7 @@ class BatchNorm(GraphLayer):
             parameter.cast(np.promote_types(dtype, np.float32).name)
 
     def hybrid_forward(self, F: Any, feat: Tensor, **parameters: Tensor) -> Tensor:
-        arguments = parameters | self._rates
+        arguments: dict[str, Any] = parameters | self._rates
         if self.activation in (None, "elu", "relu"):
             return ops.batch_norm(
                 feat, **arguments, activation=self.activation, dropout=self._dropout

@@ -24,7 +24,7 @@ def _or_edge_feat_third(call: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(call)
     def either(layer: AttentionLayer, *args: Any, **kwargs: Any) -> Any:
-        is_third = len(args) > 2 and not np.isscalar(args[2])
+        is_third = len(args) > 2 and not np.isscalar(args[2]) and "edge_feat" not in kwargs
         return (AttentionLayer.__call__ if is_third else call)(layer, *args, **kwargs)
 
     return either
@@ -151,7 +151,8 @@ class GATConv(AttentionLayer):
 
     def _edge_score(self, F: Any, edge_feat: Tensor, attn_e: Tensor) -> Tensor:
         """`attn_e` meets the weight first, so that no edge is projected."""
-        rows, weight = self._edge_inputs(F, edge_feat).values()
+        inputs = self._edge_inputs(F, edge_feat)
+        rows, weight = inputs["edge_feat"], inputs["edge_weight"]
         return ops.linear(
             rows, ops.linear(self._per_head(F, attn_e), weight, transpose_weight=False)
         )

@@ -41,7 +41,7 @@ class _IsomorphismLayer(GraphLayer):
                 own = F.broadcast_mul(own, 1 + eps)
             elif self._fixed_eps:
                 own = own * (1 + self._fixed_eps)
-            hidden = F.elemwise_add(own, hidden)
+            hidden = F.broadcast_add(own, hidden)
         hidden = hidden if self.apply_func is None else self.apply_func(hidden)
         return activate(F, self.activation, hidden)
 

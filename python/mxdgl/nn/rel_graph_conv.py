@@ -2,7 +2,7 @@ from typing import Any
 
 import mxnet as mx
 from mxdgl import ops
-from mxdgl._mxnet.arrays import Tensor
+from mxdgl._mxnet.arrays import Tensor, shape_of
 from mxdgl._mxnet.parameters import StackedXavier, tie_width, unknown_size, value_for
 from mxdgl.nn._base import Activation, Features, GraphLayer
 from mxdgl.nn._children import child_dense, is_fusable, project
@@ -93,7 +93,18 @@ class RelGraphConv(GraphLayer):
         self, graph: Tensor, feat: Features, etypes: Tensor, norm: Tensor | None = None
     ) -> Tensor:
         """`etypes` and `norm` have a value for each edge id. `norm` replaces stored weights."""
+        rows = source_features(feat)
+        has_ids = isinstance(rows, mx.nd.NDArray) and len(shape_of(rows)) == 1
+        if has_ids and not self._takes_ids:
+            raise ValueError(
+                "RelGraphConv: node ids as feat need in_feat to be given, and an fc_self that is "
+                "neither replaced nor watched by a hook"
+            )
         return super().__call__(graph, feat, etypes, norm)
+
+    @property
+    def _takes_ids(self) -> bool:
+        return self._in_feat > 0 and (self.fc_self is None or is_fusable(self.fc_self))
 
     def hybrid_forward(
         self,
@@ -121,8 +132,7 @@ class RelGraphConv(GraphLayer):
             return dropout(hidden, self._dropout)
         own = destination_features(graph, feat)
         # A symbol does not show whether it holds ids.
-        may_be_ids = self._in_feat if F is mx.sym else own.ndim == 1
-        if may_be_ids and is_fusable(self.fc_self):
+        if self._takes_ids and (F is mx.sym or len(shape_of(own)) == 1):
             own = linear_or_lookup(own, value_for(self.fc_self.weight, own))
             hidden = activate(F, self.activation, hidden, bias, own)
         else:

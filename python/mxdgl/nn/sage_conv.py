@@ -66,7 +66,7 @@ class SAGEConv(WeightedLayer):
         sources = source_features(feat)
         if self._aggregator == "gcn":
             count = F.cast(in_degrees(graph) + 1, dtype=self.fc_neigh.weight.dtype)
-            total = F.elemwise_add(*_reduce_and_own(graph, feat, edge_weight, "sum"))
+            total = F.broadcast_add(*_reduce_and_own(graph, feat, edge_weight, "sum"))
             mean = F.broadcast_div(F.flatten(total), F.expand_dims(count, axis=1))
             return self._finish(F, self.fc_neigh, F.reshape_like(mean, total))
         is_fused = is_fusable(self.fc_neigh) and is_fusable(self.fc_self)

@@ -5,14 +5,20 @@ import mxnet as mx
 from mxdgl._mxnet.arrays import Tensor
 from mxdgl.graph import Graph
 from mxdgl.nn._base import GraphLayer
+from mxdgl.nn.batch_norm import BatchNorm
+from mxdgl.nn.dropout import Dropout
 from mxdgl.nn.pooling import Pooling
+from mxnet.gluon import nn
+
+_ROW_LAYERS = (BatchNorm, Dropout, nn.Activation, nn.BatchNorm, nn.Dense, nn.Dropout, nn.LayerNorm)
 
 
 class Sequential(mx.gluon.nn.HybridSequential, GraphLayer):
     """Calls each layer as `layer(graph, *feats)`, with the results of the layer before it.
 
     Layers are HybridBlocks, and are appended with `add`. One that returns a tuple or a list gives
-    the next several arguments.
+    the next several arguments. Dense, dropout, activation and normalisation layers, ours and
+    Gluon's, are called without the graph.
     """
 
     def __call__(
@@ -47,6 +53,6 @@ class Sequential(mx.gluon.nn.HybridSequential, GraphLayer):
         result = feats[0] if len(feats) == 1 else tuple(feats)
         for layer, own in zip(self, graphs, strict=True):
             sizes = [batch_num_nodes] if isinstance(layer, Pooling) else []
-            result = layer(own, *feats, *sizes)
+            result = layer(*feats) if isinstance(layer, _ROW_LAYERS) else layer(own, *feats, *sizes)
             feats = list(result) if isinstance(result, list | tuple) else [result]
         return result

@@ -70,7 +70,7 @@ class VectorAttentionOp final : public Operator {
       require(kEdgeFeat, {shapes[kEdgeFeat][0], shapes[kEdgeWeight][1]});
     }
     const int64_t rows =
-        gives_weights_ ? std::max<int64_t>(shapes[kEdgeFeat][0] - !has_edges_, 0) : 0;
+        gives_weights_ ? std::max<int64_t>(shapes[kEdgeCount][0] - !has_edges_, 0) : 0;
     return {{num_dst, heads, width / heads}, {num_dst, 2, heads}, {rows, heads, 1}};
   }
 
@@ -104,7 +104,7 @@ class VectorAttentionOp final : public Operator {
   }
 
  private:
-  enum { kQuery = 1, kKey, kThird, kEdgeFeat, kEdgeWeight };
+  enum { kQuery = 1, kKey, kThird, kEdgeFeat, kEdgeWeight, kEdgeCount = kEdgeFeat };
 
   Array RoomForWeights(const Csr& graph, const Array& out) const {
     return Scratch(out.dtype, {gives_weights_ ? graph.num_edges : 0, out.shape[1], 1});

@@ -147,6 +147,8 @@ def test_bad_input(kind):
         randomize(kind(5, 3, 2, edge_feats=4), *inputs)
     with raises("edge_feat needs a layer built with edge_feats"):
         randomize(kind(5, 3, 2), *inputs, array(EDGE_FEAT))
+    with raises(r"edge_feat must have shape \(edges, 30\), got \(30,\)"):
+        randomize(kind(5, 3, 2, edge_feats=30), *inputs, array(EDGE_FEAT[:, 0]))
     with raises("edge_feats must be positive, got 0"):
         kind(5, 3, 2, edge_feats=0)
 

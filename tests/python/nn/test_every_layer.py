@@ -200,6 +200,23 @@ def after_products():
     return Model(sequential(*layers), call)
 
 
+@pytest.mark.parametrize("is_hybrid", [False, True])
+@pytest.mark.parametrize("name", LAYERS)
+def test_gradients_add_up_over_passes(name, is_hybrid):
+    make_layer, make_inputs = LAYERS[name]
+    inputs = make_inputs(12)
+    layer = randomize(make_layer(), *inputs)
+    layer.hybridize(is_hybrid)
+    once = run_with_gradients(layer, inputs)
+    learnt = [x for x in layer.collect_params().values() if x.grad_req != "null"]
+    for parameter in learnt:
+        parameter.grad_req = "add"
+    run_with_gradients(layer, inputs)
+    twice = run_with_gradients(layer, inputs)
+    for i in range(-len(learnt), 0):
+        assert_close(twice[i], 2 * once[i], scale=1)
+
+
 WITH_WEIGHTS = LAYERS | {
     "gat_known": (lambda: nn.GATConv(4, 3, 2, activation="elu"), graph_and_features),
     "gin": (lambda: nn.GINConv(nn.Linear(0, 3), learn_eps=True), graph_and_features),

@@ -111,6 +111,8 @@ def test_bad_input():
         RelGraphConv(5, 3, 2, "l2")
     with raises("RelGraphConv: with 'bdd', in_feat and out_feat must be given as multiples"):
         RelGraphConv(5, 4, 2, "bdd")
+    with raises("RelGraphConv: node ids as feat need in_feat to be given"):
+        randomize(RelGraphConv(None, 3, 3), sample.graph, array(np.arange(9)), array(ETYPES))
     with raises("RelGraphConv: num_bases needs regularizer='basis'"):
         RelGraphConv(5, 3, 2, num_bases=2)
 

@@ -1,9 +1,11 @@
 import mxdgl
+import mxnet as mx
 import numpy as np
+import pytest
 from mxdgl import nn, ops
 
 from support.arrays import array
-from support.checks import raises
+from support.checks import assert_close, raises
 from support.layers import Sample, check_layer, value
 
 SAMPLE = Sample()
@@ -59,3 +61,20 @@ def test_pooling_sees_the_batch_even_when_hybridized():
         [mxdgl.batch([SAMPLE.graph] * 2), array(np.vstack([SAMPLE.x, -SAMPLE.x]))],
         lambda _: np.stack([row, -row]),
     )
+
+
+@pytest.mark.parametrize("is_hybrid", [False, True])
+def test_layers_of_rows_are_called_without_the_graph(is_hybrid):
+    sample, model = Sample(), nn.Sequential()
+    model.add(
+        nn.Linear(5, 4),
+        nn.GINConv(),
+        nn.BatchNorm(4),
+        mx.gluon.nn.Activation("tanh"),
+        nn.Dropout(0.5),
+    )
+    model.initialize()
+    model.hybridize(is_hybrid)
+    hidden = model[0](array(sample.x)).asnumpy()
+    expected = np.tanh((hidden + sample.counts @ hidden) / np.sqrt(1 + 1e-5))
+    assert_close(model(sample.graph, array(sample.x)), expected)

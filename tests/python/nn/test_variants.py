@@ -2,12 +2,12 @@
 
 import mxnet as mx
 import pytest
-from mxdgl import nn
+from mxdgl import nn, ops
 
 from support.arrays import array
 from support.checks import assert_close, run_python
 from support.layers import Sample, randomize, run_with_gradients
-from support.modes import FLAGS
+from support.modes import FLAGS, Lambda
 
 
 def make(flags=None):
@@ -62,3 +62,27 @@ def test_constant_edge_features_get_no_gradient_array():
         assert resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before < 50 * 1024
         """
     )
+
+
+@pytest.mark.parametrize("flags", [None, *FLAGS.values()])
+def test_a_gradient_adds_up_behind_a_sum(flags):
+    graph, x, constant = Sample().graph, array(Sample().x), array(Sample().x)
+    block = Lambda(lambda F, graph, a, b: ops.copy_u_sum(graph, F.elemwise_add(a, b)))
+    block.hybridize(flags is not None, **flags or {})
+    x.attach_grad("add")
+    for _ in range(3):
+        with mx.autograd.record():
+            result = block(graph, x, constant)
+        result.backward()
+    assert_close(x.grad[:, 0], 3 * Sample().counts.sum(axis=0))
+
+
+def test_plain_blocks_are_called_as_before():
+    class Comparable(Lambda):
+        __hash__ = None
+
+    x = mx.nd.eye(2)
+    block = Comparable(lambda F, rows, x: F.dot(rows, x))
+    block.hybridize()
+    assert_close(block(x.tostype("csr"), x), x.asnumpy())
+    assert_close(Lambda(lambda F, x: -x).forward(x=x), -x.asnumpy())

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <vector>
 
+#include "kernel/core/cpu/pieces.h"
 #include "kernel/core/cpu/widened.h"
 #include "kernel/dense/cpu/epilogue.h"
-#include "kernel/message/cpu/pieces.h"
 
 namespace mxdgl::cpu {
 namespace {

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "kernel/core/cpu/ids.h"
+#include "kernel/core/cpu/pieces.h"
 #include "kernel/core/cpu/widened.h"
 #include "kernel/dense/cpu/gemm.h"
-#include "kernel/message/cpu/pieces.h"
 #include "kernel/message/cpu/weighted_sum.h"
 
 namespace mxdgl::cpu {
