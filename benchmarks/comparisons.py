@@ -69,8 +69,8 @@ def plans(graphs: list[str], files: list[str]) -> dict[str, Plan]:
         "linear": (PRODUCTS, [*usual, Setting(graphs[0], CORA_WIDTH)]),
         "training": (EPOCHS, [Setting(graph, dropout=0.5) for graph in graphs]),
         "training-no-dropout": (EPOCHS, usual),
-        # The peers would run out of memory on `dense`, so `thin` takes its place.
-        "edge-layers": (EDGE_LAYERS, [Setting("thin" if x == "dense" else x) for x in graphs]),
+        # The peers hold several arrays of edges x features, so the larger graphs are left out.
+        "edge-layers": (EDGE_LAYERS, [usual[0], Setting("thin")]),
         "kge": (KGE_STEPS, usual[:1]),
         "transforms": (TRANSFORMS, usual),
         "draws": (DRAWS, usual),
