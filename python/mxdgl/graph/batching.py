@@ -17,6 +17,8 @@ from mxnet.ndarray.sparse import CSRNDArray
 _BATCH = Operator("_contrib_mxdgl_batch")
 _TAKE_GRAPHS = Operator("_contrib_mxdgl_take_graphs")
 _UNBATCH = Operator("_contrib_mxdgl_unbatch")
+# MXNet has the attributes parsed again for each output, so a call's time is quadratic in its parts.
+_PARTS_PER_CALL = 128
 
 
 def batch(graphs: Iterable[CSRNDArray]) -> Graph:
@@ -46,8 +48,8 @@ def unbatch(graph: CSRNDArray, *, return_mapping: bool = False) -> Any:
     on_host = host.move(graph, host.HOST)
     parts: list[Graph] = []
     eids: list[mx.nd.NDArray] = []
-    for first in range(0, len(bounds) - 1, MAX_INPUTS):
-        rows, columns = bounds[first : first + MAX_INPUTS + 1].T.tolist()
+    for first in range(0, len(bounds) - 1, _PARTS_PER_CALL):
+        rows, columns = bounds[first : first + _PARTS_PER_CALL + 1].T.tolist()
         attributes = {"rows": rows, "columns": columns, "return_mapping": bool(return_mapping)}
         results = host.run(_UNBATCH, "unbatch", {"graph": on_host}, attributes, graph.ctx)
         if return_mapping:
