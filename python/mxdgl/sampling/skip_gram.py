@@ -67,6 +67,8 @@ class SkipGramSampler:
 
     @follows_numpy_mode
     def sample(self, g: CSRNDArray, seed_nodes: Any) -> tuple[mx.nd.NDArray, Pairs, list[Any]]:
+        import pandas as pd
+
         typed = TypedGraph(g, "SkipGramSampler")
         out_edges, prob, keep = self._tables(typed)
         typed.warn_if_mask(seed_nodes, "seed_nodes")
@@ -84,7 +86,8 @@ class SkipGramSampler:
             weights = np.r_[weights, np.repeat(weights, self._negatives.k)]
         labels = (np.arange(len(centres)) < num_positive).astype(np.float32)
 
-        nodes, local_ids = np.unique(np.r_[centres, contexts], return_inverse=True)
+        # Most nodes are in many pairs, and np.unique would sort every repeat.
+        local_ids, nodes = pd.factorize(np.r_[centres, contexts], sort=True)
         input_nodes, _, blocks = self._sampler.sample_blocks(g, nodes)
         columns = (*local_ids.reshape(2, len(centres)), labels, weights)
         return input_nodes, Pairs(*(from_numpy(column, typed.ctx) for column in columns)), blocks
