@@ -51,6 +51,8 @@ DRAWS = (
     "node2vec_walks",
     "negative_pairs",
 )
+PAIRS = ("negatives_by_degree", "negatives_global", "skip_gram_blocks")
+READERS = ("read_edges", "read_triples")
 BLOCKS = ("edge_blocks", "infer_layerwise")
 # These bring their own inputs.
 BUILDERS = ("batch", "unbatch", "knn_graph", "radius_graph", "from_networkx")
@@ -70,10 +72,12 @@ def plans(graphs: list[str], files: list[str]) -> dict[str, Plan]:
         "training": (EPOCHS, [Setting(graph, dropout=0.5) for graph in graphs]),
         "training-no-dropout": (EPOCHS, usual),
         # The peers hold several arrays of edges x features, so the larger graphs are left out.
-        "edge-layers": (EDGE_LAYERS, [usual[0], Setting("thin")]),
+        "edge-layers": (EDGE_LAYERS, list(dict.fromkeys([usual[0], Setting("thin")]))),
         "kge": (KGE_STEPS, usual[:1]),
         "transforms": (TRANSFORMS, usual),
         "draws": (DRAWS, usual),
+        "pairs": (PAIRS, usual),
+        "readers": (READERS, usual[:2]),
         "blocks": (BLOCKS, usual),
         "builders": (BUILDERS, usual[:1]),
         "small-graphs": (SMALL_GRAPHS, usual[:1]),

@@ -59,7 +59,7 @@ def start_peers(harness: Harness, args: argparse.Namespace, suite: str) -> list[
     if suite in ("kge", "linear"):
         return [harness.start("torch", args.peers)]
     peers = [harness.start("dgl", args.peers, DGLBACKEND="pytorch")]
-    if suite in ("transforms", "draws", "builders"):
+    if suite in ("transforms", "draws", "pairs", "readers", "builders"):
         return peers
     if suite in (*TRAINING, "small-graphs", "edge-layers"):
         return [*peers, harness.start("pyg", args.peers, DGLBACKEND="pytorch")]

@@ -3,7 +3,7 @@
 import contextlib
 import tempfile
 from collections.abc import Iterator
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,7 @@ from graphs import Case
 
 HOPS, FANOUT, STEPS, NEGATIVES = 2, 10, 80, 100_000
 NODE2VEC = {"p": 0.25, "q": 4, "walk_length": STEPS}
+WALK_LENGTH, WINDOW, NEGATIVES_PER_PAIR = 5, 2, 5
 NEAREST, RADIUS = 16, 0.15
 BATCHED = 128
 # A data set of small graphs, and the GIN that classifies them.
@@ -52,6 +53,20 @@ def networkx_graph(case: Case) -> Any:
 def temporary_file() -> Iterator[str]:
     with tempfile.TemporaryDirectory() as folder:
         yield f"{folder}/graph"
+
+
+def text_file(*columns: Any) -> IO[str]:
+    """A file of tab-separated rows, which lasts as long as the result."""
+    file = tempfile.NamedTemporaryFile("w")  # noqa: SIM115
+    file.writelines("\t".join(map(str, row)) + "\n" for row in zip(*columns, strict=True))
+    file.flush()
+    return file
+
+
+def triples_file(case: Case) -> IO[str]:
+    src, dst = shuffled(case)
+    columns = zip("ere", (src, case.relations()[src], dst), strict=True)
+    return text_file(*(np.char.add(letter, ids.astype(str)) for letter, ids in columns))
 
 
 def points() -> NDArray[np.float32]:

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 import dgl
+import pandas as pd
 import torch
 
 import structure
@@ -175,3 +176,62 @@ weighted_walks = partial(walks, prob="weight")
 def node2vec_walks(case: Case) -> Timed:
     walk = partial(dgl.sampling.node2vec_random_walk, **structure.NODE2VEC)
     return _on_seeds(case, lambda *given: walk(*given)[:, 0])
+
+
+def _by_degree(case: Case) -> Callable[[Any], tuple[Any, Any]]:
+    """DGL has no such sampler, so this is the one that its users write."""
+    weights, k = torch.tensor(case.degrees()).float() ** 0.75, structure.NEGATIVES_PER_PAIR
+    return lambda src: (src.repeat_interleave(k), weights.multinomial(k * len(src), True))
+
+
+def negatives_by_degree(case: Case) -> Timed:
+    draw = _by_degree(case)
+    return _on_seeds(case, lambda _, src: draw(src)[0])
+
+
+def negatives_global(case: Case) -> Timed:
+    draw = dgl.dataloading.negative_sampler.GlobalUniform(structure.NEGATIVES_PER_PAIR)
+    return partial(lambda run: list(run()[0][:0]), _on_seeds(case, draw))
+
+
+def skip_gram_blocks(case: Case) -> Timed:
+    """The steps of SkipGramSampler, but for its subsampling weights."""
+    draw, sampler = _by_degree(case), dgl.dataloading.NeighborSampler([structure.FANOUT] * 2)
+    gaps = range(1, structure.WINDOW + 1)
+
+    def labels(graph: Any, seeds: Any) -> Any:
+        traces = dgl.sampling.random_walk(graph, seeds, length=structure.WALK_LENGTH)[0]
+        earlier = torch.cat([traces[:, :-gap].ravel() for gap in gaps])
+        later = torch.cat([traces[:, gap:].ravel() for gap in gaps])
+        pairs = torch.stack([earlier, later])[:, later >= 0]
+        positive = torch.hstack([pairs, pairs.flip(0)])
+        pairs = torch.hstack([positive, torch.stack(draw(positive[0]))])
+        sampler.sample_blocks(graph, pairs.unique(return_inverse=True)[0])
+        return (torch.arange(pairs.shape[1]) < positive.shape[1]).float()
+
+    return _on_seeds(case, labels)
+
+
+def _numbered(cells: Any) -> Any:
+    return torch.from_numpy(pd.factorize(cells.ravel())[0].reshape(cells.shape))
+
+
+def read_edges(case: Case) -> Timed:
+    file = structure.text_file(*structure.shuffled(case))
+
+    def run() -> list[Any]:
+        ends = _numbered(pd.read_csv(file.name, sep="\t", header=None).to_numpy())
+        return [_ready(dgl.graph(tuple(ends.T.contiguous())))]
+
+    return run
+
+
+def read_triples(case: Case) -> Timed:
+    file = structure.triples_file(case)
+
+    def run() -> list[Any]:
+        cells = pd.read_csv(file.name, sep="\t", header=None).to_numpy()
+        ends, relations = _numbered(cells[:, ::2]), _numbered(cells[:, 1])
+        return [torch.stack([ends[:, 0], relations, ends[:, 1]], 1)]
+
+    return run

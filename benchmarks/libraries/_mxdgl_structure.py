@@ -145,3 +145,33 @@ def weighted_walks(case: Case) -> Timed:
 
 def node2vec_walks(case: Case) -> Timed:
     return _walks(case, sampling.node2vec_random_walk, **structure.NODE2VEC)
+
+
+def negatives_by_degree(case: Case) -> Timed:
+    draw = sampling.ByDegree(structure.NEGATIVES_PER_PAIR)
+    return _on_seeds(case, lambda *given: draw(*given)[0])
+
+
+def negatives_global(case: Case) -> Timed:
+    draw = sampling.GlobalUniform(structure.NEGATIVES_PER_PAIR)
+    return _on_seeds(case, lambda *given: draw(*given)[:0])
+
+
+def skip_gram_blocks(case: Case) -> Timed:
+    sampler = sampling.SkipGramSampler(
+        sampling.NeighborSampler([structure.FANOUT] * 2),
+        structure.WALK_LENGTH,
+        structure.WINDOW,
+        structure.NEGATIVES_PER_PAIR,
+    )
+    return _on_seeds(case, lambda *given: sampler.sample(*given)[1].labels)
+
+
+def read_edges(case: Case) -> Timed:
+    file = structure.text_file(*structure.shuffled(case))
+    return _timed(lambda: mxdgl.io.read_edges(file.name).graph())
+
+
+def read_triples(case: Case) -> Timed:
+    file = structure.triples_file(case)
+    return lambda: [mxdgl.io.read_triples(file.name).train]
