@@ -1,5 +1,6 @@
 """Each runs in a process of its own, whose memory it limits or measures."""
 
+import ctypes
 import gc
 import resource
 from pathlib import Path
@@ -125,6 +126,20 @@ class SampledModel(mx.gluon.HybridBlock):
         return self.last(self.conv(block, self.first(x)))
 
 
+class MallInfo(ctypes.Structure):
+    _fields_ = (("counts", ctypes.c_int * 10),)
+
+
+def allocated_kilobytes():
+    """What malloc has handed out: the fields hblkhd and uordblks of glibc's mallinfo."""
+    mallinfo = ctypes.CDLL(None).mallinfo
+    mallinfo.restype = MallInfo
+    mx.nd.waitall()
+    gc.collect()
+    counts = mallinfo().counts
+    return (counts[4] + counts[7]) >> 10
+
+
 def check_training():
     """Batches of many sizes, since oneDNN would keep something for each."""
     rng, model = np.random.default_rng(0), SampledModel()
@@ -136,7 +151,7 @@ def check_training():
         rng.normal(size=(20_000, 4)).astype("float32"),
         sampling.NeighborSampler([5]),
     )
-    kilobytes = []
+    sizes = []
     for epoch in range(100):
         size = 20 + 37 * epoch % 100 * 2
         seeds = rng.integers(20_000, size=100 * size)
@@ -147,10 +162,12 @@ def check_training():
                 loss = model(block, x).square()
             loss.backward()
             trainer.step(size)
-        kilobytes.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
-    print(kilobytes[::10], kilobytes[-1])
+        if epoch in (20, 99):
+            peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+            sizes.append((allocated_kilobytes(), peak))
     assert trainer.optimizer.num_update == 10_000
-    assert kilobytes[-1] - kilobytes[20] < 8000, kilobytes
+    # The peak also counts free memory that malloc keeps, which steps up by some 12 MB at any time.
+    assert (np.diff(sizes, axis=0) < [4000, 64_000]).all(), sizes
 
 
 def test_memory_stays_flat_over_10_000_steps_of_sampled_training():
