@@ -116,6 +116,8 @@ def main() -> None:
         data = mxdgl.io.read_tu(args.data)
     except (OSError, ValueError) as error:
         sys.exit(f"error: {error}")
+    if not len(data.classes):
+        sys.exit(f"error: {args.data} has regression targets, but this example needs classes")
     if not 3 <= args.folds <= len(data.graphs) or args.epochs < 1:
         parser.error(f"--folds must be from 3 to {len(data.graphs)}, and --epochs positive")
 

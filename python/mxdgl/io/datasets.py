@@ -20,7 +20,7 @@ class GraphDataset:
     """By edge id, from 0. All are 0 if the edges have no labels."""
     num_edge_types: int
     labels: NumpyArray
-    """From `read_tu`, indices into `classes`. From `read_ogb`, a column for each task."""
+    """Indices into `classes`. For regression, and from `read_ogb`, a column for each task."""
     classes: NumpyArray
     """The distinct labels in the file, ascending. It is empty if they are not whole numbers."""
     edge_features: Sequence[NumpyArray] | None = None
@@ -31,6 +31,8 @@ class GraphDataset:
     node_data: dict[str, Sequence[NumpyArray]] | None = None
     """From `read_ogb`, any further arrays with a row for each node, by name."""
     edge_data: dict[str, Sequence[NumpyArray]] | None = None
+    graph_features: NumpyArray | None = None
+    """From `read_tu`, a row for each graph, if the data set has attributes beside its labels."""
 
     def subset(self, ids: Ids) -> "GraphDataset":
         """The graphs `ids` in that order, with their features and labels, and without a split."""
@@ -48,6 +50,7 @@ class GraphDataset:
             edge_types=take(self.edge_types),
             labels=self.labels[members],
             edge_features=None if self.edge_features is None else take(self.edge_features),
+            graph_features=None if self.graph_features is None else self.graph_features[members],
             train_ids=None,
             val_ids=None,
             test_ids=None,

@@ -8,6 +8,7 @@ import numpy as np
 from mxdgl._mxnet.arrays import NumpyArray
 from mxdgl._storage import FilePath
 from mxdgl.graph import as_ids, from_edges
+from mxdgl.io._warn import warn
 from mxdgl.io.datasets import GraphDataset
 
 
@@ -21,7 +22,9 @@ def read_tu(folder: FilePath) -> GraphDataset:
         raise ValueError(f"{folder} must hold one NAME_graph_indicator.txt, but has {len(found)}")
     files = _Files(str(found[0]).removesuffix("graph_indicator.txt"))
 
-    classes, labels = np.unique(files.table("graph_labels", columns=1), return_inverse=True)
+    labels, classes, graph_features = _graph_targets(files)
+    if not len(labels):
+        warn(f"{folder} has no graphs")
     node_graphs = files.ids("graph_indicator", len(labels), columns=1)[:, 0]
     src, dst = files.ids("A", len(node_graphs), columns=2).T
     crossing = np.flatnonzero(node_graphs[src] != node_graphs[dst])
@@ -32,6 +35,7 @@ def read_tu(folder: FilePath) -> GraphDataset:
     if files.path("edge_labels").exists():
         edge_labels = files.table("edge_labels", rows=len(src))
         edge_types = np.unique(edge_labels, axis=0, return_inverse=True)[1]
+    edge_features = files.attributes("edge", len(src))
 
     nodes, edges = _group(node_graphs, len(labels)), _group(node_graphs[src], len(labels))
     local_ids = np.empty(len(node_graphs), np.int64)
@@ -47,6 +51,8 @@ def read_tu(folder: FilePath) -> GraphDataset:
         num_edge_types=int(edge_types.max(initial=0)) + 1,
         labels=labels,
         classes=classes,
+        edge_features=None if edge_features is None else [edge_features[own] for own in edges],
+        graph_features=graph_features,
     )
 
 
@@ -74,6 +80,10 @@ class _Files:
             raise ValueError(f"{path} must have {columns} numbers a line, got {table.shape[1]}")
         return table
 
+    def attributes(self, owner: str, rows: int | None) -> NumpyArray | None:
+        part = f"{owner}_attributes"
+        return self.table(part, rows).astype(np.float32) if self.path(part).exists() else None
+
     def ids(self, part: str, count: int, columns: int) -> NumpyArray:
         """Ids that count from 1 in the file, and from 0 in the result."""
         ids = as_ids(self.table(part, columns=columns).ravel(), str(self.path(part)))
@@ -86,6 +96,22 @@ class _Files:
         return ids.reshape(-1, columns) - 1
 
 
+def _graph_targets(files: _Files) -> tuple[NumpyArray, NumpyArray, NumpyArray | None]:
+    """The labels, the classes and the graphs' features. Regression has no classes."""
+    if not files.path("graph_labels").exists():
+        if (targets := files.attributes("graph", None)) is None:
+            raise FileNotFoundError(
+                f"neither {files.path('graph_labels')} nor {files.path('graph_attributes')} exists"
+            )
+        return targets, np.empty(0), None
+    given = files.table("graph_labels", columns=1)
+    features = files.attributes("graph", len(given))
+    if (given % 1 > 0).any():
+        return given.astype(np.float32), np.empty(0), features
+    classes, labels = np.unique(given, return_inverse=True)
+    return labels, classes, features
+
+
 def _node_features(files: _Files, num_nodes: int) -> NumpyArray:
     blocks = []
     if files.path("node_labels").exists():
@@ -93,8 +119,8 @@ def _node_features(files: _Files, num_nodes: int) -> NumpyArray:
             column[:, None] == np.unique(column)
             for column in files.table("node_labels", num_nodes).T
         ]
-    if files.path("node_attributes").exists():
-        blocks.append(files.table("node_attributes", num_nodes))
+    if (attributes := files.attributes("node", num_nodes)) is not None:
+        blocks.append(attributes)
     return np.hstack(blocks or [np.ones((num_nodes, 1))]).astype(np.float32)
 
 

@@ -64,3 +64,22 @@ def test_a_subset(tmp_path):
     part = data.subset([2, 1])
     assert part.graphs[0] is data.graphs[2] and part.node_features[0] is data.node_features[2]
     assert (part.labels.tolist(), [x.tolist() for x in part.edge_types]) == ([1, 0], [[1], []])
+
+
+def test_attributes_of_edges_and_graphs(tmp_path):
+    folder = write(tmp_path, edge_attributes="1, 2\n3, 4\n5, 6\n", graph_attributes="7\n8\n9\n")
+    data = read_tu(folder).subset([2, 0])
+    assert [x.tolist() for x in data.edge_features] == [[[1, 2]], [[3, 4], [5, 6]]]
+    assert (data.graph_features.tolist(), data.labels.tolist()) == ([[9], [7]], [1, 1])
+
+
+@pytest.mark.parametrize("part", ["graph_attributes", "graph_labels"])
+def test_regression_targets(tmp_path, part):
+    data = read_tu(write(tmp_path, **{"graph_labels": None, part: "0.5\n-2\n4\n"}))
+    assert (data.labels.tolist(), len(data.classes)) == ([[0.5], [-2], [4]], 0)
+
+
+def test_cuneiform():
+    data = read_tu(data_folder("tu/Cuneiform"))
+    assert (len(data.graphs), len(data.classes), data.num_edge_types) == (267, 30, 2)
+    assert sum(map(len, data.edge_features)) == 23922 and data.edge_features[0].shape[1] == 2
