@@ -1,58 +1,68 @@
-"""Edge lists: delimited text, and Matrix Market."""
+"""Edge lists, from tables and from the graph formats."""
 
-import io
-import re
 from dataclasses import dataclass, replace
+from typing import Any
 
 import mxnet as mx
 import numpy as np
-import scipy.io
-import scipy.sparse
 from mxdgl._mxnet.arrays import NumpyArray
-from mxdgl._storage import FilePath
 from mxdgl.graph import Graph, build
-from mxdgl.io._tables import WEIGHT_HEADINGS, Table, endpoint_headings, find_heading, read_text
+from mxdgl.io import _doubts, _formats, _tables
+from mxdgl.io._edge_columns import ENDS, EdgeSchema, read_weights
+from mxdgl.io._formats import Format, Input, Source
+from mxdgl.io._tables import Column, Columns, KnownNames, Names, Table, TextOptions, as_columns
+from mxdgl.io._warn import warn
 
-_ROLES = {
-    "source": endpoint_headings(
-        "source|src", "from", "start|origin|sender|head|subject|row", "1|a"
-    ),
-    "target": endpoint_headings(
-        "target|tgt|dst|dest|destination",
-        "to",
-        "end|receiver|recipient|tail|object|col|column",
-        "2|b",
-    ),
-}
-_LIKE_A_WEIGHT, _LIKE_A_TIME = ["w|wt|value|count|strength|score"], [".*(time|date|year).*|ts"]
-_MOST_DECLARED_NODES = 10**8
+_Sides = list[KnownNames | None]
+"""The given names of all nodes, or those of the sources and those of the destinations."""
 
 
 @dataclass(frozen=True)
 class EdgeList:
-    """Edge i is the file's i-th row, and runs from `src[i]` to `dst[i]`."""
+    """Edge i is the table's i-th row, and runs from `src[i]` to `dst[i]`."""
 
     src: NumpyArray
     dst: NumpyArray
     weights: NumpyArray | None
     """float64, if the file has any."""
-    names: NumpyArray
-    """The file's label for each node id, as text."""
+    names: Any
+    """An array of each node id's name, as text. If bipartite, the pair of both sides' arrays."""
+    features: NumpyArray | None = None
+    """float32, with a row for each edge."""
+    times: NumpyArray | None = None
+    """int64, float64 or datetime64[ns]."""
+
+    @property
+    def src_names(self) -> NumpyArray:
+        return self.names[0] if self._is_bipartite else self.names
+
+    @property
+    def dst_names(self) -> NumpyArray:
+        return self.names[1] if self._is_bipartite else self.names
+
+    @property
+    def _is_bipartite(self) -> bool:
+        return isinstance(self.names, tuple) and not all(map(np.isscalar, self.names))
 
     def graph(self, *, weighted: bool = False, ctx: mx.Context | None = None) -> Graph:
         """The graph in which edge i has the id i or, if `weighted`, holds its float32 weight."""
         if weighted and self.weights is None:
             raise ValueError("graph: the file has no weights")
         values = np.asarray(self.weights, np.float32) if weighted else None
-        return Graph(build(self.src, self.dst, values, (len(self.names),) * 2, ctx, "graph"))
+        shape = len(self.dst_names), len(self.src_names)
+        return Graph(build(self.src, self.dst, values, shape, ctx, "graph"))
 
 
 def read_edges(
-    path: FilePath,
+    path: Input,
     *,
-    source: str | int | None = None,
-    target: str | int | None = None,
-    weight: str | int | bool | None = None,
+    source: Column | None = None,
+    target: Column | None = None,
+    weight: Column | bool | None = None,
+    bipartite: bool | None = None,
+    names: Names | None = None,
+    features: Columns | None = None,
+    time: Column | None = None,
     delimiter: str | None = None,
     header: bool | None = None,
     decimal: str | None = None,
@@ -60,102 +70,136 @@ def read_edges(
     skip_lines: int = 0,
     encoding: str | None = None,
 ) -> EdgeList:
-    """Reads an edge list or a Matrix Market file, which may be gzipped.
+    """Reads a table of edges, or a Matrix Market, GraphML, GML, Pajek or N-Triples file.
 
     No option is needed unless the file is ambiguous, and then the error names the one to give.
 
     Args:
-        path: The file.
+        path: The file, which may be Parquet or gzipped, or a pandas DataFrame.
         source: A column, by its heading or its number from 0.
         target: Likewise.
         weight: Likewise, or False for none.
+        bipartite: Whether sources and targets are different kinds of node, each with its own ids.
+            By default they are not, with a warning if the file suggests that they are.
+        names: Every node's name, in the order of the ids to give them. If `bipartite`, a pair for
+            the sources and the targets, either of which may be None.
+        features: A column of numbers, or several, to read as `features`.
+        time: A column of numbers or ISO 8601 dates, to read as `times`.
         delimiter: One character. A space stands for any run of spaces and tabs.
         header: Whether the first row is one.
-        decimal: '.' or ',', in weights.
+        decimal: '.' or ',', in numbers.
         comments: The characters that start a comment line.
         skip_lines: How many lines at the top to pass over.
         encoding: Python's name for it.
     """
-    text = read_text(path, encoding)
-    if re.match(rb"\s*%%?MatrixMarket", text, re.IGNORECASE):
-        layout = source, target, delimiter, header, decimal, comments, skip_lines or None
-        if any(option is not None for option in layout) or not isinstance(weight, bool | None):
+    options, sides = TextOptions(delimiter, header, comments, skip_lines), _sides(names, bipartite)
+    columns = {"weight": None if isinstance(weight, bool) else weight, "features": features}
+    values = {option: as_columns(given) for option, given in (columns | {"time": time}).items()}
+    schema = EdgeSchema(ENDS, [source, target], values, bool(bipartite))
+    file = _formats.load(path, encoding)
+
+    if file.format is Format.MATRIX_MARKET:
+        if options != TextOptions() or decimal or not schema.is_guessed or any(values.values()):
             raise ValueError(
-                f"{path} is Matrix Market, whose only options are encoding= and weight=False"
+                f"{file.path} is Matrix Market, whose only options are bipartite=, names=, "
+                "encoding= and weight=False"
             )
-        edges = _read_matrix_market(path, text)
-        weights = None if weight is False else edges.weights
-        if weight and weights is None:
-            raise ValueError(f"{path} has no column of weights")
-        return replace(edges, weights=weights)
-    table = Table(path, text, _ROLES, [source, target], delimiter, header, comments, skip_lines)
-    ids, names = table.encode_names(table.name_columns)
-    table.check_first_row(ids)
-    if weight is None or isinstance(weight, bool):
-        column = None if weight is False else _weight_column(table)
+        edges = _read_matrix(file, sides, weight)
     else:
-        column = table.find_column(weight, "weight")
-    if weight is True and column is None:
-        raise ValueError(f"{path} has no column of weights")
-    weights = None if column is None else _read_weights(table, column, decimal)
-    src, dst = np.ascontiguousarray(ids.T)
-    return EdgeList(src, dst, weights, names)
+        if file.format in _formats.NETWORK_FORMATS:
+            file, sides = _unpack_network(file, sides)
+        table = _open_table(file, schema, options, reads_values=weight is not False)
+        ids, node_names = _number_nodes(table, sides)
+        if bipartite is None:
+            _doubts.check_one_kind(table, file.text, ids, node_names)
+        src, dst = np.ascontiguousarray(ids.T)
+        weights = None if weight is False else read_weights(table, weight is True, decimal)
+        edges = _with_values(EdgeList(src, dst, weights, node_names), table, decimal)
+    if not len(edges.src):
+        warn(f"{file.path} has no edges")
+    return edges
 
 
-def _read_weights(table: Table, column: int, decimal: str | None) -> NumpyArray:
-    weights = table.read_floats(column, decimal)
-    if not np.isfinite(weights).all():
-        row = int(np.isfinite(weights).argmin())
-        table.fail(
-            row,
-            f"the weight {table.cells[column][row].decode()!r} is not a finite number. "
-            "Give weight=False to read none, or weight= another column",
-        )
-    return weights
-
-
-def _weight_column(table: Table) -> int | None:
-    headings = ["" if i in table.name_columns else x for i, x in enumerate(table.headings)]
-    if (column := find_heading(headings, WEIGHT_HEADINGS)) is not None:
-        return column
-    column = find_heading(headings, _LIKE_A_WEIGHT)
-    if column is None and not table.has_known_headings:
-        column = max(table.name_columns) + 1
-    if (
-        column is None
-        or column >= table.width
-        or find_heading(headings[column:][:1], _LIKE_A_TIME) == 0
-    ):
-        return None
-    return column if table.has_numbers(column) else None
-
-
-def _read_matrix_market(path: FilePath, text: bytes) -> EdgeList:
-    """Entry (i, j) is an edge from i to j, as a row `i j` of an edge list is."""
-    text = (
-        re.sub(rb"\A\s*%%?MatrixMarket", b"%%MatrixMarket", text, flags=re.IGNORECASE).rstrip()
-        + b"\n"
-    )
-    try:
-        rows, columns, entries, _, field, _ = scipy.io.mminfo(io.BytesIO(text))
-        if max(rows, columns) > _MOST_DECLARED_NODES or entries > len(text) or field == "complex":
-            raise ValueError(
-                f"it must be real, and have at most {_MOST_DECLARED_NODES} rows and columns "
-                f"and the entries that it declares, got {field}, {rows} x {columns} and {entries}"
+def _sides(names: Names | None, bipartite: bool | None) -> _Sides:
+    given = [names]
+    if bipartite:
+        given = [None, None] if names is None else list(names)
+        if len(given) != 2 or any(map(np.isscalar, given)):
+            raise TypeError(
+                "with bipartite=True, names= must be a pair: (source names, target names)"
             )
-        # SciPy would read 0,5 as 0, and so too 0.5 among integers.
-        body = re.sub(rb"(?m)^\s*%.*", b"", text)
-        if odd := body.translate(None, b"0123456789+- \t\n" + b".eE" * (field != "integer")):
-            raise ValueError(f"its {field} entries must be plain numbers, got {odd.decode()[0]!r}")
-        matrix = scipy.sparse.coo_matrix(scipy.io.mmread(io.BytesIO(text)))
-    except (ValueError, IndexError, OverflowError) as error:
-        raise ValueError(f"{path} cannot be read as Matrix Market: {error}") from error
-    names, first_column = [str(i + 1) for i in range(rows)], 0
-    if rows != columns:
-        names, first_column = (
-            [f"row {i}" for i in names] + [f"column {i + 1}" for i in range(columns)],
-            rows,
+    return [None if side is None else KnownNames(side) for side in given]
+
+
+def _open_table(
+    file: Source, schema: EdgeSchema, options: TextOptions, reads_values: bool
+) -> Table:
+    if _tables.has_attributes(file.text):
+        # The options may name attributes, which are no columns yet.
+        ends = _formats.open_table(file, replace(schema, values={}), options)
+        if (reads_values or any(schema.values.values())) and _tables.ends_in_attributes(ends):
+            return _tables.expand_attributes(ends, schema)
+    table = _formats.open_table(file, schema, options)
+    _doubts.check_target_column(table)
+    if options.header is None and file.format is Format.TEXT:
+        _doubts.check_size_line(table)
+    return table
+
+
+def _number_nodes(table: Table, sides: _Sides) -> tuple[NumpyArray, Any]:
+    """An (edges, 2) array of node ids, and the `names` of an `EdgeList`."""
+    groups = [table.name_columns] if len(sides) == 1 else [[i] for i in table.name_columns]
+    ids, names = map(list, zip(*map(table.encode_names, groups), strict=True))
+    table.check_first_row(*ids)
+    for i, known in enumerate(sides):
+        if known:
+            ids[i], names[i] = table.renumber(ids[i], names[i], known), known.names
+    return (ids[0], names[0]) if len(sides) == 1 else (np.hstack(ids), tuple(names))
+
+
+def _with_values(edges: EdgeList, table: Table, decimal: str | None) -> EdgeList:
+    features, time = table.value_columns["features"], table.value_columns["time"]
+    if len(time) > 1:
+        raise TypeError(f"time must be one column, got {len(time)}")
+    return replace(
+        edges,
+        features=_tables.read_features(table, features, decimal) if features else None,
+        times=_tables.read_times(table, time[0], decimal) if time else None,
+    )
+
+
+def _unpack_network(file: Source, sides: _Sides) -> tuple[Source, _Sides]:
+    """The file's table of edges, and the names to number by: the given ones, or else its own."""
+    network = _formats.read_network(file)
+    if len(sides) == 2 and not network.is_directed:
+        raise ValueError(
+            f"{file.path} is undirected, so it does not say which side is the sources. Leave out "
+            "bipartite=True: the file's nodes are distinct already"
         )
-    weights = None if field == "pattern" else matrix.data.astype(float)
-    src, dst = matrix.row.astype(np.int64), matrix.col.astype(np.int64) + first_column
-    return EdgeList(src, dst, weights, np.array(names, object))
+    if sides == [None]:
+        sides = [KnownNames(network.nodes.iloc[:, 0], f"the nodes of {file.path}")]
+    return replace(file, text=b"", frame=network.edges), sides
+
+
+def _read_matrix(file: Source, sides: _Sides, weight: Column | bool | None) -> EdgeList:
+    """Entry (i, j) is an edge from i to j, as a row `i j` of an edge list is."""
+    matrix, has_values = _formats.read_matrix_market(file.path, file.text)
+    if weight and not has_values:
+        raise ValueError(f"{file.path} has no column of weights")
+    weights = matrix.data.astype(float) if has_values and weight is not False else None
+    src, dst = matrix.row.astype(np.int64), matrix.col.astype(np.int64)
+    rows, columns = (np.array([str(i + 1) for i in range(n)], object) for n in matrix.shape)
+    if len(sides) == 1 and len(rows) != len(columns):
+        dst += len(rows)
+        rows = columns = np.concatenate(["row " + rows, "column " + columns])
+
+    def renumber(ids: NumpyArray, own: NumpyArray, known: KnownNames | None) -> Any:
+        if not known:
+            return ids, own
+        positions = known.find(own)[ids]
+        if (positions < 0).any():
+            raise ValueError(f"{file.path}: {known.explain_unknown(own[ids[positions.argmin()]])}")
+        return positions, known.names
+
+    (src, rows), (dst, columns) = renumber(src, rows, sides[0]), renumber(dst, columns, sides[-1])
+    return EdgeList(src, dst, weights, rows if len(sides) == 1 else (rows, columns))

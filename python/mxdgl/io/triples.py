@@ -1,14 +1,19 @@
 """Knowledge graphs: a head, a relation and a tail on each line."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from mxdgl._mxnet.arrays import NumpyArray
-from mxdgl._storage import FilePath
-from mxdgl.io._tables import Table, endpoint_headings, read_text
+from mxdgl.io import _formats
+from mxdgl.io._doubts import check_relation_column
+from mxdgl.io._formats import Format, Input
+from mxdgl.io._tables import Column, KnownNames, Schema, Table, TextOptions, endpoint_headings
+from mxdgl.io._warn import warn
 
 _SPLITS = ("train", "valid", "test")
+_SUFFIXES = ("txt", "tsv", "csv", "parquet", "nt")
 _ROLES = {
     "head": endpoint_headings("head|subject|source|src", "from", "h|s", "1"),
     "relation": [
@@ -24,7 +29,7 @@ class KnowledgeGraph:
     """Each split is an (n, 3) int64 array of head, relation and tail ids, in the file's order."""
 
     entities: list[str]
-    """The name of each id. They are numbered as they first appear, in train, valid and test."""
+    """The name of each id. Ids follow first appearance, or OpenKE's lists of them."""
     relations: list[str]
     train: NumpyArray
     valid: NumpyArray
@@ -42,11 +47,11 @@ class KnowledgeGraph:
 
 
 def read_triples(
-    path: FilePath,
+    path: Input,
     *,
-    head: str | int | None = None,
-    relation: str | int | None = None,
-    tail: str | int | None = None,
+    head: Column | None = None,
+    relation: Column | None = None,
+    tail: Column | None = None,
     delimiter: str | None = None,
     header: bool | None = None,
     comments: str | None = None,
@@ -55,38 +60,68 @@ def read_triples(
 ) -> KnowledgeGraph:
     """Reads a folder's train.txt, with valid.txt and test.txt if it has them, or one file as train.
 
-    Names stay text. The files may be any delimited text that `read_edges` takes, with its options.
+    Names stay text. The files may be any table that `read_edges` takes, with its options, or
+    N-Triples, or OpenKE's. `path` may also be a pandas DataFrame.
     """
     import pandas as pd
 
-    files = (
-        [_find(Path(path), split) for split in _SPLITS]
-        if Path(path).is_dir()
-        else [path, None, None]
-    )
-    if files[0] is None:
-        raise FileNotFoundError(f"{path} has no train.txt")
-    ends, kinds = [], []
-    for file in files:
-        text = b"" if file is None else read_text(file, encoding)
-        options = [head, relation, tail] if text else [None] * 3
-        table = Table(file or path, text, _ROLES, options, delimiter, header, comments, skip_lines)
-        entity_ids, entity_names = table.encode_names(table.name_columns[::2])
-        relation_ids, relation_names = table.encode_names(table.name_columns[1:2])
-        table.check_first_row(entity_ids, relation_ids)
-        ends.append(entity_names[entity_ids])
-        kinds.append(relation_names[relation_ids])
-    (pairs, entities), (middles, relations) = (
-        pd.factorize(np.vstack(x).ravel()) for x in (ends, kinds)
-    )
+    schema = Schema(_ROLES, [head, relation, tail])
+    options = TextOptions(delimiter, header, comments, skip_lines)
+    files, id_files = [path, None, None], [None, None]
+    if not isinstance(path, pd.DataFrame) and Path(path).is_dir():
+        files, id_files = _find_files(Path(path))
+    tables = [None if x is None else _open_table(x, encoding, schema, options) for x in files]
+    if tables[0]:
+        check_relation_column(tables[0])
+
+    lists = [None if x is None else _formats.read_id_names(x, encoding) for x in id_files]
+    ends: list[NumpyArray] = []
+    kinds: list[NumpyArray] = []
+    for table in filter(None, tables):
+        encoded = [table.encode_names(table.name_columns[i]) for i in (np.s_[::2], np.s_[1:2])]
+        table.check_first_row(*(ids for ids, _ in encoded))
+        for rows, (ids, names), listed in zip((ends, kinds), encoded, lists, strict=True):
+            rows.append(table.renumber(ids, names, listed[0]) if listed else names[ids])
+    (pairs, entities), (middles, relations) = map(_number, (ends, kinds), lists)
     triples = np.c_[pairs[::2], middles, pairs[1::2]].astype(np.int64)
-    return KnowledgeGraph(
-        entities.tolist(),
-        relations.tolist(),
-        *np.split(triples, np.cumsum([len(x) for x in ends[:-1]])),
-    )
+    sizes = [len(table or ()) for table in tables]
+    return KnowledgeGraph(entities, relations, *np.split(triples, np.cumsum(sizes[:-1])))
 
 
-def _find(folder: Path, split: str) -> FilePath | None:
-    names = (f"{split}.{kind}{packed}" for kind in ("txt", "tsv", "csv") for packed in ("", ".gz"))
-    return next((folder / name for name in names if (folder / name).exists()), None)
+def _find_files(folder: Path) -> tuple[list[Any], list[Any]]:
+    """The file of each split, and OpenKE's lists of entities and of relations. None if absent."""
+
+    def find(stem: str) -> Path | None:
+        paths = (folder / f"{stem}.{kind}{packed}" for kind in _SUFFIXES for packed in ("", ".gz"))
+        return next(filter(Path.exists, paths), None)
+
+    if find("train"):
+        return [find(split) for split in _SPLITS], [None, None]
+    if find("train2id"):
+        return [find(f"{split}2id") for split in _SPLITS], [find("entity2id"), find("relation2id")]
+    raise FileNotFoundError(f"{folder} has no train.txt, and no train2id.txt")
+
+
+def _open_table(
+    path: Input, encoding: str | None, schema: Schema, options: TextOptions
+) -> Table | None:
+    """None if there are no triples."""
+    file = _formats.load(path, encoding)
+    if file.format is Format.TEXT and schema.is_guessed and _formats.has_count_line(file.text):
+        file = replace(file, format=Format.OPENKE)
+    is_empty = file.format is Format.TEXT and not file.text
+    if is_empty or not (table := _formats.open_table(file, schema, options)):
+        warn(f"{file.path} has no triples")
+        return None
+    return table
+
+
+def _number(
+    splits: list[NumpyArray], listed: tuple[KnownNames, KnownNames] | None
+) -> tuple[NumpyArray, list[str]]:
+    """The ids in all splits, and their names. With OpenKE's list, `splits` holds ids already."""
+    import pandas as pd
+
+    cells = np.concatenate([rows.ravel() for rows in splits] or [np.empty(0, np.int64)])
+    ids, names = (cells, listed[1].names) if listed else pd.factorize(cells)
+    return ids, names.tolist()

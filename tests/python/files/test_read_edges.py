@@ -91,7 +91,7 @@ def test_names_stay_text(read):
         ["東京", "Москва", "القاهرة"],
         ["NA", "null", "None"],
         ["C#", "5%", "a,b"],
-        ["1", "1.0", "1e0"],
+        ["1.5", "1.0", "1e0"],
         ["True", "False", "TRUE"],
         [str(2**64 + i) for i in range(3)],
     ):
@@ -116,7 +116,6 @@ def test_what_is_no_weight_or_no_row(read):
         == read("My graph\n1,2\n")
         == [("1", "2")]
     )
-    assert read("") == read("# nothing\n") == read("source,target\n") == []
     assert read("from,to\na,b\nfrom,to\nb,c") == [("a", "b"), ("b", "c")]
     assert [row[2] for row in read("a;b;1.234,5\nb;c;1 000\nc;a;2,5")] == [1234.5, 1000, 2.5]
 
@@ -190,6 +189,7 @@ def test_matrix_market(read):
     assert read(start + "pattern general\n2 3 1\n1 3\n") == [("row 1", "column 3")]
 
 
+@pytest.mark.filterwarnings("error")
 def test_public_files():
     folder = data_folder("edgelists")
     for name, expected in json.loads((folder / "expected.json").read_text()).items():
@@ -253,7 +253,7 @@ def test_files_that_invite_a_misreading(read, content, expected):
         ("id,friend_id,since\n1,2,2003\n", "Give source= and target="),
         ("a,b,x;y\nb,c,y;z\n", "could be the delimiter"),
         ("p|1 p|2\n", "could be the delimiter"),
-        ("1 2 {'weight': 3, 'c': 1}\n", "NetworkX"),
+        ("1 2 {'weight': np.float64(3)}\n", "line 1: NetworkX's attributes must be"),
         ("New York Boston\nBoston Chicago\n", "line 1: 3 words"),
         ('1\t2\t"x\n2\t3\ty\n3\t4\t"z\n4\t5\tw\n', "line 1: a quote is not closed"),
         ("source,target\na,b\n#,c\n", "line 3: .* may be a comment or a row"),

@@ -5,8 +5,9 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 
-from mxdgl.io._tables.headings import Roles, has_all_roles
+from mxdgl.io._tables.headings import has_all_roles
 from mxdgl.io._tables.numbers import is_number
+from mxdgl.io._tables.schema import Schema
 
 SPACES = " "  # Stands for any run of spaces and tabs.
 MAX_TITLE_LINES = 30
@@ -18,20 +19,18 @@ def split(line: str, delimiter: str) -> list[str]:
     return [field.strip() for field in fields]
 
 
-def find_delimiter(lines: Mapping[int, str], roles: Roles) -> str:
+def find_delimiter(lines: Mapping[int, str], schema: Schema) -> str:
     """The delimiter that reveals a header with all roles, or else that splits the most lines."""
-    texts = list(lines.values())
+    texts, roles = list(lines.values()), schema.roles
     body = texts[len(texts) // 3 :]
-    if body and re.fullmatch(r"\S+ \S+ \{'.*\}", body[-1]):
-        raise ValueError(
-            f"line {max(lines)}: NetworkX's attributes are not read. "
-            "Give delimiter=' ' and weight=False to pass over them"
-        )
 
     def score(delimiter: str) -> tuple[bool, int, bool, int]:
         rows = [split(line, delimiter) for line in body]
         widths = Counter(len(row) for row in rows if len(row) >= max(len(roles), 2))
-        has_header = any(has_all_roles(split(x, delimiter), roles) for x in texts[:MAX_TITLE_LINES])
+        top = [split(line, delimiter) for line in texts[:MAX_TITLE_LINES]]
+        has_header = any(has_all_roles(row, roles) for row in top) or any(
+            len(row) in widths and schema.suggests_header(row) for row in top[:1]
+        )
         # A wrong delimiter leaves quotes and the true delimiter in the fields.
         is_clean = not any(re.search(r'"|[,;|]$', field) for row in rows for field in row)
         num_rows, num_even_rows = widths.total(), max(widths.values(), default=0)

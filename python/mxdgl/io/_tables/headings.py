@@ -7,7 +7,7 @@ Roles = Mapping[str, Sequence[str]]
 """For each column of names, patterns for its heading in lower-case words, the best first."""
 
 WEIGHT_HEADINGS = ("(edge ?)?weights?",)
-_ROW_NUMBER_HEADINGS = ("|index|unnamed 0|edge ?id",)
+ROW_NUMBER_HEADINGS = ("|index|unnamed 0|edge ?id",)
 
 
 def endpoint_headings(best: str, preposition: str, others: str, ordinal: str) -> list[str]:
@@ -27,24 +27,3 @@ def find_heading(headings: Sequence[str], patterns: Sequence[str]) -> int | None
 
 def has_all_roles(headings: Sequence[str], roles: Roles) -> bool:
     return len({find_heading(headings, x) for x in roles.values()} - {None}) == len(roles)
-
-
-def assign_roles(
-    headings: list[str], width: int, roles: Roles, chosen: list[int | None]
-) -> list[int | None]:
-    """Each role's column: the chosen one, or the one with its heading, or the first free one."""
-    found = [
-        find_heading(headings, patterns) if column is None else column
-        for patterns, column in zip(roles.values(), chosen, strict=True)
-    ]
-    # One known heading among several unknown ones may match by chance.
-    found = chosen if found.count(None) > 1 else found
-    taken = {*found, find_heading(headings, WEIGHT_HEADINGS)}
-    if len(headings) > len(roles):
-        taken.add(find_heading(headings[:1], _ROW_NUMBER_HEADINGS))
-    free = [i for i in range(width) if i not in taken]
-    num_spare = len(free) - found.count(None)
-    # A first column of ids may number the rows, or be one end of the edges.
-    if num_spare < 0 or (num_spare and 0 in free and find_heading(headings[:1], ["id|no|nr"]) == 0):
-        return found
-    return [free.pop(0) if column is None else column for column in found]

@@ -7,14 +7,16 @@ other rows, and headings do not.
 import io
 import itertools
 import re
+import statistics
 from dataclasses import dataclass
 
+from mxdgl.io._tables.adjacency import find_adjacency_format
 from mxdgl.io._tables.delimiter import MAX_TITLE_LINES, SPACES, find_delimiter, split
-from mxdgl.io._tables.headings import Roles, find_heading, has_all_roles
-from mxdgl.io._tables.numbers import is_number
+from mxdgl.io._tables.headings import find_heading, has_all_roles
+from mxdgl.io._tables.numbers import is_missing, is_number
+from mxdgl.io._tables.schema import Schema
 
 _SAMPLE_LINES = 200
-_MISSING_VALUES = ("", "na", "nan", "n/a", "null", "none", "inf", "-", "?")
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ def could_be_row(comment: str, line: int, layout: Layout, names: list[str]) -> b
 def find_layout(
     text: bytes,
     comments: dict[int, str],
-    roles: Roles,
+    schema: Schema,
     delimiter: str | None,
     header: bool | None,
     skip_lines: int,
@@ -61,19 +63,27 @@ def find_layout(
     numbered = itertools.islice(enumerate(io.BytesIO(text), 1), skip_lines, None)
     nonblank = ((i, line.decode().rstrip("\n")) for i, line in numbered if line.strip())
     lines = dict(itertools.islice(nonblank, _SAMPLE_LINES))
+    roles, is_whole = schema.roles, len(lines) < _SAMPLE_LINES
     start, end = min(lines, default=0), max(lines, default=0) + 1
     if hint := re.fullmatch(" *sep=([^ ]) *", lines.get(start, "")):  # Excel writes such a line.
         delimiter = delimiter or hint[1]
         del lines[start]
-    chosen = delimiter or find_delimiter(lines, roles)
+    chosen = delimiter or find_delimiter(lines, schema)
     by_line = {i: fields for i, line in lines.items() if any(fields := split(line, chosen))}
     numbers, rows = [*by_line, end], list(by_line.values())
+    if len(roles) > 1 and schema.is_guessed and (name := find_adjacency_format(rows, is_whole)):
+        raise ValueError(
+            f"line {numbers[0]}: this looks like {name}, which is not read. Save it with one edge "
+            "on each line. A file that has that already is read if its columns are given"
+        )
 
     headings: list[str] = []
     first, may_have_header = 0, False
     if rows and header is not False:
         comment = "" if header else comments.get(start - 1, "").lstrip("#% \t")
-        headings, first = _find_header(rows, numbers, split(comment, chosen), roles, header)
+        headings, first = _find_header(rows, numbers, split(comment, chosen), schema, header)
+        if not headings and schema.needs_headings:
+            headings, first = _find_header(rows, numbers, [], schema, header=True)
         numeric = [rows[0][i] for i in _numeric_columns(rows) if i < len(rows[0])]
         is_like_others = _numeric_columns(rows) and all(map(is_number, numeric))
         may_have_header = not (headings or first or is_like_others)
@@ -82,16 +92,17 @@ def find_layout(
             if len(row) > len(roles) and not is_number(row[0]) and _is_word(row[len(roles)]):
                 raise ValueError(
                     f"line {line}: {len(row)} words, so a name may have spaces. "
-                    "Quote such names, or give delimiter=' ' to read the first words"
+                    "Quote such names. If each name is one word, give delimiter=' '"
                 )
     width = max(len(roles), len(headings), *map(len, rows[first:]))
     return Layout(chosen, headings, numbers[first], width, may_have_header)
 
 
 def _find_header(
-    rows: list[list[str]], lines: list[int], comment: list[str], roles: Roles, header: bool | None
+    rows: list[list[str]], lines: list[int], comment: list[str], schema: Schema, header: bool | None
 ) -> tuple[list[str], int]:
     """The headings, and the index of the first row of data. `comment` is the line above `rows`."""
+    roles = schema.roles
 
     def is_data(i: int) -> bool:
         """Whether row i starts with numbers, or with a name that comes back."""
@@ -102,16 +113,24 @@ def _find_header(
     for i, row in enumerate(rows[:MAX_TITLE_LINES]):
         if has_all_roles(row, roles) and not any(map(is_data, range(i))):
             return row, i + 1
+    if (suggested := _find_suggested_header(rows, schema)) is not None and not any(
+        map(is_data, range(suggested))
+    ):
+        return rows[suggested], suggested + 1
     # Prose may name the columns too, so a header in a comment must start with one of them.
     starts_with_role = any(find_heading(comment[:1], x) == 0 for x in roles.values())
-    if starts_with_role and has_all_roles(comment, roles) and len(comment) == len(rows[0]):
+    has_roles = starts_with_role and has_all_roles(comment, roles)
+    if len(comment) == len(rows[0]) and (
+        has_roles or schema.suggests_header(comment[: len(roles)])
+    ):
         return comment, 0
 
     # Text above a column of numbers is a header, and what stands above the header is a title.
     numeric = _numeric_columns(rows)
     limit = min(len(rows) // 2, MAX_TITLE_LINES) if numeric else 0
     first = next((i for i in range(limit) if not _is_text(rows[i], numeric) or is_data(i)), limit)
-    full = [i for i, row in enumerate(rows) if sum(map(bool, row)) >= len(roles)]
+    least = max(len(roles), min(len(rows[-1]), 2))
+    full = [i for i, row in enumerate(rows) if sum(map(bool, row)) >= least]
     headers = [i for i in full if i < first and len(rows[i]) == len(rows[first])]
     if len(headers) > 1:
         raise ValueError(
@@ -121,6 +140,21 @@ def _find_header(
     if header and not first:
         return rows[min(full, default=0)], min(full, default=0) + 1
     return rows[first - 1] if first - 1 in headers else [], first
+
+
+def _find_suggested_header(rows: list[list[str]], schema: Schema) -> int | None:
+    """The first full row, if it has a header's words and they never come back."""
+    lengths = [max(i for i, field in enumerate(row, 1) if field) for row in rows]
+    width = statistics.mode(reversed(lengths))
+    full = next(i for i, length in enumerate(lengths) if length >= width)
+    # A header may lack a field, as R's does above its row names. It must not pass for a title.
+    above = [full - 1] if full and lengths[full - 1] == width - 1 > 1 else []
+    for i in [full, *above]:
+        later = {field for row in rows[i + 1 :] if row != rows[i] for field in row}
+        comes_back = any(_is_word(field) and field in later for field in rows[i])
+        if schema.suggests_header(rows[i]) and not comes_back:
+            return i
+    return None
 
 
 def _numeric_columns(rows: list[list[str]]) -> list[int]:
@@ -134,9 +168,13 @@ def _is_text(row: list[str], numeric: list[int]) -> bool:
         return not is_number(max(row))
     cells = [row[i] for i in numeric if i < len(row)]
     has_number = any(re.match(r"[-+\u2212#]?[.,]?\d|#", cell) for cell in cells)
-    return not has_number and not all(cell.casefold() in _MISSING_VALUES for cell in cells)
+    return not has_number and not all(map(_stands_for_number, cells))
 
 
 def _is_word(field: str) -> bool:
-    is_value = is_number(field) or field.casefold() in _MISSING_VALUES
+    is_value = is_number(field) or _stands_for_number(field) or field.startswith("{'")
     return not is_value and bool(re.search(r"[^\W\d]", field))
+
+
+def _stands_for_number(field: str) -> bool:
+    return is_missing(field) or field.casefold() == "inf"

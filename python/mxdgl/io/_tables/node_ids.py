@@ -1,18 +1,19 @@
 """Gives nodes consecutive ids from their names."""
 
 import re
+import unicodedata
 
 import numpy as np
 from mxdgl._mxnet.arrays import NumpyArray
 
 _INTEGER = re.compile(r"0|-?[1-9]\d{0,17}", re.ASCII)
-_INTEGER_AS_FLOAT = re.compile(r"(0|[1-9]\d{0,14})\.0+|\d(\.\d+)?[eE]\+\d\d", re.ASCII)
+_INTEGER_AS_FLOAT = re.compile(r"(0|-?[1-9]\d{0,15})\.0+|\d(\.\d+)?[eE]\+\d\d", re.ASCII)
 # The hash of pandas mixes little, and texts differ in few bits. An odd factor is reversible.
 _HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)
 
 
 def factorize(cells: NumpyArray) -> tuple[NumpyArray, NumpyArray]:
-    """Each cell's code, in order of first appearance, and each code's text without its padding."""
+    """Each cell's code, in order of first appearance, and each code's clean text."""
     import pandas as pd
 
     if cells.dtype == object:
@@ -22,18 +23,38 @@ def factorize(cells: NumpyArray) -> tuple[NumpyArray, NumpyArray]:
         groups = words.groupby(list(words), sort=False)
         codes, distinct = groups.ngroup().to_numpy(), np.empty(groups.ngroups, cells.dtype)
         distinct[codes] = cells
-    merged, texts = pd.factorize(np.array([x.decode().strip() for x in distinct.tolist()], object))
+    merged, texts = pd.factorize(np.array([clean(x.decode()) for x in distinct.tolist()], object))
     return codes if len(texts) == len(distinct) else merged[codes], texts
 
 
-def as_integers(names: NumpyArray) -> NumpyArray | None:
-    """The names' values, if all are plain integers or all are integers written as floats."""
+def clean(name: str) -> str:
+    """The name without padding, and with its accents composed."""
+    return unicodedata.normalize("NFC", name.strip())
+
+
+def without_fraction(name: str) -> str:
+    """An integer that is written as a float, such as 7.0, as an integer. Other names stay."""
+    if _INTEGER_AS_FLOAT.fullmatch(name) and (value := float(name)) % 1 == 0 and value < 2**53:
+        return str(int(value))
+    return name
+
+
+def as_integers(names: NumpyArray, ids: NumpyArray) -> NumpyArray | None:
+    """The names' values, if each column of `ids` has only integers or only integers as floats."""
     if all(map(_INTEGER.fullmatch, names)):
         return names.astype(np.int64)
-    if all(map(_INTEGER_AS_FLOAT.fullmatch, names)):
-        values = names.astype(float)
-        return values.astype(np.int64) if ((values % 1 == 0) & (values < 2**53)).all() else None
-    return None
+    if not all(_INTEGER.fullmatch(without_fraction(name)) for name in names):
+        return None
+    plain = np.array(list(map(without_fraction, names)), object)
+    is_float = (plain != names)[ids]
+    return plain.astype(np.int64) if (is_float == is_float[0]).all() else None
+
+
+def find_respelled(names: NumpyArray) -> tuple[str, str] | None:
+    """Two of the names that are the same integer, such as 7 and 7.0."""
+    floats = {without_fraction(name): name for name in names if name.endswith(".0")}
+    pairs = ((name, floats[name]) for name in names if floats.get(name, name) != name)
+    return next(pairs, None) if floats else None
 
 
 def rank_integers(values: NumpyArray) -> tuple[NumpyArray, NumpyArray]:

@@ -17,7 +17,7 @@ from mxdgl._storage import FilePath
 from mxdgl.io._tables.delimiter import SPACES, split
 from mxdgl.io._tables.layout import Layout
 
-Columns = dict[int, NumpyArray]
+ArraysByColumn = dict[int, NumpyArray]
 
 _CHUNK_BYTES, _SAMPLE_BYTES, _MAX_CELL_BYTES = 2 << 20, 1 << 16, 128
 _OPEN_QUOTE = "a quote is not closed on its line"
@@ -30,15 +30,15 @@ class Parser:
         self._path, self._text, self._layout = path, text, layout
         self._start = sum(map(len, itertools.islice(io.BytesIO(text), layout.first_line - 1)))
 
-    def read_numbers(self, name_columns: list[int]) -> Columns:
+    def read_numbers(self, name_columns: list[int]) -> ArraysByColumn:
         """The columns of numbers, or no column unless all names are plain integers."""
         return self._read_chunks(partial(self._parse_numbers, name_columns=name_columns))
 
-    def read_cells(self) -> Columns:
+    def read_cells(self) -> ArraysByColumn:
         """All columns, as bytes."""
         return self._read_chunks(self._parse_cells)
 
-    def read_first_cells(self) -> Columns:
+    def read_first_cells(self) -> ArraysByColumn:
         """The columns of the first rows, as bytes."""
         end = self._text.find(b"\n", self._start + _SAMPLE_BYTES) + 1 or None
         return self._parse_cells(self._text[self._start : end])
@@ -61,9 +61,12 @@ class Parser:
         rows = re.sub(candidate, replace, b"\n" + self._text[self._start :])
         self._text = self._text[: self._start] + rows[1:]
 
-    def fail(self, row: int, cause: str) -> NoReturn:
+    def locate(self, row: int) -> str:
         line, _ = next(itertools.islice(self._lines(), row, None))
-        raise ValueError(f"{self._path}, line {line}: {cause}")
+        return f"{self._path}, line {line}"
+
+    def _fail(self, row: int, cause: str) -> NoReturn:
+        raise ValueError(f"{self.locate(row)}: {cause}")
 
     def _lines(self) -> Iterator[tuple[int, str]]:
         """Each row's line number and text. As in pandas, a line of delimiters is a row."""
@@ -71,7 +74,7 @@ class Parser:
         lines = enumerate(self._text[self._start :].decode().split("\n"), self._layout.first_line)
         return ((i, line) for i, line in lines if line.strip(blanks))
 
-    def _read_chunks(self, parse: Callable[[bytes], Columns]) -> Columns:
+    def _read_chunks(self, parse: Callable[[bytes], ArraysByColumn]) -> ArraysByColumn:
         """The columns that `parse` returns for every chunk."""
         import pandas as pd  # Importing pandas takes as long as importing the rest of mxdgl.
 
@@ -93,10 +96,10 @@ class Parser:
         if b'"' in text and num_rows <= text.count(b"\n", self._start, -1):
             is_open = [line.count('"') % 2 for _, line in self._lines()]
             if num_rows < len(is_open):
-                self.fail(int(np.argmax(is_open)), _OPEN_QUOTE)
+                self._fail(int(np.argmax(is_open)), _OPEN_QUOTE)
         return columns
 
-    def _parse_numbers(self, chunk: bytes, name_columns: list[int]) -> Columns:
+    def _parse_numbers(self, chunk: bytes, name_columns: list[int]) -> ArraysByColumn:
         # The fast float parser is exact only up to 15 digits and for moderate exponents.
         is_long = self._layout.width > len(name_columns) and _has_long_numbers(chunk)
         columns = [] if is_long else self._read_csv(chunk)
@@ -114,7 +117,7 @@ class Parser:
                 return {}
         return {i: x for i, x in enumerate(columns) if x.dtype.kind in "if"}
 
-    def _parse_cells(self, chunk: bytes) -> Columns:
+    def _parse_cells(self, chunk: bytes) -> ArraysByColumn:
         """Fixed-width bytes in whole 64-bit words, or objects for a column that has a long cell."""
         breaks = np.flatnonzero(np.frombuffer(b"\n%s\n" % chunk, np.uint8) == ord("\n"))
         width = min(np.diff(breaks).max() // 8 * 8 + 8, _MAX_CELL_BYTES)
@@ -146,9 +149,9 @@ class Parser:
         except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
             for row, (_, line) in enumerate(self._lines()):
                 if line.count('"') % 2:
-                    self.fail(row, _OPEN_QUOTE)
+                    self._fail(row, _OPEN_QUOTE)
                 if (count := len(split(line, delimiter))) > width:
-                    self.fail(row, too_many_fields(count, width))
+                    self._fail(row, too_many_fields(count, width))
             raise ValueError(f"{self._path} cannot be read as a table: {error}") from error
         return [frame[name].to_numpy() for name in frame]
 

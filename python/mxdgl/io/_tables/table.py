@@ -1,134 +1,123 @@
-"""A delimited file's columns, as ids for names and as floats."""
+"""A table's columns as ids, floats and text, whether they come from a file or a DataFrame."""
 
 import contextlib
-import csv
 import re
-from collections.abc import Sequence
-from functools import cached_property
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from typing import NoReturn
 
 import numpy as np
 from mxdgl._mxnet.arrays import NumpyArray
 from mxdgl._storage import FilePath
-from mxdgl.io._tables.headings import Roles, assign_roles, has_all_roles
-from mxdgl.io._tables.layout import could_be_row, find_layout, remove_comments
-from mxdgl.io._tables.node_ids import as_integers, factorize, rank_integers
+from mxdgl.io._tables.names import KnownNames, as_text
+from mxdgl.io._tables.node_ids import as_integers, factorize, find_respelled, rank_integers
 from mxdgl.io._tables.numbers import has_decimal_comma, is_number, normalize, to_float
-from mxdgl.io._tables.parser import Columns, Parser, too_many_fields
+from mxdgl.io._tables.parser import ArraysByColumn
+from mxdgl.io._tables.schema import Column, Schema
+from mxdgl.io._warn import warn
 
-_SAMPLE_ROWS = 1000
-_NO_NAME = "a name is missing. Give delimiter= if it is another, or skip_lines= for a title"
+SAMPLE_ROWS = 1000
+TOTALS = re.compile(r"(grand |sub)?totals?:?|sum(me)?:?|average|mean|gesamt|合计", re.IGNORECASE)
 
 
-class Table:
-    """The rows of `text`, without its title, header, comments and empty rows.
+class Table(ABC):
+    numbers: ArraysByColumn
+    """The columns that are at hand as int64 or float64, without a detour through text."""
+    may_have_header = False
+    """Whether the first row could be a header that was not recognized."""
 
-    `roles` describes the columns of names that the table must have, and `chosen` holds the user's
-    column or None for each. The other options are those of `read_edges`.
-    """
+    def __init__(self, path: FilePath, headings: list[str], width: int, schema: Schema) -> None:
+        self.path, self.headings, self.width, self.schema = path, headings, width, schema
+        self.value_columns = {
+            option: [self._find_column(column, option) for column in columns]
+            for option, columns in schema.values.items()
+        }
+        self.name_columns = self._find_name_columns()
 
-    def __init__(
-        self,
-        path: FilePath,
-        text: bytes,
-        roles: Roles,
-        chosen: Sequence[str | int | None],
-        delimiter: str | None,
-        header: bool | None,
-        comments: str | None,
-        skip_lines: int,
-    ) -> None:
-        if (delimiter is not None and len(delimiter.encode()) != 1) or skip_lines < 0:
-            raise ValueError(
-                f"delimiter must be one character and skip_lines not negative, "
-                f"got {delimiter!r} and {skip_lines}"
-            )
-        text, comment_lines = remove_comments(text, "#%" if comments is None else comments)
-        try:
-            layout = find_layout(text, comment_lines, roles, delimiter, header, skip_lines)
-        except ValueError as error:
-            raise ValueError(f"{path}, {error}") from None
-        except csv.Error as error:
-            raise ValueError(f"{path} does not start like a table: {error}") from error
-        self.path, self.headings, self.width = path, layout.headings, layout.width
-        self.has_known_headings = has_all_roles(self.headings, roles)
-        self.name_columns = self._find_name_columns(roles, chosen)
-        self._may_have_header = layout.may_have_header
-        self._parser = Parser(path, text, layout)
-        # Most large files name their nodes by integers, which are far faster to read than text.
-        self._numbers = self._parser.read_numbers(self.name_columns)
-        if not self._numbers:
-            self._parser.remove_empty_rows_and_headers()
+    @abstractmethod
+    def cells(self, column: int) -> NumpyArray:
+        """The column's cells, as bytes."""
 
-        names = self._sample(self.name_columns[0])
-        for column in range(len(self.headings) or self.width, self.width):
-            codes, texts = factorize(self.cells[column])
-            if (texts != "").any():
-                self.fail((texts != "")[codes].argmax(), too_many_fields(column + 1, column))
-        for line, comment in comment_lines.items() if comments is None else ():
-            if could_be_row(comment, line, layout, names):
-                raise ValueError(
-                    f"{path}, line {line}: {comment!r} may be a comment or a row. "
-                    f"Give comments={comment[0]!r} for a comment, or comments='' for a row"
-                )
+    @abstractmethod
+    def sample(self, column: int) -> list[str]:
+        """The column's first cells."""
 
-    @cached_property
-    def cells(self) -> Columns:
-        """Each column's cells, as bytes."""
-        return self._parser.read_cells()
+    @abstractmethod
+    def locate(self, row: int) -> str:
+        """The file and the row's place in it, for messages."""
+
+    def __len__(self) -> int:
+        return len(next(iter(self.numbers.values())) if self.numbers else self.cells(0))
 
     def fail(self, row: int, cause: str) -> NoReturn:
-        """Raises a ValueError that names the file and the row's line."""
-        self._parser.fail(row, cause)
+        raise ValueError(f"{self.locate(row)}: {cause}")
 
-    def find_column(self, column: str | int, option: str) -> int:
-        """The number of the column that the user's `option` gives by heading or by number."""
-        headings = [heading.casefold() for heading in self.headings]
-        if isinstance(column, str) and column.strip().casefold() in headings:
-            return headings.index(column.strip().casefold())
-        if isinstance(column, int) and 0 <= column < self.width:
-            return column
-        raise ValueError(
-            f"{self.path}: {option} must be one of the headings {self.headings}, "
-            f"or a column from 0 to {self.width - 1}, got {column!r}"
-        )
+    def describe(self, column: int) -> str:
+        has_heading = column < len(self.headings) and self.headings[column]
+        return f"column {self.headings[column]!r}" if has_heading else f"column {column}"
+
+    def cell(self, row: int, column: int) -> str:
+        return self.cells(column)[row].decode().strip()
+
+    def read_texts(self, column: int) -> tuple[NumpyArray, NumpyArray]:
+        """Each row's code, and each code's text."""
+        return factorize(self.cells(column))
+
+    def has_integers(self, columns: Iterable[int]) -> bool:
+        return all(i in self.numbers and self.numbers[i].dtype == np.int64 for i in columns)
+
+    def has_numbers(self, column: int) -> bool:
+        return column in self.numbers or any(map(is_number, self.sample(column)))
 
     def encode_names(self, columns: list[int]) -> tuple[NumpyArray, NumpyArray]:
         """A (rows, columns) array of ids for some of the `name_columns`, and each id's name.
 
         Integers are numbered in ascending order, and other names as they first appear.
         """
-        if self._numbers:
-            ids, names = rank_integers(np.concatenate([self._numbers[i] for i in columns]))
+        if self.has_integers(columns):
+            ids, names = rank_integers(np.concatenate([self.numbers[i] for i in columns]))
             return ids.reshape(len(columns), -1).T, names
-        ids, names = factorize(np.stack([self.cells[i] for i in columns], axis=1).ravel())
+        ids, names = factorize(np.stack([self.cells(i) for i in columns], axis=1).ravel())
+        ids = ids.reshape(-1, len(columns))
         if (is_missing := names == "").any():
-            self.fail(is_missing[ids].argmax() // len(columns), _NO_NAME)
-        if (integers := as_integers(names)) is not None:
+            row, i = np.argwhere(is_missing[ids])[0]
+            self.fail(row, f"a name is missing: {self._explain_missing_name(row, columns[i])}")
+        if (integers := as_integers(names, ids)) is not None:
             ranks, names = rank_integers(integers)
-            ids = ranks[ids]
-        return ids.reshape(-1, len(columns)), names
+            return ranks[ids], names
+        if pair := find_respelled(names):
+            warn(f"{self.path} has both {pair[0]!r} and {pair[1]!r}, which are read as two names")
+        return ids, names
+
+    def renumber(self, ids: NumpyArray, names: NumpyArray, known: KnownNames) -> NumpyArray:
+        """The result of `encode_names`, as positions in `known`."""
+        positions = known.find(names)[ids]
+        if (positions < 0).any():
+            row, i = np.argwhere(positions < 0)[0]
+            self.fail(row, known.explain_unknown(names[ids[row, i]]))
+        return positions
 
     def check_first_row(self, *ids: NumpyArray) -> None:
         """Fails if the first row's names never come back while nearly all other rows' do."""
-        if self._may_have_header and len(ids[0]) >= 4:
+        if self.may_have_header and len(ids[0]) >= 4:
             is_alone = np.all([(np.bincount(x.ravel())[x] == 1).all(axis=1) for x in ids], axis=0)
             if is_alone[0] and is_alone[1:].mean() < 0.1:
                 cause = "this may be a header, since its names are nowhere else"
                 self.fail(0, f"{cause}. Give header=True or header=False")
 
-    def has_numbers(self, column: int) -> bool:
-        return any(map(is_number, self._sample(column)))
+    def shows_decimal_comma(self, columns: Iterable[int]) -> bool:
+        samples = (set(self.sample(i)) for i in columns if i not in self.numbers)
+        return any("," in x and has_decimal_comma(normalize(x)) for xs in samples for x in xs)
 
     def read_floats(self, column: int, decimal: str | None) -> NumpyArray:
         """The column as float64, with NaN for each cell that is no number."""
         if decimal not in (None, ".", ","):
             raise ValueError(f"decimal must be '.' or ',', got {decimal!r}")
-        if column in self._numbers and decimal != ",":
-            return self._numbers[column].astype(float, copy=False)
-        if decimal is None and any(has_decimal_comma(normalize(x)) for x in self._sample(column)):
+        if column in self.numbers and decimal != ",":
+            return self.numbers[column].astype(float, copy=False)
+        if decimal is None and self.shows_decimal_comma([column]):
             decimal = ","
-        cells = self.cells[column]
+        cells = self.cells(column)
         with contextlib.suppress(ValueError):  # NumPy converts a column of plain numbers at once.
             if decimal != ",":
                 return cells.astype(float)
@@ -145,17 +134,38 @@ class Table:
                 self.fail((codes == code).argmax(), f"{cause}. Give decimal=',' or decimal='.'")
         return np.array([to_float(x, decimal or ".") for x in numbers], float)[codes]
 
-    def _sample(self, column: int) -> list[str]:
-        columns = self._parser.read_first_cells() if self._numbers else self.cells
-        return [cell.decode().strip() for cell in columns[column][:_SAMPLE_ROWS]]
+    def _explain_missing_name(self, row: int, column: int) -> str:
+        role = list(self.schema.roles)[self.name_columns.index(column)]
+        if any(TOTALS.fullmatch(self.cell(row, i)) for i in range(self.width)):
+            return "this looks like a row of totals. Remove it"
+        if len(self) > 1 and (self.read_texts(column)[1] == "").all():
+            return f"no row has a {role}, as {self.describe(column)} is empty or absent"
+        return f"this row has no {role} in {self.describe(column)}. Fill it in, or remove the row"
 
-    def _find_name_columns(self, roles: Roles, chosen: Sequence[str | int | None]) -> list[int]:
-        options = zip(roles, chosen, strict=True)
-        given = [None if x is None else self.find_column(x, role) for role, x in options]
-        columns = assign_roles(self.headings, self.width, roles, given)
+    def _find_column(self, column: Column, option: str) -> int:
+        if isinstance(column, str):
+            headings = [as_text(heading).casefold() for heading in self.headings]
+            if column in self.headings:
+                return self.headings.index(column)
+            if as_text(column).casefold() in headings:
+                return headings.index(as_text(column).casefold())
+        elif isinstance(column, int | np.integer) and 0 <= column < self.width:
+            return int(column)
+        raise ValueError(
+            f"{self.path}: {option} must be one of the headings {self.headings}, "
+            f"or a column from 0 to {self.width - 1}, got {column!r}"
+        )
+
+    def _find_name_columns(self) -> list[int]:
+        roles = self.schema.roles
+        options = zip(roles, self.schema.chosen, strict=True)
+        chosen = [None if x is None else self._find_column(x, role) for role, x in options]
+        values = {column for columns in self.value_columns.values() for column in columns}
+        columns = self.schema.assign(self.headings, self.width, chosen, values)
         if missing := [role for role, x in zip(roles, columns, strict=True) if x is None]:
+            among = f"headings {self.headings}" if self.headings else f"{self.width} columns"
             raise ValueError(
-                f"{self.path} has no {missing[0]} among its headings {self.headings}. "
+                f"{self.path} has no {missing[0]} among its {among}. "
                 f"Give {' and '.join(f'{role}=' for role in missing)}"
             )
         return [column for column in columns if column is not None]

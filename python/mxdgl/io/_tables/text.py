@@ -11,15 +11,17 @@ from mxdgl._storage import FilePath
 _ENCODINGS = ["utf_16", "utf_32", "utf_16_le", "utf_16_be", "cp1252"]
 
 
-def read_text(path: FilePath, encoding: str | None) -> bytes:
-    """The file's text as UTF-8 with line feeds, decompressed if the file is gzipped."""
+def read_bytes(path: FilePath) -> bytes:
+    """The file's content, decompressed if it is gzipped."""
     data = Path(path).read_bytes()
     try:
-        data = gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data
+        return gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data
     except (EOFError, OSError, zlib.error) as error:
         raise ValueError(f"{path} is a gzip file that is cut short or damaged: {error}") from error
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1")):
-        raise ValueError(f"{path} is a spreadsheet, an archive or a Parquet file: save it as CSV")
+
+
+def to_text(path: FilePath, data: bytes, encoding: str | None) -> bytes:
+    """The file's content `data` as UTF-8 with line feeds."""
     if encoding or not data.isascii() or b"\0" in data:
         data = _decode(path, data, encoding).replace("\ufeff", "").replace("\xa0", " ").encode()
     if b"\0" in data:

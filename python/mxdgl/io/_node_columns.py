@@ -1,0 +1,119 @@
+"""Finds the names, the labels and the features among the columns of a table of nodes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from mxdgl.io._kinds import find_kind
+from mxdgl.io._tables import (
+    ROW_NUMBER_HEADINGS,
+    Schema,
+    Table,
+    find_heading,
+    is_number,
+    is_numeric,
+)
+from mxdgl.io._warn import warn
+
+_ID_HEADINGS = ["(node|vertex|entity)( ?(id|name))?|id"]
+_LABEL_HEADINGS = ["(node |class )?labels?", "class", "target"]
+_INDEX = "(index)"
+
+
+class NodeSchema(Schema):
+    def suggests_header(self, row: Sequence[str]) -> bool:
+        words = find_heading(row, [*_ID_HEADINGS, r"\w+ id|name|label|class"])
+        has_numbers = any(map(is_number, row))
+        # pandas heads the columns of a matrix 0, 1 and so on.
+        return (words is not None or find_kind(row[:1]) == 0) and (
+            not has_numbers or _counts_up([x for x in row if is_number(x)])
+        )
+
+    def assign(
+        self, headings: list[str], width: int, chosen: list[int | None], values: set[int]
+    ) -> list[int | None]:
+        if not self.is_guessed:
+            return chosen
+        index = _find_index_column(headings)
+        free = [i for i in range(width) if i not in values and i != index]
+        first = [headings[i] for i in free[:1] if i < len(headings)]
+        is_key = find_kind(first) == 0 or find_heading(first, [r".* id"]) == 0
+        candidates = (
+            find_heading(headings, _ID_HEADINGS),
+            free[0] if is_key else None,
+            find_heading(headings, ["name", "user ?name|(user|item) ?id"]),
+            index,
+            *free[:1],
+        )
+        return [next((column for column in candidates if column is not None), None)]
+
+
+def _counts_up(cells: Sequence[str]) -> bool:
+    return list(cells) == list(map(str, range(len(cells))))
+
+
+def _find_index_column(headings: list[str]) -> int | None:
+    """The column in which pandas or R has written a table's index."""
+    if find_heading(headings[:1], ROW_NUMBER_HEADINGS) == 0:
+        return 0
+    return len(headings) - 1 if headings[-1:] == [_INDEX] else None
+
+
+def with_index(frame: Any) -> Any:
+    """The DataFrame with its unnamed index as a last column, if that may hold the names."""
+    return frame.assign(**{_INDEX: frame.index}) if _index_may_hold_names(frame) else frame
+
+
+def _index_may_hold_names(frame: Any) -> bool:
+    """An unnamed index of integers may be what is left of the row numbers after a selection."""
+    index = frame.index
+    if index.nlevels > 1 or index.name is not None:
+        return False
+    if index.dtype.kind not in "iu" or not frame.shape[1]:
+        return True
+    return frame.dtypes.iloc[0].kind in "iuf" and not np.array_equal(index, np.arange(len(index)))
+
+
+def check_first_row(table: Table) -> None:
+    """Names never come back here, so only its other cells can show that a row is no header."""
+    samples = [table.sample(i) for i in range(table.width) if i not in table.name_columns]
+    first = [sample[0] for sample in samples]
+    comes_back = any(x[0] and not is_number(x[0]) and x[0] in x[1:] for x in samples)
+    numbers_columns = len(first) > 2 and _counts_up(first) and not table.numbers
+    if numbers_columns or (table.may_have_header and not comes_back):
+        table.fail(0, "this may be a header or a node. Give header=True or header=False")
+
+
+def find_label_column(table: Table, is_required: bool) -> int | None:
+    if given := table.value_columns["label"]:
+        if len(given) > 1:
+            raise TypeError(f"label must be one column, got {len(given)}. Read several as features")
+        return given[0]
+    taken = {*table.name_columns, *table.value_columns["features"]}
+    headings = ["" if i in taken else heading for i, heading in enumerate(table.headings)]
+    for pattern in _LABEL_HEADINGS:
+        column = find_heading(headings, [pattern])
+        if column is not None and (is_required or not _holds_captions(table, column)):
+            return column
+    if is_required:
+        raise ValueError(f"{table.path} has no column of labels")
+    return None
+
+
+def _holds_captions(table: Table, column: int) -> bool:
+    """Gephi's Label is a node's caption: a text that no other node has."""
+    texts = table.read_texts(column)[1]
+    return len(texts) == len(table) >= 10 and not is_numeric(table, column)
+
+
+def find_feature_columns(table: Table, label_column: int | None) -> list[int]:
+    taken = {*table.name_columns, label_column, _find_index_column(table.headings)}
+    others = [i for i in range(table.width) if i not in taken]
+    columns = [i for i in others if is_numeric(table, i)]
+    left_out = sorted({*others} - {*columns})
+    if texts := [table.describe(i) for i in left_out if (table.read_texts(i)[1] != "").any()]:
+        warn(
+            f"{table.path}: text is not read as features, which leaves out {', '.join(texts)}. "
+            "Give label= for a column of classes, or features= to choose the columns"
+        )
+    return columns
