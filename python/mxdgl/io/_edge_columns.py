@@ -63,13 +63,14 @@ def read_weights(table: Table, is_required: bool, decimal: str | None) -> NumpyA
     if not np.isfinite(weights).all():
         row = int(np.isfinite(weights).argmin())
         cell = table.cell(row, column)
-        # With weight=False, a line that is no edge would be read as one.
-        caveat = "" if cell or table.headings else "If each line is one edge: "
-        table.fail(
-            row,
-            f"the weight {cell!r} is not a finite number. "
-            f"{caveat}Give weight=False to read none, or weight= another column",
-        )
+        advice = "Give weight=False to read none, or weight= another column"
+        if not (cell or table.headings):  # With weight=False, any line would be read as an edge.
+            advice = (
+                "If this line counts the nodes and edges, give skip_lines= to pass over it"
+                if row == 0 and table.has_integers(table.name_columns)
+                else "Fill it in or, if each line is one edge, give weight=False to read none"
+            )
+        table.fail(row, f"the weight {cell!r} is not a finite number. {advice}")
     return weights
 
 

@@ -1,5 +1,6 @@
 """Finds the names, the labels and the features among the columns of a table of nodes."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -22,12 +23,12 @@ _INDEX = "(index)"
 
 class NodeSchema(Schema):
     def suggests_header(self, row: Sequence[str]) -> bool:
+        numbers = list(filter(is_number, row))
+        if find_heading(row[:1], [*_ID_HEADINGS, "name"]) == 0:
+            return all(map(str.isdecimal, numbers))
         words = find_heading(row, [*_ID_HEADINGS, r"\w+ id|name|label|class"])
-        has_numbers = any(map(is_number, row))
-        # pandas heads the columns of a matrix 0, 1 and so on.
-        return (words is not None or find_kind(row[:1]) == 0) and (
-            not has_numbers or _counts_up([x for x in row if is_number(x)])
-        )
+        has_words = words is not None or find_kind(row[:1]) == 0
+        return has_words and (not numbers or _could_head_columns(numbers))
 
     def assign(
         self, headings: list[str], width: int, chosen: list[int | None], values: set[int]
@@ -48,8 +49,11 @@ class NodeSchema(Schema):
         return [next((column for column in candidates if column is not None), None)]
 
 
-def _counts_up(cells: Sequence[str]) -> bool:
-    return list(cells) == list(map(str, range(len(cells))))
+def _could_head_columns(cells: list[str]) -> bool:
+    """Whether the cells count up from 0, as pandas heads a matrix, or are successive years."""
+    if not cells or not re.fullmatch(r"0|(19|20)\d\d", cells[0]):
+        return False
+    return cells == [str(int(cells[0]) + i) for i in range(len(cells))]
 
 
 def _find_index_column(headings: list[str]) -> int | None:
@@ -79,9 +83,25 @@ def check_first_row(table: Table) -> None:
     samples = [table.sample(i) for i in range(table.width) if i not in table.name_columns]
     first = [sample[0] for sample in samples]
     comes_back = any(x[0] and not is_number(x[0]) and x[0] in x[1:] for x in samples)
-    numbers_columns = len(first) > 2 and _counts_up(first) and not table.numbers
-    if numbers_columns or (table.may_have_header and not comes_back):
+    # A number or two that count up, or any beside a numbered name, are likely to be features.
+    counts_up = _could_head_columns(first) and len(first) > 1 and first != ["0", "1"]
+    if (counts_up and not table.numbers) or (table.may_have_header and not comes_back):
         table.fail(0, "this may be a header or a node. Give header=True or header=False")
+
+
+def check_index(table: Table) -> None:
+    """Warns if an index of integers is read as the names, though the first column could be."""
+    index, given = _find_index_column(table.headings), table.value_columns.values()
+    if not table.schema.is_guessed or table.name_columns != [index] or table.width < 2:
+        return
+    first = int(index == 0)
+    if table.has_integers([*table.name_columns, first]) and not any(first in x for x in given):
+        values = table.numbers[first]
+        if len(np.unique(values)) == len(values):
+            warn(
+                f"{table.path}: the index is read as the names, but {table.describe(first)} could "
+                f"hold them. Give name={first}, or name={index} for the index"
+            )
 
 
 def find_label_column(table: Table, is_required: bool) -> int | None:
@@ -108,12 +128,19 @@ def _holds_captions(table: Table, column: int) -> bool:
 
 def find_feature_columns(table: Table, label_column: int | None) -> list[int]:
     taken = {*table.name_columns, label_column, _find_index_column(table.headings)}
+    # pandas adds such a column each time that a table is saved with its index and read again.
+    taken |= {i for i, heading in enumerate(table.headings) if heading.startswith("Unnamed: 0")}
+    headed = {i for i, heading in enumerate(table.headings) if heading}
     others = [i for i in range(table.width) if i not in taken]
     columns = [i for i in others if is_numeric(table, i)]
-    left_out = sorted({*others} - {*columns})
-    if texts := [table.describe(i) for i in left_out if (table.read_texts(i)[1] != "").any()]:
+    left_out = [
+        table.describe(i)
+        for i in sorted({*others} - {*columns})
+        if i in headed or (table.read_texts(i)[1] != "").any()
+    ]
+    if left_out and len(table):
         warn(
-            f"{table.path}: text is not read as features, which leaves out {', '.join(texts)}. "
+            f"{table.path}: only numbers are features, which leaves out {', '.join(left_out)}. "
             "Give label= for a column of classes, or features= to choose the columns"
         )
     return columns

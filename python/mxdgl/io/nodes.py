@@ -73,6 +73,7 @@ def read_nodes(
         path, encoding, _node_columns.NodeSchema({"name": []}, [name], values), options
     )
     ids, own_names = _read_names(table)
+    _node_columns.check_index(table)
 
     label_column = None if label is False else _node_columns.find_label_column(table, label is True)
     columns = table.value_columns["features"]

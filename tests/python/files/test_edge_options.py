@@ -38,6 +38,7 @@ def test_merging_two_kinds_warns(write, top):
         ("user,friend,movie\n1,2,x\n", [("1", "2")]),
         ("movie,user\nm,u\n", [("m", "u")]),
         ("user,artist,plays\nu,a,7\n", [("u", "a", 7)]),
+        ("user,item,price\n,,EUR\n1,2,3\n", [("1", "2", 3)]),
         ("rating,item_id,user_id\n4,i,u\n", [("u", "i", 4)]),
         ("review_id,user_id,business_id\nr,u,b\n", [("u", "b")]),
         ("source,target,year,rating\na,b,1999,2\n", [("a", "b", 2)]),

@@ -161,6 +161,13 @@ def test_other_formats_are_refused_by_name(write, format_, name, content):
         read_triples(path)
 
 
+def test_sif_is_read_only_as_triples(write):
+    assert read_triples(write("a pp b\n", "one.sif")).entities == ["a", "b"]
+    for reader, content in (read_edges, "a pp b\n"), (read_triples, "a\tpp\tb\tc\n"):
+        with pytest.raises(ValueError, match="SIF"):
+            reader(write(content, "other.sif"))
+
+
 @pytest.mark.parametrize(
     "content", ["graph tree\ntree graph\n", "PAR1 F2\nF2 PAR1\n", "[a] dl\ndl [a]\n", "7 2\n2 7\n"]
 )

@@ -47,8 +47,8 @@ def test_the_ends_may_be_the_index(given):
     "frame",
     [
         pd.DataFrame({"x": [1, 2], "id": [20, 10]}, index=[5, 3]),
-        pd.DataFrame({"x": [1, 2]}, index=[20, 10]),
-        pd.DataFrame({"x": [1, 2]}, index=["20", "10"]),
+        pd.DataFrame({"x": [1.0, 2.0]}, index=[20, 10]),
+        pd.DataFrame({"x": [1.0, 2.0]}, index=["20", "10"]),
         pd.DataFrame({"x": [1, 2], "key": [20.0, 10.0]}).set_index("key"),
     ],
 )
@@ -69,6 +69,8 @@ def test_errors_name_the_row(tmp_path):
         read_edges(frame)
     with pytest.raises(ValueError, match="delimiter= is for delimited text"):
         read_edges(frame, delimiter=",")
+    with pytest.raises(ValueError, match="an adjacency matrix"):
+        read_edges(pd.DataFrame(1 - np.eye(4), list("abcd"), list("abcd")))
     (tmp_path / "cut").write_bytes(frame.rename(columns=str).to_parquet()[:-20])
     with pytest.raises(ValueError, match="cut cannot be read as Parquet"):
         read_edges(tmp_path / "cut")

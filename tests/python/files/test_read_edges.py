@@ -133,6 +133,7 @@ RING = "a,b\nb,c\nc,d\nd,e\ne,a\n"
         ("# x\na,b,1\n\nb,c,\n", "line 4: the weight ''", {"weight": False}, 2),
         ("1 2 NA\n2 3 1\n3 1 4\n", "line 1: the weight 'NA'", {"weight": False}, 3),
         ("Friends\n" + RING, "line 1: a name is missing", {"skip_lines": 1}, 5),
+        ("3 2\n1 2 .5\n2 3 .5\n", "line 1: the weight ''", {"skip_lines": 1}, 2),
         ("a:b\n", "line 1: a name is missing", {"delimiter": ":"}, 1),
         (
             "a,b\nДжип,Лиф\n".encode("cp1251"),

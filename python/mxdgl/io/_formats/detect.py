@@ -19,6 +19,7 @@ class Format(Enum):
     PAJEK = "Pajek"
     N_TRIPLES = "N-Triples"
     OPENKE = "OpenKE's list of triples"
+    SIF = "Cytoscape's SIF"
 
 
 _HEAD_BYTES = 1 << 16
@@ -35,7 +36,7 @@ _SIGNATURES: dict[Format | str, str] = {
     "XGMML": _XML + r"<graph\s[^>]*xgmml",
     "RDF/XML": _XML + r"<rdf:RDF\s",
     "XML or HTML": r"<\?xml\s|<!doctype\s|<html[\s>]",
-    Format.GML: r"(?:\w+\s+(?:\"[^\"]*\"|[\d.]+)\s+){0,9}graph\s*\[\s*\w+\s+[\[\"\d]",
+    Format.GML: r"(?:\w+\s+(?:\"[^\"]*\"|[\d.]+)\s+){0,9}graph\s*\[\s*(\]|\w+\s+[\[\"\d])",
     Format.PAJEK: r"\*(?:network\b|vertices\s+\d)",
     "N-Quads": rf"{_TERM * 2}(?:{_TERM}|{_LITERAL})(?:<\w+:[^>\s]*>|_:\S+)\s*\.\s*$",
     Format.N_TRIPLES: rf"{_TERM * 2}[<\"_].*\.[ \t]*(?:#.*)?$",
@@ -78,8 +79,8 @@ _MAGIC_NUMBERS = {
 
 
 def is_parquet(data: bytes) -> bool:
-    # PAR1 is also a gene, so a table may start with it. Thrift's first byte is no text.
-    return data.startswith(b"PAR1\x15") or (data.startswith(b"PAR1") and b"\0" in data)
+    # PAR1 is also a gene, so text may start with it.
+    return data.startswith(b"PAR1") and b"\0" in data
 
 
 def refuse_binary_formats(path: FilePath, data: bytes) -> None:
@@ -100,8 +101,8 @@ def detect_format(path: FilePath, text: bytes) -> Format:
     name = Path(Path(path).name.lower().removesuffix(".gz"))
     if name.stem.endswith("2id") and has_count_line(text):
         return Format.OPENKE
-    if name.suffix == ".nt":
-        return Format.N_TRIPLES
+    if name.suffix in (".nt", ".sif"):
+        return Format.N_TRIPLES if name.suffix == ".nt" else Format.SIF
     if name.suffix == ".metis" or (name.suffix == ".graph" and _is_metis(text)):
         _refuse(path, "METIS")
     for found, suffixes in _SUFFIXES.items():

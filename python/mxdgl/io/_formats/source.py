@@ -37,7 +37,7 @@ class Source:
         """Fails if an option for delimited text is given, which would have no effect."""
         if given := [x for x, value in vars(options).items() if value != getattr(TextOptions, x)]:
             raise ValueError(
-                f"{given[0]}= is for delimited text, but {self.path} is {self.format.value}"
+                f"{self.path}: {given[0]}= is for delimited text, not for {self.format.value}"
             )
 
 
@@ -45,7 +45,7 @@ def load(path: Input, encoding: str | None) -> Source:
     import pandas as pd
 
     if isinstance(path, pd.DataFrame):
-        return Source("the table", Format.FRAME, frame=path)
+        return Source("the DataFrame", Format.FRAME, frame=path)
     data = read_bytes(path)
     if is_parquet(data):
         return Source(path, Format.PARQUET, frame=_read_parquet(path, data))
@@ -57,6 +57,8 @@ def load(path: Input, encoding: str | None) -> Source:
 def open_table(source: Source, schema: Schema, options: TextOptions) -> Table:
     if source.format is Format.TEXT:
         return DelimitedTable(source.path, source.text, schema, options)
+    if source.format is Format.SIF:
+        return _open_sif(source, schema, options)
     if source.format is Format.OPENKE:
         return open_id_triples(source.path, source.text, schema)
     if source.format is Format.N_TRIPLES:
@@ -67,6 +69,20 @@ def open_table(source: Source, schema: Schema, options: TextOptions) -> Table:
         raise ValueError(f"{source.path} is {source.format.value}, which read_edges takes")
     source.refuse_options(options)
     return FrameTable(source.path, source.frame, schema)
+
+
+def _open_sif(source: Source, schema: Schema, options: TextOptions) -> Table:
+    """A line of SIF is a source, a relation and any number of targets."""
+    refusal = ValueError(
+        f"{source.path} is {source.format.value}. It is read only by read_triples or with "
+        "target=2, and only if each line has one target"
+    )
+    if schema.is_guessed and len(schema.roles) != 3:
+        raise refusal
+    table = DelimitedTable(source.path, source.text, schema, options)
+    if table.width > 3:
+        raise refusal
+    return table
 
 
 def _read_parquet(path: FilePath, data: bytes) -> Any:

@@ -6,9 +6,13 @@ from typing import Any
 import numpy as np
 from mxdgl._mxnet.arrays import NumpyArray
 from mxdgl._storage import FilePath
+from mxdgl.io._tables.adjacency import refuse_adjacency
+from mxdgl.io._tables.headings import has_all_roles
 from mxdgl.io._tables.names import as_text
 from mxdgl.io._tables.schema import Schema
 from mxdgl.io._tables.table import SAMPLE_ROWS, Table
+
+_CORNER = 100
 
 
 class FrameTable(Table):
@@ -17,6 +21,8 @@ class FrameTable(Table):
     def __init__(
         self, path: FilePath, frame: Any, schema: Schema, locate: Callable[[int], str] | None = None
     ) -> None:
+        if schema.guesses_ends and len(frame) == frame.shape[1]:
+            _refuse_matrix(path, frame, schema)
         if any(name is not None for name in frame.index.names):
             frame = frame.reset_index(allow_duplicates=True)
         has_headings = list(frame.columns) != list(range(frame.shape[1]))
@@ -39,6 +45,16 @@ class FrameTable(Table):
     def sample(self, column: int) -> list[str]:
         return self._texts(column, SAMPLE_ROWS)
 
+    def native_dates(self, column: int) -> NumpyArray | None:
+        import pandas as pd
+
+        series = self._columns[column]
+        if series.dtype.kind != "M" or series.hasnans:
+            return None
+        # Unlike NumPy's cast, as_unit fails on a year that nanoseconds cannot hold.
+        dates = pd.DatetimeIndex(pd.to_datetime(series, utc=True)).as_unit("ns")
+        return dates.tz_localize(None).to_numpy(copy=True)
+
     def locate(self, row: int) -> str:
         return self._locate(row)
 
@@ -51,6 +67,12 @@ class FrameTable(Table):
         series = self._columns[column].iloc[:count]
         cells = zip(series.tolist(), series.isna().tolist(), strict=True)
         return ["" if is_missing else as_text(value) for value, is_missing in cells]
+
+
+def _refuse_matrix(path: FilePath, frame: Any, schema: Schema) -> None:
+    if not has_all_roles(list(map(as_text, frame.columns)), schema.roles):
+        corner = frame.iloc[:_CORNER, :_CORNER].to_numpy().tolist()
+        refuse_adjacency(str(path), [list(map(as_text, row)) for row in corner], is_whole=True)
 
 
 def _as_numbers(series: Any) -> NumpyArray | None:

@@ -10,7 +10,7 @@ import re
 import statistics
 from dataclasses import dataclass
 
-from mxdgl.io._tables.adjacency import find_adjacency_format
+from mxdgl.io._tables.adjacency import refuse_adjacency
 from mxdgl.io._tables.delimiter import MAX_TITLE_LINES, SPACES, find_delimiter, split
 from mxdgl.io._tables.headings import find_heading, has_all_roles
 from mxdgl.io._tables.numbers import is_missing, is_number
@@ -71,11 +71,8 @@ def find_layout(
     chosen = delimiter or find_delimiter(lines, schema)
     by_line = {i: fields for i, line in lines.items() if any(fields := split(line, chosen))}
     numbers, rows = [*by_line, end], list(by_line.values())
-    if len(roles) > 1 and schema.is_guessed and (name := find_adjacency_format(rows, is_whole)):
-        raise ValueError(
-            f"line {numbers[0]}: this looks like {name}, which is not read. Save it with one edge "
-            "on each line. A file that has that already is read if its columns are given"
-        )
+    if schema.guesses_ends:
+        refuse_adjacency(f"line {numbers[0]}", rows, is_whole)
 
     headings: list[str] = []
     first, may_have_header = 0, False
@@ -92,7 +89,7 @@ def find_layout(
             if len(row) > len(roles) and not is_number(row[0]) and _is_word(row[len(roles)]):
                 raise ValueError(
                     f"line {line}: {len(row)} words, so a name may have spaces. "
-                    "Quote such names. If each name is one word, give delimiter=' '"
+                    f"Quote such names, or give delimiter=' ' if the first {len(roles)} are names"
                 )
     width = max(len(roles), len(headings), *map(len, rows[first:]))
     return Layout(chosen, headings, numbers[first], width, may_have_header)
@@ -113,10 +110,10 @@ def _find_header(
     for i, row in enumerate(rows[:MAX_TITLE_LINES]):
         if has_all_roles(row, roles) and not any(map(is_data, range(i))):
             return row, i + 1
-    if (suggested := _find_suggested_header(rows, schema)) is not None and not any(
-        map(is_data, range(suggested))
-    ):
-        return rows[suggested], suggested + 1
+    suggested = _find_suggested_header(rows, schema)
+    if suggested is not None and not any(map(is_data, range(suggested))):
+        below = rows[suggested + 1 :]
+        return rows[suggested], suggested + 1 + _starts_with_units(below, len(roles))
     # Prose may name the columns too, so a header in a comment must start with one of them.
     starts_with_role = any(find_heading(comment[:1], x) == 0 for x in roles.values())
     has_roles = starts_with_role and has_all_roles(comment, roles)
@@ -147,14 +144,21 @@ def _find_suggested_header(rows: list[list[str]], schema: Schema) -> int | None:
     lengths = [max(i for i, field in enumerate(row, 1) if field) for row in rows]
     width = statistics.mode(reversed(lengths))
     full = next(i for i, length in enumerate(lengths) if length >= width)
-    # A header may lack a field, as R's does above its row names. It must not pass for a title.
-    above = [full - 1] if full and lengths[full - 1] == width - 1 > 1 else []
-    for i in [full, *above]:
+    # R's header lacks a field above the row names. As a title, it would hide a node's label.
+    may_lack_field = len(schema.roles) == 1 and full and lengths[full - 1] == width - 1 > 1
+    for i in [full, full - 1] if may_lack_field else [full]:
         later = {field for row in rows[i + 1 :] if row != rows[i] for field in row}
         comes_back = any(_is_word(field) and field in later for field in rows[i])
         if schema.suggests_header(rows[i]) and not comes_back:
             return i
     return None
+
+
+def _starts_with_units(rows: list[list[str]], num_names: int) -> bool:
+    """Whether the first row has no names and no numbers, and has text above numbers."""
+    if len(rows) < 2 or any(rows[0][:num_names]) or any(map(is_number, rows[0])):
+        return False
+    return any(rows[0][i] for i in _numeric_columns(rows[1:]) if i < len(rows[0]))
 
 
 def _numeric_columns(rows: list[list[str]]) -> list[int]:

@@ -1,6 +1,6 @@
 """One spelling for each name, so that names match between files."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
 import numpy as np
@@ -24,7 +24,7 @@ class KnownNames:
     def __init__(self, names: Names, origin: str = "names=") -> None:
         import pandas as pd
 
-        if isinstance(names, str | set | frozenset) or not isinstance(names, Iterable):
+        if isinstance(names, str | Set | Mapping) or not isinstance(names, Iterable):
             raise TypeError(f"{origin} must be a sequence of names, got {type(names).__name__}")
         values = list(names)
         if getattr(names, "ndim", 1) != 1 or not all(map(np.isscalar, values)):

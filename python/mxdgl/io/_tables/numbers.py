@@ -40,8 +40,12 @@ def has_decimal_comma(text: str) -> bool:
     return "," in text and not _GROUPED["."].fullmatch(text)
 
 
+def has_decimal_point(text: str) -> bool:
+    return "." in text and not _GROUPED[","].fullmatch(text)
+
+
 def to_float(text: str, decimal: str) -> float:
-    """NaN if `text` is no number."""
+    """NaN if `text` is no number. True and False, as pandas writes them, are 1 and 0."""
     if _GROUPED[decimal].fullmatch(text):
         text = text.replace("." if decimal == "," else ",", "")
     try:

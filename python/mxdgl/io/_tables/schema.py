@@ -34,6 +34,11 @@ class Schema:
         return all(column is None for column in self.chosen)
 
     @property
+    def guesses_ends(self) -> bool:
+        """Whether the rows are edges, and the user has not said which columns are their ends."""
+        return len(self.roles) > 1 and self.is_guessed
+
+    @property
     def needs_headings(self) -> bool:
         return any(isinstance(x, str) for xs in (self.chosen, *self.values.values()) for x in xs)
 

@@ -63,6 +63,10 @@ class Table(ABC):
         """Each row's code, and each code's text."""
         return factorize(self.cells(column))
 
+    def native_dates(self, column: int) -> NumpyArray | None:
+        """The column as datetime64[ns] in UTC, if it holds dates that need no parsing."""
+        return None
+
     def has_integers(self, columns: Iterable[int]) -> bool:
         return all(i in self.numbers and self.numbers[i].dtype == np.int64 for i in columns)
 
@@ -105,9 +109,9 @@ class Table(ABC):
                 cause = "this may be a header, since its names are nowhere else"
                 self.fail(0, f"{cause}. Give header=True or header=False")
 
-    def shows_decimal_comma(self, columns: Iterable[int]) -> bool:
-        samples = (set(self.sample(i)) for i in columns if i not in self.numbers)
-        return any("," in x and has_decimal_comma(normalize(x)) for xs in samples for x in xs)
+    def shows_decimal_comma(self, column: int) -> bool:
+        sample = () if column in self.numbers else self.sample(column)
+        return any("," in x and has_decimal_comma(normalize(x)) for x in sample)
 
     def read_floats(self, column: int, decimal: str | None) -> NumpyArray:
         """The column as float64, with NaN for each cell that is no number."""
@@ -115,7 +119,7 @@ class Table(ABC):
             raise ValueError(f"decimal must be '.' or ',', got {decimal!r}")
         if column in self.numbers and decimal != ",":
             return self.numbers[column].astype(float, copy=False)
-        if decimal is None and self.shows_decimal_comma([column]):
+        if decimal is None and self.shows_decimal_comma(column):
             decimal = ","
         cells = self.cells(column)
         with contextlib.suppress(ValueError):  # NumPy converts a column of plain numbers at once.
@@ -149,7 +153,7 @@ class Table(ABC):
                 return self.headings.index(column)
             if as_text(column).casefold() in headings:
                 return headings.index(as_text(column).casefold())
-        elif isinstance(column, int | np.integer) and 0 <= column < self.width:
+        elif np.issubdtype(type(column), np.integer) and 0 <= column < self.width:
             return int(column)
         raise ValueError(
             f"{self.path}: {option} must be one of the headings {self.headings}, "

@@ -2,11 +2,12 @@
 
 import contextlib
 import re
+import unicodedata
 from typing import NoReturn
 
 import numpy as np
 from mxdgl._mxnet.arrays import NumpyArray
-from mxdgl.io._tables.numbers import is_missing, is_value
+from mxdgl.io._tables.numbers import has_decimal_point, is_missing, is_value
 from mxdgl.io._tables.table import Table
 from mxdgl.io._warn import warn
 
@@ -17,6 +18,8 @@ def is_numeric(table: Table, column: int) -> bool:
     """Whether at least half of a column's values are numbers, so that the rest are mistakes."""
     if column in table.numbers:
         return True
+    if (sample := table.sample(column)) and all(map(is_value, set(sample))):
+        return True
     codes, texts = table.read_texts(column)
     counts = np.bincount(codes, minlength=len(texts))
     numbers, missing = (counts[list(map(test, texts))].sum() for test in (is_value, is_missing))
@@ -25,12 +28,13 @@ def is_numeric(table: Table, column: int) -> bool:
 
 def read_features(table: Table, columns: list[int], decimal: str | None) -> NumpyArray:
     """A (rows, columns) matrix of float32."""
-    # One column's 0,5 shows that another's 1.234 has thousands.
-    decimal = decimal or ("," if table.shows_decimal_comma(columns) else None)
+    has_commas = decimal is None and any(map(table.shows_decimal_comma, columns))
     features = np.empty((len(table), len(columns)), np.float32)
     with np.errstate(over="ignore"):
         for i, column in enumerate(columns):
-            features[:, i] = table.read_floats(column, decimal)
+            # One column's 0,5 shows that another's 1.234 has thousands, unless that has 0.5 too.
+            follows = has_commas and not any(map(has_decimal_point, table.sample(column)))
+            features[:, i] = table.read_floats(column, "," if follows else decimal)
     if not np.isfinite(features).all():
         row, i = np.argwhere(~np.isfinite(features))[0]
         _fail(table, row, columns[i], "a finite float32", "give features= without this column")
@@ -41,6 +45,8 @@ def read_times(table: Table, column: int, decimal: str | None) -> NumpyArray:
     """int64 or float64 for numbers, and datetime64[ns] for dates."""
     if table.has_integers([column]):
         return table.numbers[column].copy()
+    if (dates := table.native_dates(column)) is not None:
+        return dates
     if len(table) and not is_numeric(table, column):
         return _read_dates(table, column)
     if column not in table.numbers:
@@ -66,14 +72,23 @@ def read_labels(table: Table, column: int, decimal: str | None) -> tuple[NumpyAr
             return np.where(is_given, values, np.nan).astype(np.float32), np.empty(0, np.int64)
         if not is_wrong.any() and (np.abs(values[is_given]) < 2**53).all():
             return _index_classes(values[is_given].astype(np.int64), is_given)
-    for text in filter(is_missing, texts):
-        if text and text.casefold() != "none":
+    _check_classes(table, texts[texts != ""])
+    is_given = (texts != "")[codes]
+    return _index_classes(texts[codes][is_given], is_given)
+
+
+def _check_classes(table: Table, classes: NumpyArray) -> None:
+    """Warns of a class that may stand for no label, or be a slip of the hand for another class."""
+    spellings: dict[str, str] = {}
+    for text in classes:
+        plain = unicodedata.normalize("NFKC", text).casefold().rstrip(".")
+        if is_missing(text) and plain != "none":
             warn(
                 f"{table.path}: the label {text!r} is read as a class. "
                 "Leave the cell empty for a node without a label"
             )
-    is_given = (texts != "")[codes]
-    return _index_classes(texts[codes][is_given], is_given)
+        if (first := spellings.setdefault(plain, text)) != text:
+            warn(f"{table.path}: the labels {first!r} and {text!r} are read as two classes")
 
 
 def _index_classes(given: NumpyArray, is_given: NumpyArray) -> tuple[NumpyArray, NumpyArray]:
