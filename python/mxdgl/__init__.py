@@ -7,11 +7,12 @@ A graph is a CSRNDArray whose rows are destinations and whose columns are source
 from mxdgl import _mxnet, convert, transform  # noqa: F401  (_mxnet imports MXNet, so it is first)
 
 # isort: split
-from mxdgl import distributed, io, kge, nn, ops, optim, runtime, sampling
-from mxdgl._mxnet.export import export
+from mxdgl import distributed, io, kge, nn, ops, optim, retrieval, runtime, sampling
+from mxdgl._mxnet.export import export, flatten_inputs
 from mxdgl._version import __version__
 from mxdgl.graph import (
     Graph,
+    HeteroGraph,
     add_reverse_edges,
     add_self_loops,
     batch,
@@ -27,11 +28,15 @@ from mxdgl.graph import (
     remove_self_loops,
     reorder_graph,
     to_bidirected,
+    to_homogeneous,
     unbatch,
 )
+from mxdgl.sampling.split import EdgeSplit, split_edges
 
 __all__ = [
+    "EdgeSplit",
     "Graph",
+    "HeteroGraph",
     "__version__",
     "add_reverse_edges",
     "add_self_loops",
@@ -39,6 +44,7 @@ __all__ = [
     "distributed",
     "edge_subgraph",
     "export",
+    "flatten_inputs",
     "from_edges",
     "from_networkx",
     "from_scipy",
@@ -54,8 +60,11 @@ __all__ = [
     "remove_edges",
     "remove_self_loops",
     "reorder_graph",
+    "retrieval",
     "runtime",
     "sampling",
+    "split_edges",
     "to_bidirected",
+    "to_homogeneous",
     "unbatch",
 ]

@@ -7,6 +7,7 @@
 #include "kernel/dense/cpu/update_rows.h"
 #include "kernel/dense/gather_rows.h"
 #include "kernel/scoring/cpu/bilinear_loss.h"
+#include "kernel/scoring/cpu/top_k.h"
 #include "operator/loss_option.h"
 #include "operator/mxnet/errors.h"
 #include "operator/mxnet/inference.h"
@@ -75,6 +76,14 @@ int mxdgl_gather_rows(void* table, int64_t num_rows, int64_t row_bytes, int64_t*
 int mxdgl_update_rows(const cpu::UpdateRule* rule, const cpu::Table* table, const int64_t* ids,
                       const float* const* gradients, int64_t count) {
   return Guard("update_rows", [&] { cpu::UpdateRows(*rule, *table, ids, gradients, count); });
+}
+
+int mxdgl_update_top_k(const cpu::TopK* best, const void* scores, int is_double, const int64_t* ids,
+                       int64_t count) {
+  return Guard("top_k", [&] {
+    if (is_double) return cpu::UpdateTopK(*best, static_cast<const double*>(scores), ids, count);
+    cpu::UpdateTopK(*best, static_cast<const float*>(scores), ids, count);
+  });
 }
 
 int mxdgl_bilinear_loss(const cpu::BilinearBatch* batch, const char* loss, const char* margin,

@@ -115,6 +115,9 @@ void AddRegistration(const Registration& registration);
 // What an operator is called in errors and in symbols.
 const char* NameOf(const std::string& registry_name);
 
+// For an operator that is made of another.
+std::unique_ptr<Operator> CreateOperator(const std::string& registry_name, Attributes& attributes);
+
 // The inputs that an operator takes, given these attributes.
 std::vector<Input> InputsOf(const std::string& registry_name, const Attributes::Map& attributes);
 

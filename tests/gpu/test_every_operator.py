@@ -67,6 +67,10 @@ def calls_on(g):
         "softmax_cross_entropy": ([a, g.src % 5 - 1], {}),
         "spmm": ([g.csr, x, edge_data], {"op": "mul", "norm": "both", "own_rows": True}),
         "subgraph": ([g.csr, nodes], {"return_mapping": True}),
+        "typed_attention": (
+            [g.csr, x, -x / 2, x, g.csr, x, x / 3, -x],
+            {"attention": "dot_attention", "num_relations": 2},
+        ),
         "version": ([g.csr], {}),
         "with_degrees": ([g.csr, np.arange(n), np.arange(n)[::-1], lengths, 2 * lengths], {}),
     }

@@ -2,7 +2,7 @@
 
 import ctypes
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import mxnet as mx
@@ -27,14 +27,20 @@ def shape_of(array: mx.nd.NDArray) -> tuple[int, ...]:
 
 
 def leaves(value: Any) -> list[Any]:
-    """The items of nested lists and tuples, without None, in the order that Gluon takes them."""
-    found = []
-    for item in value if isinstance(value, (list, tuple)) else [value]:
-        if isinstance(item, (list, tuple)):
-            found += leaves(item)
-        elif item is not None:
-            found.append(item)
-    return found
+    """The items of nested lists, tuples and dicts, without None, in Gluon's order."""
+    if isinstance(value, (list, tuple)):
+        found = []
+        for item in value:
+            found += [item] if isinstance(item, mx.nd.NDArray) else leaves(item)
+        return found
+    if isinstance(value, Mapping):
+        return leaves([value[key] for key in sorted_keys(value)])
+    return [] if value is None else [value]
+
+
+def sorted_keys(mapping: Mapping[Any, Any]) -> list[Any]:
+    """Relations' names and their whole triples may be keys of one dict."""
+    return sorted(mapping, key=lambda key: (isinstance(key, tuple), key))
 
 
 def shallow_copy(array: mx.nd.NDArray) -> NDArrayHandle:

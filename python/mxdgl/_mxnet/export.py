@@ -3,11 +3,12 @@
 import functools
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import mxnet as mx
+from mxdgl._mxnet.arrays import sorted_keys
 from mxdgl._mxnet.traces import uses_plugin
 from mxnet.gluon import block as gluon_block
 
@@ -26,8 +27,8 @@ def export(
     Args:
         model: Any hybridized block that has been called.
         path: The start of both paths.
-        input_names: A name for each array of that call, in order. Nested lists are flattened, and
-            an argument that was None has no name.
+        input_names: A name for each array of that call, in order. Nested lists and dicts are
+            flattened as by `flatten_inputs`, and an argument that was None has no name.
         epoch: The number in the name of the parameters' file.
         remove_amp_cast: Whether to leave out the casts that AMP added.
     """
@@ -56,6 +57,27 @@ def export(
             node["name"] = renamed.get(node["name"], node["name"])
     file.write_text(json.dumps(saved, indent=2, ensure_ascii=False), "utf-8")
     return f"{prefix}-symbol.json", f"{prefix}-{epoch:04d}.params"
+
+
+def flatten_inputs(**arguments: Any) -> dict[str, mx.nd.NDArray]:
+    """The arrays in a model's arguments, in the order of its export, and each named by its path.
+
+    So `blocks=[{('user', 'rates', 'item'): block}]` gives `blocks.0.user.rates.item`. The names
+    suit `export` and `SymbolBlock.imports`. Pass the arguments in the model's order.
+    """
+    found = [pair for name, value in arguments.items() for pair in _named_arrays(name, value)]
+    if len(arrays := dict(found)) != len(found):
+        raise ValueError(f"flatten_inputs: two arrays have one name among {[x for x, _ in found]}")
+    return arrays
+
+
+def _named_arrays(name: str, value: Any) -> Iterator[tuple[str, mx.nd.NDArray]]:
+    if isinstance(value, list | tuple | Mapping):
+        for key in sorted_keys(value) if isinstance(value, Mapping) else range(len(value)):
+            path = key if isinstance(key, tuple) else (key,)
+            yield from _named_arrays(".".join([name, *map(str, path)]), value[key])
+    elif value is not None:
+        yield name, value
 
 
 _infer_param_types = gluon_block._infer_param_types

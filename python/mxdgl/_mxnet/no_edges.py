@@ -8,12 +8,13 @@ runs as a copy of its trace in which each empty array is a constant, and its mak
 import contextlib
 import functools
 import weakref
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import Any
 
 import mxnet as mx
 import numpy as np
-from mxdgl._mxnet.arrays import leaves, shape_of
+from mxdgl._mxnet.arrays import leaves, shape_of, sorted_keys
+from mxdgl._mxnet.dict_arguments import regroup
 from mxdgl._mxnet.dlpack import count_entries
 from mxdgl._mxnet.gluon import is_deferred, is_hybridized
 from mxdgl._mxnet.numpy_mode import in_current_mode, map_arrays
@@ -22,7 +23,6 @@ from mxdgl._mxnet.shapes import TracedCall
 from mxdgl._mxnet.skipped_calls import trace_for_export
 from mxdgl._mxnet.traces import Entry, Trace
 from mxnet.base import _LIB
-from mxnet.gluon.block import _regroup
 
 _CURE = (
     "\nThe graph has no edges, and many of MXNet's own operators refuse an array of no rows. If "
@@ -73,7 +73,7 @@ class _Pruned:
             _allow_empty_gradients()
         with tracing, mx.np_shape(True):
             outputs = leaves(self._op(*inputs))
-        return in_current_mode(_regroup(outputs, self._out_format))
+        return in_current_mode(regroup(outputs, self._out_format))
 
 
 _kept = weakref.WeakKeyDictionary[mx.gluon.HybridBlock, dict[Hashable, _Pruned | None]]()
@@ -103,6 +103,8 @@ def _describe(value: Any, lengths: list[int]) -> Hashable:
     """All that a pruned trace depends on. Of the numbers of nodes, that is which ones are equal."""
     if isinstance(value, list | tuple):
         return tuple(_describe(item, lengths) for item in value)
+    if isinstance(value, Mapping):
+        return tuple((key, _describe(value[key], lengths)) for key in sorted_keys(value))
     if not isinstance(value, mx.nd.NDArray):
         return type(value).__name__
     shape, node_axes = shape_of(value), 2 if value.stype == "csr" else 1

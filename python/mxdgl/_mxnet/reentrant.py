@@ -7,12 +7,13 @@ but arrays to `hybrid_forward`.
 import contextvars
 import os
 import threading
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import mxnet as mx
+from mxdgl._mxnet.arrays import leaves
+from mxdgl._mxnet.dict_arguments import flatten
 from mxdgl._mxnet.shapes import infer_parameter_shapes
-from mxnet.gluon.block import _flatten
 
 _TRACE_FIELDS = ("_cached_graph", "_cached_op", "_cached_op_args", "_in_format", "_out_format")
 _MAX_TRACES = 32
@@ -29,15 +30,6 @@ class ReentrantBlock(mx.gluon.HybridBlock):
     """Once hybridized, it keeps a trace for each kind of call. `export` writes the latest."""
 
     _is_building = False
-    _trace_key: Hashable = None
-    _other_traces: dict[Hashable, list[Any]]
-
-    def __init__(self, prefix: str | None = None, params: Any = None) -> None:
-        super().__init__(prefix, params)
-        self._other_traces = {}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update({"_other_traces": {}} | state)  # Pickles of release 0.1.0 lack them.
 
     def _call_with(self, options: Hashable, *args: Any) -> Any:
         """Calls the block so that `hybrid_forward` finds `options`, which are not arrays."""
@@ -54,9 +46,7 @@ class ReentrantBlock(mx.gluon.HybridBlock):
         return options if block is self else None
 
     def forward(self, x: Any, *args: Any) -> Any:
-        first = x
-        while isinstance(first, list | tuple) and first:
-            first = first[0]
+        first = x if isinstance(x, mx.nd.NDArray) else next(iter(leaves((x, args))), None)
         if not (self._active or isinstance(first, mx.sym.Symbol)):
             return super().forward(x, *args)
         with tracing:
@@ -83,18 +73,25 @@ class ReentrantBlock(mx.gluon.HybridBlock):
         self._select_trace(args)
         return super()._call_cached_op(*args)
 
-    def _clear_cached_op(self) -> None:
-        super()._clear_cached_op()
-        self._trace_key, self._other_traces = None, {}
-
     def _select_trace(self, args: tuple[Any, ...]) -> None:
-        """Puts the trace for this kind of call, or an empty one, where Gluon looks for it."""
-        key = self._options, str(_flatten(args, "input")[1])
-        if key == self._trace_key:
-            return
-        traces = self._other_traces
-        traces[self._trace_key] = [getattr(self, name) for name in _TRACE_FIELDS]
-        trace = traces.pop(key, [(), None, [], None, None])
-        self.__dict__.update(zip(_TRACE_FIELDS, trace, strict=True), _trace_key=key)
-        if len(traces) > _MAX_TRACES:
-            del traces[next(iter(traces))]
+        select_trace(self, args, self._options)
+
+
+def select_trace(
+    block: mx.gluon.HybridBlock, args: Sequence[Any], options: Hashable = None
+) -> None:
+    """Puts the trace for this kind of call, or an empty one, where Gluon looks for it."""
+    key, state = (options, str(flatten(args, "input")[1])), vars(block)
+    if key == state.get("_trace_key"):
+        return
+    traces = state.setdefault("_other_traces", {})
+    traces[state.get("_trace_key")] = [getattr(block, name) for name in _TRACE_FIELDS]
+    trace = traces.pop(key, [(), None, [], None, None])
+    state.update(zip(_TRACE_FIELDS, trace, strict=True), _trace_key=key)
+    if len(traces) > _MAX_TRACES:
+        del traces[next(iter(traces))]
+
+
+def forget_traces(block: mx.gluon.HybridBlock) -> None:
+    for name in "_trace_key", "_other_traces":
+        vars(block).pop(name, None)

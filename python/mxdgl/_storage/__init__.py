@@ -11,3 +11,4 @@ from mxdgl._storage.tables import (
     initial_rows,
     row_blocks,
 )
+from mxdgl._storage.top_k import TopK

@@ -1,7 +1,7 @@
 """`Graph` and the functions that build one. What `mxdgl` does not export is internal."""
 
-from mxdgl.graph import host
-from mxdgl.graph.batching import PackedGraphs, batch, unbatch
+from mxdgl.graph import host, typed_transform
+from mxdgl.graph.batching import batch, unbatch
 from mxdgl.graph.convert import build, from_edges, from_networkx, from_scipy
 from mxdgl.graph.core import (
     Graph,
@@ -13,11 +13,19 @@ from mxdgl.graph.core import (
     with_storage,
 )
 from mxdgl.graph.edges import count_ids, has_weights, list_edges
+from mxdgl.graph.hetero import (
+    HeteroGraph,
+    as_hetero_graph,
+    assemble,
+    batch_sizes_of,
+    with_relations,
+)
 from mxdgl.graph.ids import MAX_LENGTH, Ids, as_ids, warn_if_mask
 from mxdgl.graph.metadata import batch_shapes_of, get_metadata, set_metadata
+from mxdgl.graph.packed import PackedGraphs, PackedTypedGraphs
 from mxdgl.graph.points import knn_graph, radius_graph
 from mxdgl.graph.prepared import derive, keep_weights
-from mxdgl.graph.relations import Relation, check_relation, lookup
+from mxdgl.graph.relations import DESTINATION, SOURCE, Graphs, Relation, Schema, Typed, lookup
 from mxdgl.graph.subgraphs import edge_subgraph, khop_in_subgraph, node_subgraph, reorder_graph
 from mxdgl.graph.transform import (
     add_reverse_edges,
@@ -26,3 +34,4 @@ from mxdgl.graph.transform import (
     remove_self_loops,
     to_bidirected,
 )
+from mxdgl.graph.typed_subgraphs import to_homogeneous

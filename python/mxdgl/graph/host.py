@@ -15,7 +15,9 @@ HOST = mx.cpu()
 def check_graph(graph: object, caller: str, *, is_square: bool = False) -> tuple[int, ...]:
     """Returns the graph's shape."""
     if not isinstance(graph, CSRNDArray):
-        raise TypeError(f"{caller}: the graph must be a CSRNDArray, got {type(graph).__name__}")
+        advice = ". Pass one of its relations" if isinstance(graph, Mapping) else ""
+        kind = type(graph).__name__
+        raise TypeError(f"{caller}: the graph must be a CSRNDArray, got {kind}{advice}")
     shape = shape_of(graph)
     if is_square and shape[0] != shape[1]:
         raise ValueError(f"{caller}: the graph must be square, got shape {shape}")

@@ -2,7 +2,8 @@
 
 With `return_mapping`, each function also returns `nodes` and `eids`, the old id of each new node
 and edge. So `node_data[nodes]` and `edge_data[eids]` are the new graph's data. Of a graph that is
-not square, `nodes` is the pair (sources, destinations).
+not square, `nodes` is the pair (sources, destinations). Of a `HeteroGraph`, nodes are dicts by type
+and edges are dicts by relation.
 """
 
 import operator
@@ -19,6 +20,7 @@ from mxdgl.graph.convert import build
 from mxdgl.graph.core import Graph, with_parts_of
 from mxdgl.graph.edges import find_edges, has_weights
 from mxdgl.graph.ids import Ids, as_ids, as_input, warn_if_mask
+from mxdgl.graph.relations import has_typed_form
 from mxdgl.graph.transform import select, to_bidirected
 from mxnet.ndarray.sparse import CSRNDArray
 from scipy.sparse.csgraph import reverse_cuthill_mckee
@@ -27,6 +29,7 @@ _COLLECT_SOURCES = Operator("_contrib_mxdgl_collect_sources")
 _SAMPLE_EDGES = Operator("_contrib_mxdgl_sample_edges")
 
 
+@has_typed_form
 @follows_numpy_mode
 def node_subgraph(
     graph: CSRNDArray, nodes: Ids | tuple[Ids, Ids], *, return_mapping: bool = False
@@ -39,6 +42,7 @@ def node_subgraph(
     return _induce(graph, nodes, "node_subgraph", return_mapping)
 
 
+@has_typed_form
 @follows_numpy_mode
 def edge_subgraph(
     graph: CSRNDArray, eids: Ids, *, relabel_nodes: bool = True, return_mapping: bool = False
@@ -70,6 +74,7 @@ def edge_subgraph(
     return result, nodes[0] if num_dst == num_src else tuple(nodes), from_numpy(eids, graph.ctx)
 
 
+@has_typed_form
 @follows_numpy_mode
 def khop_in_subgraph(
     graph: CSRNDArray, nodes: Ids, k: int, *, return_mapping: bool = False
@@ -80,26 +85,20 @@ def khop_in_subgraph(
     """
     caller = "khop_in_subgraph"
     size, _ = host.check_graph(graph, caller, is_square=True)
-    if operator.index(k) < 0:
-        raise ValueError(f"{caller}: k must not be negative, got {k}")
     warn_if_mask(nodes, f"{caller}: nodes", [size])
     seeds = as_ids(nodes if np.ndim(nodes) else [nodes], f"{caller}: nodes", size)
     found, done = np.unique(seeds), 0
-    no_key = mx.nd.zeros(1, graph.ctx, "int64")
-    for _ in range(k):
+    for _ in range(check_hops(k)):
         if done == len(found):
             break
-        inputs = {"graph": graph, "nodes": from_numpy(found[done:], graph.ctx), "key": no_key}
-        (rows,) = host.run(_SAMPLE_EDGES, caller, inputs, {"fanout": -1})
-        inputs = {"dst_nodes": from_numpy(found, graph.ctx), "graph0": rows}
-        (sources,) = host.run(_COLLECT_SOURCES, caller, inputs, {"num_graphs": 1})
-        found, done = view_of(columns_of(sources)), len(found)
+        found, done = add_sources(graph, found[done:], found), len(found)
     found = np.sort(found)
     result = _induce(graph, found, caller, return_mapping)
     subgraph, *mappings = result if return_mapping else [result]
     return subgraph, from_numpy(found.searchsorted(seeds), graph.ctx), *mappings
 
 
+@has_typed_form
 @follows_numpy_mode
 def reorder_graph(
     graph: CSRNDArray, node_permute_algo: str | Ids = "rcmk", *, return_mapping: bool = False
@@ -113,13 +112,29 @@ def reorder_graph(
     caller = "reorder_graph"
     size, _ = host.check_graph(graph, caller, is_square=True)
     if isinstance(node_permute_algo, str):
-        order = _order_for_locality(Graph(graph), node_permute_algo)
+        order = order_for_locality(Graph(graph), node_permute_algo)
     elif len(order := as_ids(node_permute_algo, f"{caller}: the order")) != size:
         raise ValueError(f"{caller}: the order must list all {size} nodes, got {len(order)}")
     return _induce(graph, order, caller, return_mapping)
 
 
-def _order_for_locality(graph: Graph, algorithm: str) -> NumpyArray:
+def check_hops(k: int) -> int:
+    if operator.index(k) < 0:
+        raise ValueError(f"khop_in_subgraph: k must not be negative, got {k}")
+    return k
+
+
+def add_sources(graph: CSRNDArray, nodes: NumpyArray, found: NumpyArray) -> NumpyArray:
+    """`found`, followed by the other sources of the edges into `nodes`."""
+    caller, no_key = "khop_in_subgraph", mx.nd.zeros(1, graph.ctx, "int64")
+    inputs = {"graph": graph, "nodes": from_numpy(nodes, graph.ctx), "key": no_key}
+    (rows,) = host.run(_SAMPLE_EDGES, caller, inputs, {"fanout": -1})
+    inputs = {"dst_nodes": from_numpy(found, graph.ctx), "graph0": rows}
+    (sources,) = host.run(_COLLECT_SOURCES, caller, inputs, {"num_graphs": 1})
+    return view_of(columns_of(sources))
+
+
+def order_for_locality(graph: Graph, algorithm: str) -> NumpyArray:
     if algorithm not in ("rcmk", "degree"):
         raise ValueError(
             f"reorder_graph: node_permute_algo must be 'rcmk', 'degree' or an order of the nodes, "

@@ -1,7 +1,7 @@
 """Graphs with the same nodes as another, and other edges.
 
 With `return_mapping`, each function also returns `eids`, the old id of each new edge. So
-`edge_data[eids]` is the new graph's edge data.
+`edge_data[eids]` is the new graph's edge data. Of a `HeteroGraph`, edge ids are dicts by relation.
 """
 
 from typing import Any
@@ -25,6 +25,7 @@ from mxdgl.graph.convert import build
 from mxdgl.graph.core import Graph, with_parts_of
 from mxdgl.graph.edges import count_ids, has_weights
 from mxdgl.graph.ids import Ids, as_input, warn_if_mask
+from mxdgl.graph.relations import has_typed_form
 from mxnet.ndarray.sparse import CSRNDArray
 
 _ADD_EDGES = Operator("_contrib_mxdgl_add_edges")
@@ -32,6 +33,7 @@ _SELECT_EDGES = Operator("_contrib_mxdgl_select_edges")
 _TO_BIDIRECTED = Operator("_contrib_mxdgl_to_bidirected")
 
 
+@has_typed_form
 @follows_numpy_mode
 def add_self_loops(graph: CSRNDArray, *, return_mapping: bool = False) -> Any:
     """Adds a loop at every node, whether or not it has one.
@@ -52,6 +54,7 @@ def add_self_loops(graph: CSRNDArray, *, return_mapping: bool = False) -> Any:
     return result, from_numpy(np.arange(count_ids(result, caller)), graph.ctx)
 
 
+@has_typed_form
 @follows_numpy_mode
 def add_reverse_edges(
     graph: CSRNDArray, *, exclude_self: bool = True, return_mapping: bool = False
@@ -75,6 +78,7 @@ def add_reverse_edges(
     return result, from_numpy(eids, graph.ctx)
 
 
+@has_typed_form
 @follows_numpy_mode
 def remove_self_loops(graph: CSRNDArray, *, return_mapping: bool = False) -> Any:
     """Leaves out every loop. The other edges keep their order, and are numbered from 0."""
@@ -83,6 +87,7 @@ def remove_self_loops(graph: CSRNDArray, *, return_mapping: bool = False) -> Any
     return _finish(graph, select(graph, caller, {}, {"remove_loops": True}, return_mapping))
 
 
+@has_typed_form
 @follows_numpy_mode
 def remove_edges(graph: CSRNDArray, eids: Ids, *, return_mapping: bool = False) -> Any:
     """Leaves out the edges with these ids. The others keep their order, and are numbered from 0."""
@@ -93,6 +98,7 @@ def remove_edges(graph: CSRNDArray, eids: Ids, *, return_mapping: bool = False) 
     return _finish(graph, select(graph, caller, removed, {"eids": True}, return_mapping))
 
 
+@has_typed_form
 @follows_numpy_mode
 def to_bidirected(graph: CSRNDArray, *, return_mapping: bool = False) -> Any:
     """The graph with exactly one edge each way wherever `graph` has any, in sorted rows.

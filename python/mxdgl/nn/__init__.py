@@ -21,6 +21,7 @@ from mxdgl.nn.gin_conv import GINConv, GINEConv
 from mxdgl.nn.gmm_conv import GMMConv
 from mxdgl.nn.graph_conv import GraphConv
 from mxdgl.nn.hetero_graph_conv import HeteroGraphConv
+from mxdgl.nn.hgt_conv import HGTConv
 from mxdgl.nn.linear import Linear
 from mxdgl.nn.loss import CrossEntropyLoss
 from mxdgl.nn.nn_conv import NNConv
@@ -62,6 +63,7 @@ __all__ = [
     "GlobalAttentionPooling",
     "GraphConv",
     "GraphLayer",
+    "HGTConv",
     "HeteroGraphConv",
     "Linear",
     "MaxPooling",

@@ -8,7 +8,7 @@ import numpy as np
 from mxdgl._mxnet.arrays import Tensor, shape_of
 from mxdgl.nn._base import GraphLayer
 from mxdgl.nn._features import cast, node_ones, nonzero, widen
-from mxdgl.ops._for_layers import aggregate, sum_weights
+from mxdgl.ops._for_layers import aggregate, reduce_edges
 
 Step: TypeAlias = Callable[[Tensor], Tensor]
 
@@ -59,8 +59,8 @@ class NormalizedAdjacency:
             self._src_scale = self._dst_scale = F.BlockGrad(scale(aggregate(graph, ones, None)))
         else:
             weights = cast(F, edge_weight, wide)
-            self._src_scale = scale(sum_weights(graph, weights, "src"))
-            self._dst_scale = scale(sum_weights(graph, weights, "dst"))
+            self._src_scale = scale(reduce_edges(graph, weights, "src"))
+            self._dst_scale = scale(reduce_edges(graph, weights, "dst"))
 
     def __call__(self, feat: Tensor, power: int = 1) -> Tensor:
         feat = aggregate(self._graph, widen(feat) * self._src_scale, self._edge_weight)

@@ -5,7 +5,7 @@ from mxdgl._mxnet.arrays import Tensor
 from mxdgl.graph import check_edge_data
 from mxdgl.nn._base import GraphLayer
 from mxdgl.nn._features import nonzero
-from mxdgl.ops._for_layers import sum_weights
+from mxdgl.ops._for_layers import reduce_edges
 
 
 class EdgeWeightNorm(GraphLayer):
@@ -30,7 +30,7 @@ class EdgeWeightNorm(GraphLayer):
 
     def hybrid_forward(self, F: Any, graph: Tensor, edge_weight: Tensor) -> Tensor:
         def degrees(end: str) -> Tensor:
-            return nonzero(sum_weights(graph, edge_weight, end) + self._eps)
+            return nonzero(reduce_edges(graph, edge_weight, end) + self._eps)
 
         if self.norm == "none":
             return ops.sddmm(graph, edge_weight, op="copy_lhs", lhs_target="e")

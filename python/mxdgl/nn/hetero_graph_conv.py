@@ -4,7 +4,7 @@ from typing import Any
 
 import mxnet as mx
 from mxdgl._mxnet.arrays import Tensor
-from mxdgl.graph import Relation, check_relation, lookup
+from mxdgl.graph import DESTINATION, SOURCE, Relation, Schema, lookup
 from mxdgl.nn._base import GraphLayer
 from mxdgl.nn._features import destination_features
 
@@ -44,54 +44,59 @@ class HeteroGraphConv(GraphLayer):
         """Returns features for each destination type.
 
         `inputs` has features for each node type, or is a pair of such dicts for the sources and the
-        destinations. A relation whose source type has no features is left out. `mod_args` has more
-        arrays for some layers, and is keyed like `mods`.
+        destinations. A relation whose source type has no features is left out, and a destination
+        type needs them only if its layer reads them. `mod_args` has more arrays for some layers,
+        and is keyed like `mods`.
 
         An exported layer takes the graphs, the features and then those arrays, each in the sorted
         order of their keys.
         """
-        is_pair = isinstance(inputs, list | tuple)
+        schema, is_pair = Schema(graphs, "HeteroGraphConv"), isinstance(inputs, list | tuple)
         sides: Any = inputs if is_pair else [inputs]
-        relations = sorted(check_relation(key, "HeteroGraphConv") for key in graphs)
-        relations = [relation for relation in relations if relation[0] in sides[0]]
-        if not relations:
-            return {}
-        for relation in relations:
-            if lookup(self.mods, relation) is None:
+        if not all(isinstance(side, Mapping) for side in sides):
+            raise TypeError(
+                "HeteroGraphConv: inputs must be a dict by node type, or a pair of them"
+            )
+        used = {key: graph for key, graph in schema.graphs.items() if key[SOURCE] in sides[0]}
+        extras = {key: list(lookup(mod_args or {}, key) or ()) for key in used}
+        for relation, graph in used.items():
+            if (layer := lookup(self.mods, relation)) is None:
                 raise ValueError(f"HeteroGraphConv: mods has no layer for {relation}")
-            if relation[2] not in sides[-1]:
-                raise ValueError(f"HeteroGraphConv: inputs has no features for {relation[2]!r}")
-        src_types, dst_types = ({relation[end] for relation in relations} for end in (0, 2))
-        types = (
-            [sorted(src_types), sorted(dst_types)] if is_pair else [sorted(src_types | dst_types)]
-        )
-        extras = [list(lookup(mod_args or {}, relation) or ()) for relation in relations]
-
-        for relation, arrays in zip(relations, extras, strict=True):
-            if isinstance(layer := lookup(self.mods, relation), GraphLayer):
-                layer._check_edge_data(graphs[relation], arrays)
-
-        results = self._call_with(
-            (tuple(relations), tuple(map(tuple, types))),
-            [graphs[relation] for relation in relations],
-            [[side[name] for name in names] for side, names in zip(sides, types, strict=True)],
-            extras,
-        )
-        return dict(zip(sorted(dst_types), results, strict=True))
+            if isinstance(layer, GraphLayer):
+                layer._check_edge_data(graph, extras[relation])
+        src_types, dst_types = ({key[end] for key in used} for end in (SOURCE, DESTINATION))
+        wanted = [src_types, dst_types] if is_pair else [src_types | dst_types]
+        features = [
+            {name: side[name] for name in names if name in side}
+            for side, names in zip(sides, wanted, strict=True)
+        ]
+        return super().__call__(used, features, extras) if used else {}
 
     def hybrid_forward(
-        self, F: Any, graphs: list[Tensor], features: list[list[Tensor]], extras: list[list[Tensor]]
-    ) -> list[Tensor]:
-        relations, types = self._options
-        sides = [dict(zip(*side, strict=True)) for side in zip(types, features, strict=True)]
+        self,
+        F: Any,
+        graphs: Mapping[Relation, Tensor],
+        features: list[NodeData],
+        extras: Mapping[Relation, list[Tensor]],
+    ) -> dict[str, Tensor]:
         results = defaultdict(list)
-        for relation, graph, arguments in zip(relations, graphs, extras, strict=True):
-            sources, own = sides[0][relation[0]], sides[-1][relation[2]]
-            own = own if len(sides) == 2 else destination_features(graph, own)
-            results[relation[2]].append(
-                lookup(self.mods, relation)(graph, (sources, own), *arguments)
-            )
-        return [self._combine(F, results[name]) for name in sorted(results)]
+        for relation, graph in graphs.items():
+            layer, name = lookup(self.mods, relation), relation[DESTINATION]
+            # A layer that never reads its destinations runs without them, and any other fails.
+            own = features[-1].get(name, ())
+            if name in features[-1] and len(features) == 1:
+                own = destination_features(graph, own)
+            try:
+                result = layer(graph, (features[0][relation[SOURCE]], own), *extras[relation])
+            except Exception as error:
+                if name in features[-1]:
+                    raise
+                raise ValueError(
+                    f"HeteroGraphConv: inputs has no features for {name!r}, "
+                    f"without which the layer for {relation} failed"
+                ) from error
+            results[name].append(result)
+        return {name: self._combine(F, results[name]) for name in sorted(results)}
 
     def _combine(self, F: Any, results: list[Tensor]) -> Tensor:
         if self._aggregate == "stack":

@@ -42,10 +42,15 @@ def mean_weights(graph: Tensor, ones: Tensor, edge_weight: Tensor | None, end: s
 
 
 def in_degrees(graph: Tensor) -> Tensor:
-    return _DEGREES({"graph": graph}, {"direction": "in"})
+    return degrees(graph, "dst")
 
 
-def sum_weights(graph: Tensor, edge_weight: Tensor, end: str) -> Tensor:
-    """The sum of `edge_weight` over the edges at each 'src' or 'dst'."""
-    attributes = {"op": "copy_rhs", "transpose": end == "src" or None}
-    return _SPMM({"graph": graph, "rhs": edge_weight}, attributes)
+def degrees(graph: Tensor, end: str) -> Tensor:
+    """The number of edges at each 'src' or 'dst'."""
+    return _DEGREES({"graph": graph}, {"direction": "out" if end == "src" else "in"})
+
+
+def reduce_edges(graph: Tensor, edge_data: Tensor, end: str, reduce: str | None = None) -> Tensor:
+    """The sum of `edge_data`, or another reduction, over the edges at each 'src' or 'dst'."""
+    attributes = {"op": "copy_rhs", "reduce": reduce, "transpose": end == "src" or None}
+    return _SPMM({"graph": graph, "rhs": edge_data}, attributes)

@@ -8,15 +8,16 @@ from mxdgl._mxnet.dlpack import count_entries
 from mxdgl._mxnet.invoke import Operator
 from mxdgl.graph import check_edge_data
 from mxdgl.ops._spmm import OPERANDS, pick_operands
+from mxdgl.ops._typed import Data, operand, schema_of
 
 _DEGREES = Operator("_contrib_mxdgl_degrees")
 _SDDMM = Operator("_contrib_sddmm")
 
 
 def sddmm(
-    graph: Tensor,
-    lhs: Tensor | None = None,
-    rhs: Tensor | None = None,
+    graph: Data,
+    lhs: Data | None = None,
+    rhs: Data | None = None,
     op: str = "dot",
     lhs_target: str = "u",
     rhs_target: str = "v",
@@ -25,7 +26,7 @@ def sddmm(
     name: str | None = None,
     attr: Mapping[str, str] | None = None,
     out: Any = None,
-) -> Tensor:
+) -> Data:
     """`op(lhs, rhs)` for each edge, in edge id order.
 
     `op` is add, sub, mul, div, dot, copy_lhs or copy_rhs. `dot` sums over the last axis and keeps
@@ -34,27 +35,41 @@ def sddmm(
 
     In a symbol with no 'e' operand, the result's length is known only at run time, which rules out
     static memory and shape inference. `num_edges` fixes the length instead.
+
+    On a typed graph, operands are dicts by node type or by relation, and the result is one by
+    relation.
     """
     inputs = pick_operands("sddmm", OPERANDS | {"dot": ("lhs", "rhs")}, op, graph, lhs, rhs)
+    attributes: dict[str, Any] = {"op": op, "lhs_target": lhs_target, "rhs_target": rhs_target}
     targets = {"lhs": lhs_target, "rhs": rhs_target}
+    if isinstance(graph, Mapping):
+        schema = schema_of(graph, "sddmm", num_edges=num_edges, name=name, attr=attr, out=out)
+        used = [key for key in targets if key in inputs]
+        return {
+            key: sddmm(
+                edges,
+                **{x: operand(schema, inputs[x], key, targets[x], x) for x in used},
+                **attributes,
+            )
+            for key, edges in schema.graphs.items()
+        }
     edge_data = {name: array for name, array in inputs.items() if targets.get(name) == "e"}
     check_edge_data(graph, "sddmm", **edge_data)
     if num_edges is None and not edge_data:
         inputs["shape_proxy"] = edge_count_proxy(graph)
-    attributes = {"op": op, "lhs_target": lhs_target, "rhs_target": rhs_target}
     return _SDDMM(inputs, attributes | {"num_edges": num_edges}, name, attr, out)
 
 
 def gsddmm(
-    g: Tensor,
+    g: Data,
     op: str,
-    lhs_data: Tensor | None,
-    rhs_data: Tensor | None,
+    lhs_data: Data | None,
+    rhs_data: Data | None,
     lhs_target: str = "u",
     rhs_target: str = "v",
     *,
     num_edges: int | None = None,
-) -> Tensor:
+) -> Data:
     """`sddmm` with DGL's argument order."""
     return sddmm(g, lhs_data, rhs_data, op, lhs_target, rhs_target, num_edges=num_edges)
 

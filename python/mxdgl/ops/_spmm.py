@@ -3,7 +3,8 @@ from typing import Any
 
 from mxdgl._mxnet.arrays import Tensor
 from mxdgl._mxnet.invoke import Operator
-from mxdgl.graph import check_edge_data
+from mxdgl.graph import Relation, check_edge_data
+from mxdgl.ops._typed import Data, operand, reduce_across, schema_of
 
 _SPMM = Operator("_contrib_spmm")
 OPERANDS: dict[str, tuple[str, ...]] = {
@@ -18,16 +19,16 @@ _SPMM_OPERANDS = OPERANDS | {"add_relu": ("lhs", "rhs")}
 
 
 def spmm(
-    graph: Tensor,
-    lhs: Tensor | None = None,
-    rhs: Tensor | None = None,
+    graph: Data,
+    lhs: Data | None = None,
+    rhs: Data | None = None,
     op: str | None = None,
     reduce: str = "sum",
     *,
     name: str | None = None,
     attr: Mapping[str, str] | None = None,
     out: Any = None,
-) -> Tensor:
+) -> Data:
     """Each destination reduces `op(lhs[source], rhs[edge id])` over its edges.
 
     `op` is add, sub, mul, div, copy_lhs or copy_rhs, and `reduce` is sum, mean, max or min. With no
@@ -36,7 +37,20 @@ def spmm(
     `relu(lhs + rhs)` for rows of one shape, with sum or mean.
 
     Axes after the first broadcast as in NumPy. A destination without edges gets 0.
+
+    On a typed graph, `lhs` is a dict by node type and `rhs` one by relation. Each destination type
+    gets a result, reduced over the edges of all its relations as if they were one graph.
     """
+    if isinstance(graph, Mapping):
+        schema = schema_of(graph, "spmm", name=name, attr=attr, out=out)
+        given = {"lhs": (lhs, "u"), "rhs": (rhs, "e")}
+        used = _SPMM_OPERANDS.get(op or "", [key for key in given if given[key][0] is not None])
+
+        def reduced(key: Relation) -> Tensor:
+            operands = {x: operand(schema, given[x][0], key, given[x][1], x) for x in used}
+            return spmm(graph[key], op=op, reduce=reduce, **operands)
+
+        return reduce_across(graph, reduce, reduced)
     inputs, op = choose_operands(graph, lhs, rhs, op)
     return _SPMM(inputs, {"op": op, "reduce": reduce}, name, attr, out)
 

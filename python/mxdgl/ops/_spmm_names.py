@@ -1,6 +1,7 @@
 """DGL's names for each `gspmm`, written out so that editors and type checkers can see them."""
 
-from mxdgl.ops._gspmm import Data, gspmm
+from mxdgl.ops._gspmm import gspmm
+from mxdgl.ops._typed import Data
 
 
 def u_add_e_sum(g: Data, x: Data, y: Data) -> Data:

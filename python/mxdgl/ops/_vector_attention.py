@@ -6,6 +6,7 @@ from mxdgl._mxnet.dropout_seed import dropout_seed_input
 from mxdgl._mxnet.invoke import Operator
 from mxdgl.graph import check_edge_data
 from mxdgl.ops._sddmm import edge_count_proxy
+from mxdgl.ops._typed import Data, attend_across, schema_of
 from mxnet.symbol import Symbol
 
 _ADDITIVE_ATTENTION = Operator("_contrib_additive_attention")
@@ -13,15 +14,15 @@ _DOT_ATTENTION = Operator("_contrib_dot_attention")
 
 
 def dot_attention(
-    g: Tensor,
-    query: Tensor,
-    key: Tensor,
-    value: Tensor,
+    g: Data,
+    query: Data,
+    key: Data,
+    value: Data,
     scale: float | None = None,
     dropout: float = 0.0,
     *,
-    edge_feat: Tensor | None = None,
-    edge_weight: Tensor | None = None,
+    edge_feat: Data | None = None,
+    edge_weight: Data | None = None,
     num_heads: int | None = None,
     get_attention: bool = False,
     name: str | None = None,
@@ -32,6 +33,10 @@ def dot_attention(
 
     For each head, a destination sums `value[source] + p` over its edges, weighted by the softmax of
     `scale * dot(query[destination], key[source] + p)`. The result is (destinations, heads, width).
+
+    On a typed graph, one softmax takes in a node's edges of all relations, and the result is a dict
+    by destination type. Node data is a dict by type, in which a whole relation may have an entry of
+    its own. `edge_feat` is a dict by relation, and `edge_weight` may be one.
 
     Args:
         query: (destinations, heads, width)
@@ -51,15 +56,15 @@ def dot_attention(
 
 
 def additive_attention(
-    g: Tensor,
-    query: Tensor,
-    key: Tensor,
-    attn: Tensor,
+    g: Data,
+    query: Data,
+    key: Data,
+    attn: Data,
     negative_slope: float = 0.2,
     dropout: float = 0.0,
     *,
-    edge_feat: Tensor | None = None,
-    edge_weight: Tensor | None = None,
+    edge_feat: Data | None = None,
+    edge_weight: Data | None = None,
     num_heads: int | None = None,
     get_attention: bool = False,
     name: str | None = None,
@@ -102,6 +107,9 @@ def _attend(
 ) -> Any:
     graph, has_edges = inputs["graph"], "edge_feat" in inputs
     attributes["edge_feat"] = has_edges or None
+    if isinstance(graph, Mapping):
+        options = {"get_attention": get_attention, "name": name, "attr": attr, "out": out}
+        return attend_across(schema_of(graph, operator.name, **options), inputs, attributes)
     seed = dropout_seed_input(graph, attributes["dropout"])
 
     def attend() -> Tensor:

@@ -1,4 +1,4 @@
-"""The features and labels that a loader reads: NDArrays, NumPy arrays or DistTensors."""
+"""The features and labels that a loader reads: NDArrays, NumPy or SciPy arrays, or DistTensors."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -6,13 +6,16 @@ from typing import Any
 
 import mxnet as mx
 import numpy as np
+import scipy.sparse
 from mxdgl._mxnet.arrays import NumpyArray, filled, from_numpy, mxnet_type
 from mxdgl._mxnet.indexing import select_rows, take_would_densify
+from mxdgl._mxnet.numpy_mode import map_arrays
 from mxdgl._storage import ShardedTable
-from mxdgl.graph import Graph, as_ids
+from mxdgl.graph import Graph, as_ids, from_scipy
 from mxdgl.nn import NodeEmbedding
 from mxdgl.ops import gather_rows
 from mxdgl.runtime import has_cuda
+from mxdgl.sampling.block import Block
 
 
 def for_loader(table: Any) -> Any:
@@ -22,6 +25,8 @@ def for_loader(table: Any) -> Any:
     """
     if isinstance(table, Mapping):
         return {key: for_loader(value) for key, value in table.items()}
+    if scipy.sparse.issparse(table):
+        return from_scipy(table, edge_ids=False, ctx=mx.cpu())
     if isinstance(table, mx.nd.sparse.CSRNDArray):
         # All loaders of a graph share one handle, by which a sampler finds what it has cached.
         return vars(table).setdefault("_for_loaders", Graph(table))
@@ -66,6 +71,33 @@ def gather(table: Any, ids: Any, argument: str, ctx: mx.Context) -> Callable[[],
     else:
         result = _take(np.asarray(table), rows, ctx)
     return lambda: result
+
+
+def gather_for_blocks(table: Any, blocks: Any, ctx: mx.Context) -> Callable[[], list[Any]]:
+    """`gather` for the edges of each layer's block, or of its dict of them. The rows are dense."""
+
+    def parent_ids(block: Any) -> Any:
+        if isinstance(block, Mapping):
+            return {key: parent_ids(x) for key, x in block.items() if key in table}
+        if not isinstance(block, Block):
+            raise TypeError(
+                "DataLoader: edge_features needs batches that end with a list of blocks"
+            )
+        return block.parent_eids
+
+    layers = blocks if isinstance(blocks, list | tuple) else [None]
+    readers = [gather(table, parent_ids(layer), "edge_features", ctx) for layer in layers]
+    return lambda: [map_arrays(_dense, read()) for read in readers]
+
+
+def _dense(rows: mx.nd.NDArray) -> mx.nd.NDArray:
+    if rows.stype == "default":
+        return rows
+    return (
+        rows.tostype("default")
+        if len(rows)
+        else from_numpy(np.empty(rows.shape, rows.dtype), rows.ctx)
+    )
 
 
 def _take(table: NumpyArray, rows: NumpyArray, ctx: mx.Context) -> mx.nd.NDArray:

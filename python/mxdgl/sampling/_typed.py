@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any, Generic, TypeAlias, TypeVar
+from typing import Any, Generic, TypeVar
 
 import mxnet as mx
 import numpy as np
@@ -10,47 +10,42 @@ from mxdgl._mxnet.arrays import from_numpy, shape_of
 from mxdgl._mxnet.dlpack import count_entries
 from mxdgl._mxnet.invoke import Operator
 from mxdgl.graph import (
+    DESTINATION,
+    SOURCE,
+    Graphs,
+    HeteroGraph,
     Relation,
+    Schema,
     as_ids,
     check_edge_data,
-    check_relation,
     count_ids,
     derive,
-    lookup,
     warn_if_mask,
+    with_relations,
 )
 from mxnet.ndarray.sparse import CSRNDArray
 
 _REVERSE = Operator("_contrib_mxdgl_reverse")
-Graphs: TypeAlias = CSRNDArray | Mapping[Relation, CSRNDArray]
 T = TypeVar("T")
 
 _ONLY = ("node", "edge", "node")
 
 
-class TypedGraph:
+class TypedGraph(Schema):
     """Converts a caller's arguments to dicts by type or by relation, and results back."""
 
     def __init__(self, g: Graphs, caller: str) -> None:
-        self.caller = caller
-        self.is_plain = not isinstance(g, Mapping)
-        graphs = {_ONLY: g} if self.is_plain else g
-        # Sorted, so that draws do not depend on the order of the dict.
-        relations = sorted(check_relation(key, caller) for key in graphs)
-        self.graphs: dict[Relation, CSRNDArray] = {key: graphs[key] for key in relations}
+        self.is_plain, self._given = not isinstance(g, Mapping), g
+        super().__init__({_ONLY: g} if self.is_plain else g, caller)
         for graph in self.graphs.values() or [None]:
             if not isinstance(graph, CSRNDArray):
                 raise TypeError(
                     f"{caller}: a graph must be a CSRNDArray, got {type(graph).__name__}"
                 )
-        self.ctx = self.graphs[relations[0]].ctx
+        self.ctx = next(iter(self.graphs.values())).ctx
 
     def by_type(self, value: Any, argument: str) -> dict[str, Any]:
-        if self.is_plain:
-            return {_ONLY[0]: value}
-        types = {relation[end] for relation in self.graphs for end in (0, 2)}
-        self._check_keys(value, types, argument, "node type")
-        return {key: value[key] for key in sorted(value)}
+        return {_ONLY[0]: value} if self.is_plain else super().by_type(value, argument)
 
     def nodes(self, value: Any, argument: str) -> dict[str, Any]:
         """`by_type` for lists of nodes."""
@@ -63,17 +58,27 @@ class TypedGraph:
         warn_if_mask(ids, f"{self.caller}: {argument}", _Counts(self.graphs), any_type=any_type)
 
     def by_relation(self, value: Any, argument: str) -> dict[Relation, Any]:
-        if value is None:
-            return {}
-        if self.is_plain:
-            return {_ONLY: value}
-        known = {*self.graphs, *(key[1] for key in self.graphs)}
-        self._check_keys(value, known, argument, "relation")
-        entries = {relation: lookup(value, relation) for relation in self.graphs}
-        return {relation: entry for relation, entry in entries.items() if entry is not None}
+        is_whole = self.is_plain and value is not None
+        return {_ONLY: value} if is_whole else super().by_relation(value, argument)
 
     def untyped(self, values: Mapping[Any, T]) -> Any:
         return next(iter(values.values())) if self.is_plain else dict(values)
+
+    def like_given(self, graphs: Mapping[Relation, CSRNDArray]) -> Any:
+        """Graphs of the same nodes, as one graph, a dict or a HeteroGraph, as these were given."""
+        if isinstance(self._given, HeteroGraph):
+            return with_relations(self._given, graphs)
+        return self.untyped(graphs)
+
+    def num_nodes(self) -> dict[str, int]:
+        """The number of nodes of each type. A single graph has as many as destinations."""
+        if isinstance(self._given, HeteroGraph):
+            return {name: self._given.num_nodes(name) for name in self.ntypes}
+        shapes = [(key, shape_of(graph)) for key, graph in self.graphs.items()]
+        counts = {key[SOURCE]: shape[1] for key, shape in shapes}
+        return dict(
+            sorted((counts | {key[DESTINATION]: shape[0] for key, shape in shapes}).items())
+        )
 
     def reversed(self) -> dict[Relation, CSRNDArray]:
         """For each relation, a graph whose rows are its sources' edges, sorted, with their ids."""
@@ -127,13 +132,6 @@ class TypedGraph:
         for relation, weights in arrays.items():
             check_edge_data(self.graphs[relation], self.caller, prob=weights)
         return arrays
-
-    def _check_keys(self, value: Any, known: set[Any], argument: str, kind: str) -> None:
-        if not isinstance(value, Mapping):
-            raise TypeError(f"{self.caller}: with several relations, {argument} must be a dict")
-        for key in value:
-            if key not in known:
-                raise ValueError(f"{self.caller}: {argument} has the unknown {kind} {key!r}")
 
 
 def _reverse(graph: CSRNDArray) -> CSRNDArray:

@@ -8,8 +8,8 @@ from mxdgl._mxnet.arrays import NumpyArray, from_numpy, read_indptr, shape_of
 from mxdgl._mxnet.indexing import dense_layers_refuse
 from mxdgl._mxnet.invoke import Operator
 from mxdgl._mxnet.numpy_mode import follows_numpy_mode, in_current_mode
-from mxdgl.graph import Graph, Relation, get_metadata, set_metadata, with_storage
-from mxdgl.sampling._typed import Graphs, TypedGraph
+from mxdgl.graph import Graph, Graphs, Relation, get_metadata, set_metadata, with_storage
+from mxdgl.sampling._typed import TypedGraph
 from mxnet.base import NDArrayHandle
 from mxnet.ndarray.sparse import CSRNDArray
 
@@ -43,7 +43,8 @@ class Block(Graph):
     """A graph of shape (destinations, sources) that was cut from a parent.
 
     Its destinations come first among its sources, in the order given. Its edges are numbered in
-    storage order, and have the parent's weights if that has any.
+    storage order, and have the parent's weights if that has any. The positive pairs of a batch of
+    edges are a block too, but keep the batch's order and have no weights.
     """
 
     src_nodes = _ParentIds()
@@ -96,7 +97,7 @@ def to_block(g: Graphs, dst_nodes: Any = None) -> Any:
     `g` is usually from `sample_neighbors`. With several relations, the result is a dict of blocks.
     """
     typed = TypedGraph(g, "to_block")
-    given = _nodes_with_edges(typed) if dst_nodes is None else typed.nodes(dst_nodes, "dst_nodes")
+    given = nodes_with_edges(typed) if dst_nodes is None else typed.nodes(dst_nodes, "dst_nodes")
     nodes = typed.destinations(given, "dst_nodes")
     no_key = mx.nd.zeros(1, typed.ctx, "int64")
     sampled = {
@@ -162,7 +163,7 @@ def make_block(
     return block
 
 
-def _nodes_with_edges(g: TypedGraph) -> dict[str, Any]:
+def nodes_with_edges(g: TypedGraph) -> dict[str, Any]:
     found = defaultdict(list)
     for relation, graph in g.graphs.items():
         found[relation[2]].append(np.flatnonzero(Graph(graph).in_degrees().asnumpy()))

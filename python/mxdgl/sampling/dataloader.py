@@ -8,12 +8,12 @@ import numpy as np
 from mxdgl._mxnet.arrays import NumpyArray
 from mxdgl._mxnet.numpy_mode import in_current_mode
 from mxdgl._mxnet.throttle import Throttle
-from mxdgl.graph import as_ids
+from mxdgl.graph import Graph, Graphs, as_ids, count_ids
 from mxdgl.sampling import _random
 from mxdgl.sampling._epochs import Epochs
 from mxdgl.sampling._prefetch import prefetch
-from mxdgl.sampling._tables import for_gather, for_loader, gather
-from mxdgl.sampling._typed import Graphs, TypedGraph
+from mxdgl.sampling._tables import for_gather, for_loader, gather, gather_for_blocks
+from mxdgl.sampling._typed import TypedGraph
 
 
 class Sampler(Protocol):
@@ -27,15 +27,17 @@ class DataLoader(Epochs):
     `mx.random.seed` fixes every epoch's batches, for any number of threads or workers.
 
     Args:
-        graph: A graph, or a dict of them.
+        graph: A graph, or a typed one.
         indices: The nodes or edge ids to go through. With several relations, a dict of them.
         sampler: Such as a `NeighborSampler`.
         batch_size: How many indices make a batch.
         shuffle: Whether each epoch has a new order.
         drop_last: Whether to leave out a last batch that is short.
         num_workers: How many processes sample. With 0, a thread does.
-        features: An NDArray, a NumPy array, a memory map or a DistTensor with a row for each node,
-            or a dict of them by type. The rows of the input nodes are appended to each batch.
+        features: An NDArray, a NumPy array, a SciPy matrix, a memory map or a DistTensor with a row
+            for each node, or a dict of them by type. The input nodes' rows are appended to a batch.
+        edge_features: Like `features`, by edge id, or a dict by relation. A list with the rows of
+            each block's edges is appended next.
         labels: Like `features`, by node or edge id. The rows of the batch's indices come last.
         use_ddp: Whether the ranks of a job split the indices between them. All pass the same
             indices, start each epoch together, and get the same number of batches.
@@ -52,6 +54,7 @@ class DataLoader(Epochs):
         num_workers: int = 0,
         *,
         features: Any = None,
+        edge_features: Any = None,
         labels: Any = None,
         use_ddp: bool = False,
     ) -> None:
@@ -68,8 +71,9 @@ class DataLoader(Epochs):
                 "DataLoader: num_workers must be 0 for a graph on a GPU, "
                 f"which a forked process cannot use, got {num_workers}"
             )
-        self._graph = for_loader(typed.untyped(typed.graphs))
+        self._graph = typed.like_given(for_loader(typed.graphs))
         self._features, self._labels = for_gather(features), for_gather(labels)
+        self._edge_features = _edge_tables(typed, edge_features)
         self._ctx, self._is_plain = typed.ctx, typed.is_plain
 
         if not typed.is_plain and features is not None:
@@ -92,7 +96,8 @@ class DataLoader(Epochs):
         self._plan(batch_size, shuffle, drop_last, use_ddp, items)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _throttle=Throttle())  # Pickles of release 0.1.0 lack it.
+        # Pickles of release 0.1.0 lack these.
+        vars(self).update({"_edge_features": None} | state, _throttle=Throttle())
 
     def __iter__(self) -> Iterator[tuple[Any, ...]]:
         ranks, (epoch_key, places) = self._ranks, self._start_epoch()
@@ -108,6 +113,8 @@ class DataLoader(Epochs):
             readers = []
             if self._features is not None:
                 readers.append(gather(self._features, sampled[0], "features", self._ctx))
+            if self._edge_features is not None:
+                readers.append(gather_for_blocks(self._edge_features, sampled[-1], self._ctx))
             if self._labels is not None:
                 readers.append(gather(self._labels, indices(batch), "labels", self._ctx))
             return sampled, readers
@@ -129,3 +136,20 @@ class DataLoader(Epochs):
             return ids
         kinds = self._kind_ends.searchsorted(places, side="right")
         return {self._kinds[kind]: ids[kinds == kind] for kind in np.unique(kinds)}
+
+
+def _edge_tables(graph: TypedGraph, edge_features: Any) -> Any:
+    tables = for_gather(graph.by_relation(edge_features, "edge_features"))
+    for relation, table in tables.items():
+        edges = graph.graphs[relation]
+        rows, count = len(table), count_ids(edges, "DataLoader")
+        # Spare rows are those of the graph before a split, unless the ids leave gaps.
+        if rows < count or rows > count == Graph(edges).num_edges:
+            raise ValueError(
+                f"DataLoader: edge_features must have a row for each of the {count} edge ids, "
+                f"got {rows}" + ("" if graph.is_plain else f" for {relation}")
+            )
+    if graph.is_plain or edge_features is None:
+        return next(iter(tables.values()), None)
+    # The blocks of an outward sampler are keyed by the reversed relations.
+    return {key[::-1]: table for key, table in tables.items()} | tables

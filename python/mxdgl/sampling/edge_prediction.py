@@ -8,8 +8,9 @@ import mxnet as mx
 import numpy as np
 from mxdgl._mxnet.arrays import NumpyArray, from_numpy, shape_of, view_of
 from mxdgl._mxnet.numpy_mode import in_current_mode
-from mxdgl.graph import Relation, as_ids, derive, from_edges, list_edges, lookup
-from mxdgl.sampling._typed import Graphs, PerGraph, TypedGraph
+from mxdgl.graph import Graphs, Relation, as_ids, derive, from_edges, list_edges, lookup
+from mxdgl.sampling._typed import PerGraph, TypedGraph
+from mxdgl.sampling.block import Block
 from mxdgl.sampling.neighbor import NeighborSampler
 from mxnet.ndarray.sparse import CSRNDArray
 
@@ -70,6 +71,11 @@ class EdgePredictionSampler:
             )
 
         seeds, pair_graphs = _number_together(kinds, typed.ctx)
+        for key, ids in batch.items():
+            pairs = pair_graphs[0][key] = Block(pair_graphs[0][key])
+            pairs.src_nodes, pairs.dst_nodes, pairs.parent_eids = (
+                from_numpy(x, typed.ctx) for x in (seeds[key[0]], seeds[key[2]], ids)
+            )
         input_nodes, _, blocks = self._sampler.sample_blocks(
             g,
             typed.untyped(seeds),
@@ -159,7 +165,8 @@ def as_edge_prediction_sampler(
 
     A batch is the input nodes, the positive pairs, the negative pairs if there is a
     `negative_sampler`, and the blocks. The pairs are graphs over the last block's destinations, in
-    which edge i is the i-th pair, so `u_dot_v(pairs, h, h)` scores them.
+    which edge i is the i-th pair, so `u_dot_v(pairs, h, h)` scores them. The positive pairs are a
+    `Block`, whose `parent_eids` are the batch's edge ids.
 
     Args:
         sampler: Samples the blocks.
@@ -201,7 +208,7 @@ def _number_together(
         for relation, (src, dst) in pairs.items():
             ends[relation[0]].append(src)
             ends[relation[2]].append(dst)
-    nodes = {name: np.unique(np.concatenate(ids)) for name, ids in ends.items()}
+    nodes = {name: np.unique(np.concatenate(ids, dtype=np.int64)) for name, ids in ends.items()}
 
     def as_graph(relation: Relation, src: NumpyArray, dst: NumpyArray) -> Any:
         sources, destinations = nodes[relation[0]], nodes[relation[2]]

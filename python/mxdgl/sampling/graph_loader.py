@@ -2,7 +2,7 @@
 
 import itertools
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -10,9 +10,8 @@ import mxnet as mx
 import numpy as np
 from mxdgl._mxnet.arrays import NumpyArray, filled, from_numpy, mxnet_type, to_numpy
 from mxdgl._mxnet.numpy_mode import follows_numpy_mode
-from mxdgl.graph import Graph, PackedGraphs
+from mxdgl.graph import Graphs, PackedGraphs, PackedTypedGraphs, Schema
 from mxdgl.sampling._epochs import Epochs
-from mxnet.ndarray.sparse import CSRNDArray
 
 _CALLER = "GraphDataLoader"
 
@@ -22,7 +21,8 @@ class GraphDataLoader(Epochs, mx.gluon.data.DataLoader):
 
     A batch is `mxdgl.batch` of its graphs, followed by those that were asked for of the node
     features, the edge features, the numbers of nodes and the labels. So a model takes all but the
-    last. `mx.random.seed` fixes the order.
+    last. `mx.random.seed` fixes the order. For typed graphs, features and numbers of nodes are
+    dicts by node type or by relation.
 
     Args:
         graphs: The data set, of which the loader packs a copy. Each graph is one part of its batch,
@@ -41,7 +41,7 @@ class GraphDataLoader(Epochs, mx.gluon.data.DataLoader):
 
     def __init__(
         self,
-        graphs: Iterable[CSRNDArray],
+        graphs: Iterable[Graphs],
         batch_size: int = 1,
         shuffle: bool = False,
         drop_last: bool = False,
@@ -54,19 +54,24 @@ class GraphDataLoader(Epochs, mx.gluon.data.DataLoader):
     ) -> None:
         # Gluon's Estimator accepts only its own class of loader, of which nothing else is used.
         self._worker_pool = None
-        self._graphs = PackedGraphs(graphs, _CALLER)
-        sizes = self._graphs.sizes
-        self._indices = np.arange(len(sizes))
-        given = {"node_features": (node_features, 1), "edge_features": (edge_features, 2)}
-        self._features = [
-            _split(arrays, sizes[:, column], name)
-            for name, (arrays, column) in given.items()
-            if arrays is not None
-        ]
-        self._columns = [sizes[:, 0]] if batch_num_nodes else []
+        graphs = graphs if isinstance(graphs, Sequence) else list(graphs)
+        is_typed = len(graphs) > 0 and isinstance(graphs[0], Mapping)
+        self._graphs: Any = (PackedTypedGraphs if is_typed else PackedGraphs)(graphs, _CALLER)
+        self._indices, self._features = np.arange(len(graphs)), []
+        if node_features is not None:
+            if is_typed:
+                node_features = Schema(graphs[0], _CALLER).by_type(node_features, "node_features")
+            self._features.append(_split(node_features, self._graphs.num_src, "node_features"))
+        if edge_features is not None:
+            if is_typed:
+                edge_features = Schema(graphs[0], _CALLER).by_relation(
+                    edge_features, "edge_features"
+                )
+            self._features.append(_split(edge_features, self._graphs.num_edge_ids, "edge_features"))
+        self._columns = [self._graphs.num_dst] if batch_num_nodes else []
         if labels is not None:
-            self._columns.append(_labels(labels, len(sizes)))
-        items = f"graphs whose sizes hash to {zlib.crc32(sizes.tobytes())}"
+            self._columns.append(_labels(labels, len(graphs)))
+        items = f"graphs whose sizes hash to {zlib.crc32(self._graphs.sizes.tobytes())}"
         self._plan(batch_size, shuffle, drop_last, use_ddp, items)
 
     def __iter__(self) -> Iterator[tuple[Any, ...]]:
@@ -77,12 +82,19 @@ class GraphDataLoader(Epochs, mx.gluon.data.DataLoader):
         return (self._load(*current) for current, _ in pairs if current)
 
     @follows_numpy_mode
-    def _load(self, members: NumpyArray, finish: Callable[[], Graph]) -> tuple[Any, ...]:
+    def _load(self, members: NumpyArray, finish: Callable[[], Any]) -> tuple[Any, ...]:
         graph, ctx, listed = finish(), self._graphs.ctx, members.tolist()
-        features = [_join([arrays[i] for i in listed], ctx) for arrays in self._features]
-        columns = [from_numpy(column[members], ctx) for column in self._columns]
+        features = [_each(lambda x: _join([x[i] for i in listed], ctx), x) for x in self._features]
+        columns = [_each(lambda x: from_numpy(x[members], ctx), x) for x in self._columns]
         self._throttle.wait()
         return self._throttle.watch((graph, *features, *columns))
+
+
+def _each(function: Callable[[Any], Any], data: Any) -> Any:
+    """`function` of the data of single graphs, or of each entry of a typed one's dict."""
+    return (
+        {key: function(x) for key, x in data.items()} if isinstance(data, dict) else function(data)
+    )
 
 
 def _join(arrays: list[NumpyArray], ctx: mx.Context) -> mx.nd.NDArray:
@@ -90,8 +102,10 @@ def _join(arrays: list[NumpyArray], ctx: mx.Context) -> mx.nd.NDArray:
     return filled(shape, partial(np.concatenate, arrays, 0), ctx, mxnet_type(arrays[0]))
 
 
-def _split(given: Any, counts: NumpyArray, name: str) -> list[NumpyArray]:
-    """A view for each graph into one copy of its rows."""
+def _split(given: Any, counts: Any, name: str) -> Any:
+    """A view for each graph into one copy of its rows. With dicts, that for each key."""
+    if isinstance(counts, dict):
+        return {key: _split(x, counts[key], f"{name}[{key!r}]") for key, x in given.items()}
     if isinstance(given, np.ndarray | mx.nd.NDArray):
         packed = np.array(to_numpy(given), ndmin=1)
         if len(packed) != counts.sum():

@@ -1,5 +1,5 @@
 import contextlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeAlias
 
 import mxnet as mx
@@ -7,16 +7,17 @@ import numpy as np
 from mxdgl import nn
 from mxdgl._mxnet.arrays import NumpyArray, from_numpy
 from mxdgl._mxnet.forks import raise_pending_errors
-from mxdgl.graph import Graph
+from mxdgl.graph import Graphs, as_hetero_graph
 from mxdgl.sampling._tables import for_gather, for_loader, gather
-from mxdgl.sampling.block import Block
+from mxdgl.sampling._typed import TypedGraph
+from mxdgl.sampling.block import nodes_with_edges
 from mxdgl.sampling.dataloader import DataLoader
 from mxdgl.sampling.neighbor import NeighborSampler
-from mxnet.ndarray.sparse import CSRNDArray
 
-Layer: TypeAlias = Callable[[Graph, mx.nd.NDArray], mx.nd.NDArray]
+Layer: TypeAlias = Callable[[Any, Any], Any]
+ByType: TypeAlias = dict[str, NumpyArray]
 
-_PROBED_NODES = 64
+_CALLER, _PROBED_NODES = "infer_layerwise", 64
 _WHOLE_GRAPH_LAYERS = (
     *(nn.APPNPConv, nn.ChebConv, nn.GatedGraphConv, nn.SGConv, nn.TAGConv),
     *(nn.DenseChebConv, nn.DenseGraphConv, nn.DenseSAGEConv),
@@ -26,43 +27,47 @@ _WHOLE_GRAPH_LAYERS = (
 
 
 def infer_layerwise(
-    g: CSRNDArray,
+    g: Graphs,
     layers: Iterable[Layer],
     features: Any,
     batch_size: int = 4096,
     *,
     allocate: Callable[[tuple[int, ...], Any], NumpyArray] = np.empty,
-) -> NumpyArray:
+) -> Any:
     """Applies each layer to every node, a block at a time, before going on to the next layer.
 
     Beside two layers' results it holds only a few blocks, each with all the neighbours of
     `batch_size` nodes. `allocate(shape, dtype)` makes each result, and may return a memory map.
 
-    The result is that on the whole graph. A layer that reads more than a node's neighbours, as
-    `APPNPConv`, `SGConv` and pooling do, is refused. To find out, each layer is tried on a few
-    small blocks before its first batch.
+    The result is that on the whole graph, as a NumPy array. On a typed graph, the features and the
+    results are dicts by node type, and each layer gets a block for every relation.
+
+    A layer that reads more than a node's neighbours, as `APPNPConv`, `SGConv` and pooling do, is
+    refused. To find out, each layer is tried on a few small blocks before its first batch.
     """
     layers = list(layers)
-    samplers = [NeighborSampler([-1], parent_degrees=carries) for carries in (True, False)]
     for layer in layers:
         if isinstance(layer, mx.gluon.Block):
             layer.apply(_refuse_whole_graph_layer)
-    graph = for_loader(Graph(g))
-    nodes = np.arange(graph.num_dst)
-    if layers and not len(nodes):
-        raise ValueError("infer_layerwise: the graph must have nodes")
+    given = TypedGraph(as_hetero_graph(g, _CALLER) if isinstance(g, Mapping) else g, _CALLER)
+    graph = given.like_given(for_loader(given.graphs))
+    counts = given.num_nodes()
+    if layers and not any(counts.values()):
+        raise ValueError(f"{_CALLER}: the graph must have nodes")
+    nodes = given.untyped({name: np.arange(count) for name, count in counts.items()})
     for number, layer in enumerate(layers):
         raise_pending_errors()  # The probe would take them for the layer's own.
-        sampler = _probe(layer, number, graph, samplers, for_gather(features), batch_size)
+        step = _Step(layer, number, graph)
+        sampler = step.probe(for_gather(features), batch_size)
+        results: ByType = {}
         loader = DataLoader(graph, nodes, sampler, batch_size, features=features)
-        result, done = None, 0
-        for _, _, (block,), inputs in loader:
-            rows = _apply(layer, number, block, inputs)
-            if result is None:
-                result = allocate((len(nodes), *rows.shape[1:]), rows.dtype)
-            result[done : done + len(rows)] = rows
-            done += len(rows)
-        features = result
+        for _, seeds, (block,), inputs in loader:
+            ids = step.as_numpy(seeds)
+            for name, rows in step.apply(block, inputs, ids).items():
+                if name not in results:
+                    results[name] = allocate((counts[name], *rows.shape[1:]), rows.dtype)
+                results[name][ids[name][0] : ids[name][-1] + 1] = rows
+        features = given.untyped(results)
     return features
 
 
@@ -80,52 +85,79 @@ def _refuse_whole_graph_layer(layer: mx.gluon.Block) -> None:
         )
 
 
-def _apply(layer: Layer, number: int, block: Block, inputs: mx.nd.NDArray) -> NumpyArray:
-    with mx.autograd.pause():
-        rows = layer(block, inputs).asnumpy()
-    if len(rows) != block.num_dst:
-        raise ValueError(
-            f"infer_layerwise: layer {number} must give a row for each of a block's "
-            f"{block.num_dst} destinations, got shape {rows.shape}"
+class _Step:
+    """One layer on one graph. Within, the data of a single graph is a dict of one type."""
+
+    def __init__(self, layer: Layer, number: int, graph: Graphs) -> None:
+        self._layer, self._number, self._graph = layer, number, graph
+        self._typed = TypedGraph(graph, _CALLER)
+
+    def as_numpy(self, nodes: Any) -> ByType:
+        return {name: x.asnumpy() for name, x in self._typed.by_type(nodes, "nodes").items()}
+
+    def apply(self, block: Any, inputs: Any, seeds: ByType) -> ByType:
+        """The layer's rows for the types that have both seeds and a result."""
+        with mx.autograd.pause():
+            outputs = self._layer(block, inputs)
+        outputs = self._typed.by_type(outputs, f"the result of layer {self._number}")
+        results = {name: outputs[name].asnumpy() for name in seeds if name in outputs}
+        for name, rows in results.items():
+            if len(rows) != len(seeds[name]):
+                raise ValueError(
+                    f"{_CALLER}: layer {self._number} must give a row for each of a block's "
+                    f"{len(seeds[name])} destinations, got shape {rows.shape}"
+                )
+        return results
+
+    def probe(self, table: Any, limit: int) -> NeighborSampler:
+        """A sampler whose blocks the layer takes, with their parent's degrees if it can.
+
+        It refuses a layer whose results for some nodes change when their neighbours, and those
+        neighbours' edges, join the block. A layer may be any function, so only a trial can tell.
+        """
+        sampler, plain_sampler = (
+            NeighborSampler([-1], parent_degrees=carries, all_relations=True)
+            for carries in (True, False)
         )
-    return rows
+        typed = self._typed
+
+        def sources_of(seeds: ByType) -> ByType:
+            return self.as_numpy(plain_sampler.sample_blocks(self._graph, typed.untyped(seeds))[0])
+
+        candidates = {name: ids for name, ids in nodes_with_edges(typed).items() if len(ids)}
+        if not candidates:
+            return plain_sampler
+        count = np.clip(limit, 1, _PROBED_NODES)
+        few = {name: ids[:: -(-len(ids) // count)] for name, ids in candidates.items()}
+        counts, most = typed.num_nodes(), count + max(limit, _PROBED_NODES)
+        near = {name: ids[ids < counts[name]][:most] for name, ids in sources_of(few).items()}
+        seeds = few, {name: ids for name, ids in near.items() if len(ids)}
+        sources = list(map(sources_of, seeds))
+        features = [gather(table, typed.untyped(x), "features", typed.ctx)() for x in sources]
+
+        def run(sampler: NeighborSampler, inputs: list[Any]) -> list[ByType]:
+            blocks = (sampler.sample_blocks(self._graph, typed.untyped(x))[2][0] for x in seeds)
+            return list(map(self.apply, blocks, inputs, seeds))
+
+        def compare(alone: ByType, among_neighbors: ByType) -> None:
+            for name, rows in alone.items():
+                _require_same([rows, among_neighbors[name][: len(rows)]], self._number)
+
+        # Some of MXNet's own sparse operators fail on a block that carries degrees.
+        if not (results := _attempt(lambda: run(sampler, features))):
+            sampler, results = plain_sampler, run(plain_sampler, features)
+        compare(*results)
+        # Nearly constant features hide a dependence, and a layer need not accept any others.
+        like = typed.by_type(features[0], "features")
+        if all(x.stype == "default" for x in like.values()):
+            bits = {name: _random_bits([x[name] for x in sources], like[name]) for name in like}
+            inputs = [typed.untyped({name: x[i] for name, x in bits.items()}) for i in (0, 1)]
+            if results := _attempt(lambda: run(sampler, inputs)):
+                compare(*results)
+        return sampler
 
 
-def _probe(
-    layer: Layer, number: int, graph: Graph, samplers: list[NeighborSampler], table: Any, limit: int
-) -> NeighborSampler:
-    """The first of two samplers whose blocks the layer takes.
-
-    It refuses a layer whose results for some nodes change when their neighbours, and those
-    neighbours' edges, join the block. A layer may be any function, so only a trial can tell.
-    """
-    sampler, plain_sampler = samplers
-    candidates = np.flatnonzero(graph.in_degrees().asnumpy())
-    if not len(candidates):
-        return plain_sampler
-    few = candidates[:: -(-len(candidates) // np.clip(limit, 1, _PROBED_NODES))]
-    near = plain_sampler.sample_blocks(graph, few)[0].asnumpy()
-    seeds = few, near[near < graph.num_dst][: len(few) + max(limit, _PROBED_NODES)]
-    sources = [plain_sampler.sample_blocks(graph, nodes)[0].asnumpy() for nodes in seeds]
-    features = [gather(table, nodes, "features", graph.ctx)() for nodes in sources]
-
-    def run(sampler: NeighborSampler, inputs: list[mx.nd.NDArray]) -> list[NumpyArray]:
-        blocks = (sampler.sample_blocks(graph, nodes)[2][0] for nodes in seeds)
-        return [_apply(layer, number, *x)[: len(few)] for x in zip(blocks, inputs, strict=True)]
-
-    # Some of MXNet's own sparse operators fail on a block that carries degrees.
-    if not (results := _attempt(lambda: run(sampler, features))):
-        sampler, results = plain_sampler, run(plain_sampler, features)
-    _require_same(results, number)
-    # Nearly constant features hide a dependence, and a layer need not accept any others.
-    if features[0].stype == "default" and (
-        results := _attempt(lambda: run(sampler, _random_bits(sources, features[0])))
-    ):
-        _require_same(results, number)
-    return sampler
-
-
-def _attempt(run: Callable[[], list[NumpyArray]]) -> list[NumpyArray] | None:
+def _attempt(run: Callable[[], list[ByType]]) -> list[ByType] | None:
     with contextlib.suppress(Exception):
         return run()
     with contextlib.suppress(mx.MXNetError):

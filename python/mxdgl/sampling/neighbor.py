@@ -9,9 +9,17 @@ from mxdgl._mxnet.arrays import shape_of
 from mxdgl._mxnet.indexing import first_rows
 from mxdgl._mxnet.invoke import Operator
 from mxdgl._mxnet.numpy_mode import follows_numpy_mode
-from mxdgl.graph import Graph, Relation, from_edges, has_weights, keep_weights, with_parts_of
+from mxdgl.graph import (
+    Graph,
+    Graphs,
+    Relation,
+    from_edges,
+    has_weights,
+    keep_weights,
+    with_parts_of,
+)
 from mxdgl.sampling import _random
-from mxdgl.sampling._typed import Graphs, PerGraph, TypedGraph
+from mxdgl.sampling._typed import PerGraph, TypedGraph
 from mxdgl.sampling.block import Block, Nodes, make_block, make_blocks, with_parent_degrees
 from mxnet.ndarray.sparse import CSRNDArray
 
@@ -56,7 +64,7 @@ def sample_neighbors(
             num_dst, num_src = shape_of(graph)
             result = from_edges([], [], (num_src, num_dst), ctx=typed.ctx)
         results[relation] = with_parts_of(graph, result)
-    return typed.untyped(results)
+    return typed.like_given(results)
 
 
 class NeighborSampler:
@@ -70,9 +78,11 @@ class NeighborSampler:
         edge_dir: With 'out', the blocks are those of the reversed graph.
         parent_degrees: Whether blocks carry the degrees that their nodes have in the whole graph.
             `GraphConv` then estimates its result on that graph, whatever its norm.
+        all_relations: Whether every layer has a block for every relation, whatever the seeds, as
+            an exported model needs. For a type without seeds, node 0 stands in, and draws no edges.
     """
 
-    _adds_degrees = False  # Pickles of release 0.1.0 lack it.
+    _adds_degrees = _has_all_relations = False  # Pickles of release 0.1.0 lack them.
 
     def __init__(
         self,
@@ -82,6 +92,7 @@ class NeighborSampler:
         *,
         edge_dir: str = "in",
         parent_degrees: bool = False,
+        all_relations: bool = False,
     ) -> None:
         if isinstance(fanouts, int | Mapping) or len(fanouts) == 0:
             raise ValueError(
@@ -89,7 +100,7 @@ class NeighborSampler:
             )
         self.fanouts, self.replace = list(fanouts), replace
         self._prob, self._is_outward = prob, _check_direction(edge_dir)
-        self._adds_degrees = parent_degrees
+        self._adds_degrees, self._has_all_relations = parent_degrees, all_relations
         self._source = PerGraph(self._prepare)
 
     def sample(self, g: Graphs, seed_nodes: Any) -> tuple[Any, Any, list[Any]]:
@@ -108,7 +119,7 @@ class NeighborSampler:
         typed = TypedGraph(g, "NeighborSampler")
         source = self._source(typed, depends_on_edges=self._is_outward or self._adds_degrees)
         given = typed.nodes(seed_nodes, "seed_nodes")
-        nodes = seeds = typed.destinations(given, "seed_nodes")
+        seeds = typed.destinations(given, "seed_nodes")
         allowed = typed.by_relation(allowed, "allowed")
         filters = _filters(typed, exclude_eids, "exclude_eids", allowed)
         key, layers = _random.native_key(typed.ctx), []
@@ -120,8 +131,13 @@ class NeighborSampler:
                 degrees = typed.untyped(source.degrees)
                 blocks = [with_parent_degrees(block, *degrees) for block in blocks]
             return blocks[0].src_nodes, blocks[-1].dst_nodes, blocks
+        stand_ins = _stand_ins(typed, seeds) if self._has_all_relations else {}
+        nodes = seeds | stand_ins
         for layer, fanout in enumerate(reversed(self.fanouts)):
-            sampled = source.draw(nodes, _fanouts(typed, fanout), self.replace, filters, key, layer)
+            fanouts = dict(_fanouts(typed, fanout))
+            if layer == 0:
+                fanouts |= {x: 0 for x in fanouts if source.oriented(x)[2] in stand_ins}
+            sampled = source.draw(nodes, fanouts, self.replace, filters, key, layer)
             nodes, by_relation = make_blocks(typed, nodes, sampled, source.parents)
             if self._adds_degrees:
                 by_relation = {
@@ -228,6 +244,12 @@ class _Source:
             keep_weights(self.rows[relation], self.prob[relation])
         options = {"prob": self.prob, **filters}
         return {name: arrays[relation] for name, arrays in options.items() if relation in arrays}
+
+
+def _stand_ins(g: TypedGraph, seeds: Nodes) -> Nodes:
+    """A node for each type that has no seeds, since MXNet's layers fail on an array of no rows."""
+    counts = g.num_nodes()
+    return {x: g.ids([0][: counts[x]], "seed_nodes") for x in counts if x not in seeds}
 
 
 def _check_direction(edge_dir: str) -> bool:

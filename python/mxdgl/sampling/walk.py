@@ -6,9 +6,9 @@ from typing import Any
 import mxnet as mx
 from mxdgl._mxnet.invoke import Operator
 from mxdgl._mxnet.numpy_mode import follows_numpy_mode
-from mxdgl.graph import Relation, keep_weights
+from mxdgl.graph import Graphs, Relation, keep_weights
 from mxdgl.sampling import _random
-from mxdgl.sampling._typed import Graphs, TypedGraph
+from mxdgl.sampling._typed import TypedGraph
 from mxnet.ndarray.sparse import CSRNDArray
 
 _RANDOM_WALK = Operator("_contrib_mxdgl_random_walk")
@@ -37,7 +37,11 @@ def random_walk(
     typed = TypedGraph(g, "random_walk")
     if typed.is_plain != (metapath is None):
         raise ValueError("random_walk: a dict of graphs needs a metapath, and one graph takes none")
-    path = list(typed.graphs) if metapath is None else [_resolve(typed, key) for key in metapath]
+    path = (
+        list(typed.graphs)
+        if metapath is None
+        else [typed.resolve(key, "metapath") for key in metapath]
+    )
     if not path or (length is None and metapath is None):
         raise ValueError("random_walk: needs a length or a metapath that is not empty")
     length = len(path) if length is None else length
@@ -89,10 +93,3 @@ def walk(
     traces = _RANDOM_WALK(inputs, {**layout, **options})
     traces.wait_to_read()
     return traces
-
-
-def _resolve(g: TypedGraph, key: str | Relation) -> Relation:
-    matches = [relation for relation in g.graphs if key in (relation, relation[1])]
-    if len(matches) != 1:
-        raise ValueError(f"random_walk: {key!r} in metapath must name one relation, got {matches}")
-    return matches[0]

@@ -105,9 +105,7 @@ class SpmmOp final : public Operator {
 
   // Makes messages flow from destinations to sources.
   void Transpose() {
-    if (reducer_ != Reducer::kSum || uses_parent_degrees_ || reads_own_rows()) {
-      Fail("transpose needs reduce to be 'sum' or 'mean', and neither norm nor own_rows");
-    }
+    if (uses_parent_degrees_ || reads_own_rows()) Fail("transpose takes neither norm nor own_rows");
     target_ = Target::kSource;
     if (message_.lhs.target == Target::kSource) message_.lhs.target = Target::kDestination;
     std::swap(message_.source_norm, message_.destination_norm);

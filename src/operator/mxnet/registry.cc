@@ -91,6 +91,10 @@ const Registration& Find(const std::string& registry_name) {
 
 const char* NameOf(const std::string& registry_name) { return Find(registry_name).name; }
 
+std::unique_ptr<Operator> CreateOperator(const std::string& registry_name, Attributes& attributes) {
+  return Find(registry_name).create(attributes);
+}
+
 std::vector<Input> InputsOf(const std::string& registry_name, const Attributes::Map& attributes) {
   return Create(Find(registry_name), attributes)->inputs;
 }

@@ -9,6 +9,8 @@ from support.arrays import array, plain_graph, random_edges
 from support.checks import assert_close, run_python
 from support.layers import leaves, randomize, run_with_gradients
 
+pytestmark = pytest.mark.filterwarnings("ignore:Parameter hgtconv.* is not used")
+
 
 def graph_and_features(num_nodes):
     rng = np.random.default_rng(num_nodes)
@@ -61,14 +63,18 @@ class Model(mx.gluon.HybridBlock):
         return self.call(self.layer, *inputs)
 
 
-def hetero():
-    def call(layer, follows, plays, users, games):
-        graphs = {("user", "follows", "user"): follows, ("user", "plays", "game"): plays}
-        return list(layer(graphs, {"user": users, "game": games}).values())
+def call_typed(layer, follows, plays, users, games):
+    graphs = {("user", "follows", "user"): follows, ("user", "plays", "game"): plays}
+    return list(layer(graphs, {"user": users, "game": games}).values())
 
-    return Model(
-        nn.HeteroGraphConv({"follows": nn.GraphConv(4, 3), "plays": nn.SAGEConv(4, 3)}), call
-    )
+
+def hetero():
+    mods = {"follows": nn.GraphConv(4, 3), "plays": nn.SAGEConv(4, 3)}
+    return Model(nn.HeteroGraphConv(mods), call_typed)
+
+
+def hgt():
+    return Model(nn.HGTConv(4, 2, 2, 2, 2, dropout=0), call_typed)
 
 
 def pooled(kind):
@@ -121,6 +127,7 @@ LAYERS = {
     "rel": (lambda: nn.RelGraphConv(0, 3, 3), with_edge_types),
     "rel_basis": (lambda: nn.RelGraphConv(0, 3, 3, "basis", 2), with_edge_types),
     "hetero": (hetero, two_relations),
+    "hgt": (hgt, two_relations),
     "sum_pooling": (pooled(nn.SumPooling), with_sizes),
     "avg_pooling": (pooled(nn.AvgPooling), with_sizes),
     "max_pooling": (pooled(nn.MaxPooling), with_sizes),

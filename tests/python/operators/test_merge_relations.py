@@ -68,9 +68,9 @@ def test_bad_input():
     both = {("a", "r", "c"): graph, ("b", "s", "c"): graph}
     for pattern, arguments in [
         ("graphs must be keyed by .* got 'r'", [{"r": graph}, {"a": x}]),
-        ("lhs_data must be a dict with an entry for 'b'", [both, {"a": x}]),
-        ("lhs_data must be a dict", [both, x]),
+        ("lhs must be a dict with an entry for 'b'", [both, {"a": x}]),
+        ("lhs must be a dict", [both, x]),
         (r"relations into one node type must give one shape", [both, {"a": x, "b": x[:, :1]}]),
     ]:
-        with raises(f"gspmm: {pattern}"):
+        with raises(f"spmm: {pattern}"):
             ops.copy_u_sum(*arguments)

@@ -6,7 +6,7 @@
 
 namespace mxdgl::cpu {
 
-// Laid out as in python/mxdgl/_host_rows.py.
+// Laid out as in python/mxdgl/_storage/rows.py.
 struct UpdateRule {
   // What each keeps for a row: nothing; its sums of squared gradients; their mean; both moments,
   // and then the number of steps.
