@@ -6,6 +6,7 @@ import mxnet as mx
 import numpy as np
 from mxdgl._mxnet.arrays import NumpyArray
 from mxdgl.graph import Ids
+from mxdgl.kge._answers import Answers
 from mxdgl.kge.model import KEModel
 from mxdgl.kge.negatives import Negatives, check_end
 
@@ -40,7 +41,7 @@ def ranks(
         raise ValueError(f"ranks: batch_size must be positive, got {batch_size}")
     triples = model.check_triples(triples, "triples")
     facts = np.vstack([triples, model.check_triples([] if known is None else known, "known")])
-    answers = _Answers(facts[:, ::-1] if for_heads else facts, model.num_relations)
+    answers = Answers(facts[:, ::-1] if for_heads else facts, model.num_relations)
     result = np.ones((2, len(triples)))
     for first in range(0, len(triples), batch_size):
         batch = slice(first, first + batch_size)
@@ -48,28 +49,8 @@ def ranks(
     return result[0], result[1]
 
 
-class _Answers:
-    """An index from (entity, relation) to the entities that complete a known triple."""
-
-    def __init__(self, facts: NumpyArray, num_relations: int) -> None:
-        self._num_relations = num_relations
-        keys = facts[:, 0] * num_relations + facts[:, 1]
-        order = np.lexsort([facts[:, 2], keys])
-        keys, entities = keys[order], facts[order, 2]
-        is_new = (np.diff(keys, prepend=-1) != 0) | (np.diff(entities, prepend=-1) != 0)
-        self._keys, self._entities = keys[is_new], entities[is_new]
-
-    def of(self, given: NumpyArray, relations: NumpyArray) -> tuple[NumpyArray, NumpyArray]:
-        """Pairs of a query's index and an answer."""
-        keys = given * self._num_relations + relations
-        starts, ends = self._keys.searchsorted([keys, keys + 1])
-        queries = np.repeat(np.arange(len(keys)), ends - starts)
-        places = np.arange(len(queries)) + (ends - np.cumsum(ends - starts))[queries]
-        return queries, self._entities[places]
-
-
 def _count_higher_scores(
-    model: KEModel, triples: NumpyArray, corrupt: str, answers: _Answers
+    model: KEModel, triples: NumpyArray, corrupt: str, answers: Answers
 ) -> NumpyArray:
     """The filtered and raw counts of entities that outscore the true one. A tie counts a half."""
     given, relations, true = triples.T[::-1] if corrupt == "head" else triples.T

@@ -1,15 +1,18 @@
 import math
 import operator
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from functools import cached_property
 from typing import Any
 
 import mxnet as mx
 import numpy as np
-from mxdgl._mxnet.arrays import NumpyArray, from_numpy, to_numpy, view_of
+from mxdgl._mxnet.arrays import NumpyArray, from_numpy, view_of
 from mxdgl._storage import Archive, FilePath, write_archive
 from mxdgl.graph import Ids, as_ids
-from mxdgl.kge.negatives import Chunks, Negatives
+from mxdgl.kge._completion import RELATION, complete
+from mxdgl.kge._names import as_array, count_and_names, look_up
+from mxdgl.kge.negatives import Chunks, Negatives, check_end
+from mxdgl.kge.scorer import Scorer
 from mxdgl.kge.scores import SCORES, ChunkScores
 from mxdgl.nn import NodeEmbedding
 from mxdgl.ops import gather_rows
@@ -23,7 +26,7 @@ _BLOCK_ENTITIES = 4096  # The most candidates that `score_all` scores at once.
 class KEModel:
     """Embeddings of entities and relations, and a score that is higher for likelier triples.
 
-    A batch of triples is a (B, 3) array of head, relation and tail ids.
+    A batch of triples is a (B, 3) array or list of heads, relations and tails, as ids or names.
 
     Args:
         model_name: One of `MODEL_NAMES`, in any case.
@@ -59,8 +62,8 @@ class KEModel:
             )
         self.model_name = spellings[model_name.lower()]
         self.hidden_dim, self.gamma = hidden_dim, gamma
-        self.num_entities, self.entity_names = _count_and_names(entities, "entities")
-        self.num_relations, self.relation_names = _count_and_names(relations, "relations")
+        self.num_entities, self.entity_names = count_and_names(entities, "entities")
+        self.num_relations, self.relation_names = count_and_names(relations, "relations")
         self.ctx = ctx or mx.current_context()
         self._embedding, self._ranks = embedding, embedding.ranks()
         self.score = score = SCORES[self.model_name](hidden_dim, gamma)
@@ -135,65 +138,103 @@ class KEModel:
 
     def top_k(
         self,
-        head: str | int | None,
-        relation: str | int,
-        tail: str | int | None,
+        head: Any,
+        relation: Any,
+        tail: Any,
         k: int = 10,
         *,
         exclude: Ids | None = None,
-    ) -> list[tuple[str | int, float]]:
-        """The best `k` entities for the end that is None, with their scores, best first.
+        candidates: Any = None,
+    ) -> list[Any]:
+        """The best `k` values for the one of `head`, `relation` and `tail` that is None.
 
-        Text is a name and an integer is an id. The results are names if the model has any. Entities
-        that would complete a triple in `exclude` are left out.
+        Text is a name and an integer is an id. The result lists pairs of a value and its score,
+        best first, by name if the model has names. If either given part is a list, there is a query
+        for each entry, and the result has such a list for each.
+
+        Args:
+            exclude: Triples that no answer may complete.
+            candidates: The entities, or the relations, to choose from. By default, all.
         """
-        given = tail if head is None else head
-        if given is None or None not in (head, tail) or operator.index(k) < 0:
+        given = {i: as_array(x) for i, x in enumerate((head, relation, tail)) if x is not None}
+        if len(given) != 2 or operator.index(k) < 0:
             raise ValueError(
-                f"top_k: one of head and tail must be None, and k not negative, "
-                f"got {head!r}, {tail!r} and {k}"
+                f"top_k: one of head, relation and tail must be None, and k not negative, "
+                f"got {head!r}, {relation!r}, {tail!r} and {k}"
             )
-        known = _id_of(given, self._entity_ids, self.num_entities, "entity")
-        relation = _id_of(relation, self._relation_ids, self.num_relations, "relation")
-        triples = self.check_triples([] if exclude is None else exclude, "exclude")
-        triples = triples[:, ::-1] if head is None else triples
-        excluded = triples[(triples[:, 0] == known) & (triples[:, 1] == relation), 2]
-
-        best, scores = np.empty(0, np.int64), np.empty(0, np.float32)
-        for ids, block in self.score_all(np.array([known]), np.array([relation]), head is None):
-            is_allowed = ~np.isin(ids, excluded)
-            best, scores = np.r_[best, ids[is_allowed]], np.r_[scores, block[0, is_allowed]]
-            order = np.argsort(-scores, kind="stable")[:k]
-            best, scores = best[order], scores[order]
-        names = self.entity_names or range(self.num_entities)
-        return [(names[i], score) for i, score in zip(best, scores.tolist(), strict=True)]
+        shapes = {array.shape for array in given.values()} - {()}
+        if len(shapes) > 1 or any(len(shape) > 1 for shape in shapes):
+            raise ValueError(f"top_k: lists of queries must have one length, got shapes {shapes}")
+        columns = zip(given, np.broadcast_arrays(*given.values()), strict=True)
+        queries = {i: self._ids(array.ravel(), i, "top_k") for i, array in columns}
+        (missing,) = {0, 1, 2} - given.keys()
+        names = self.relation_names if relation is None else self.entity_names
+        count = self.num_relations if relation is None else self.num_entities
+        if candidates is not None:
+            listed = [*candidates] if isinstance(candidates, Set) else candidates
+            candidates = np.unique(self._ids(np.atleast_1d(as_array(listed)), missing, "top_k"))
+        known = self.check_triples([] if exclude is None else exclude, "exclude")
+        k, labels = min(k, count if candidates is None else len(candidates)), names or range(count)
+        results = [
+            [(labels[i], x) for i, x in zip(ids.tolist(), scores.tolist(), strict=True) if i >= 0]
+            for ids, scores in complete(self, queries, candidates, known, k)
+        ]
+        return results if shapes else results[0]
 
     def score_all(
-        self, known: NumpyArray, relations: NumpyArray, for_heads: bool
+        self,
+        known: NumpyArray,
+        relations: NumpyArray,
+        for_heads: bool,
+        candidates: NumpyArray | None = None,
     ) -> Iterator[tuple[NumpyArray, NumpyArray]]:
         """For one block of entities after another, their ids and their (B, block) scores as the
-        tails of `known`, or as their heads.
+        tails of `known`, or as their heads. `candidates` are the ids to go through, by default all.
         """
         with mx.autograd.pause():
             rows = self.entity_emb(known, self.ctx)
-        count = -(-self.num_entities // _BLOCK_ENTITIES)
+        total = self.num_entities if candidates is None else len(candidates)
+        count = -(-total // _BLOCK_ENTITIES)
         for block in range(count):
-            ids = np.arange(*(i * self.num_entities // count for i in (block, block + 1)))
+            places = np.arange(*(i * total // count for i in (block, block + 1)))
+            ids = places if candidates is None else candidates[places]
             with mx.autograd.pause():
-                candidates = self.entity_emb(ids[None], self.ctx)
-                scores = self._score(rows, relations, candidates, for_heads)
+                scores = self._score(
+                    rows, relations, self.entity_emb(ids[None], self.ctx), for_heads
+                )
             yield ids, view_of(scores)
 
+    def scorer(self, predict: str | None = None) -> mx.gluon.HybridBlock:
+        """A hybridized block with a copy of the rows, which can be exported after its first call.
+
+        It takes three vectors of ids, `(heads, relations, tails)`, and returns their scores. With
+        `predict` as 'head' or 'tail', it takes the other two, in that order, and returns the
+        (B, entities) scores of every entity at that end.
+        """
+        if predict is not None:
+            check_end(predict, "scorer: predict")
+        counts = self.num_entities, self.num_relations
+        with mx.autograd.pause():
+            rows = [
+                x(np.arange(n), self.ctx)
+                for x, n in zip(self._tables.values(), counts, strict=True)
+            ]
+        block = Scorer(self.score, rows[0], rows[1], predict)
+        block.hybridize()
+        return block
+
     def check_triples(self, triples: Ids, argument: str) -> NumpyArray:
-        """Returns `triples` as a (B, 3) int64 array, and fails unless their ids are in range."""
-        array = to_numpy(triples)
+        """`triples`, of ids or names, as a (B, 3) int64 array. It fails on any that is unknown."""
+        array = as_array(triples)
         array = array.reshape(0, 3) if array.shape == (0,) else array
         if array.ndim != 2 or array.shape[1] != 3:
             raise ValueError(f"{argument} must have shape (triples, 3), got {array.shape}")
-        limits = self.num_entities, self.num_relations, self.num_entities
-        for column, what, limit in zip(array.T, _COLUMNS, limits, strict=True):
-            as_ids(column, f"the {what} of {argument}", limit)
-        return array.astype(np.int64, copy=False)
+        columns = [self._ids(column, i, argument) for i, column in enumerate(array.T)]
+        return (
+            np.column_stack(columns)
+            if array.dtype == object
+            else array.astype(np.int64, copy=False)
+        )
 
     def save(self, path: FilePath) -> None:
         """Writes one file, atomically."""
@@ -243,6 +284,15 @@ class KEModel:
     def _relation_ids(self) -> dict[str, int]:
         return {name: i for i, name in enumerate(self.relation_names or [])}
 
+    def _ids(self, given: NumpyArray, column: int, argument: str) -> NumpyArray:
+        """The checked ids of a vector of heads, relations or tails."""
+        is_relation = column == RELATION
+        if given.dtype == object:
+            names = self._relation_ids if is_relation else self._entity_ids
+            given = look_up(given, names, "relation" if is_relation else "entity", argument)
+        limit = self.num_relations if is_relation else self.num_entities
+        return as_ids(given, f"the {_COLUMNS[column]} of {argument}", limit)
+
     def _make_table(self, name: str, count: int, width: int, bound: float) -> NodeEmbedding:
         def uniform(shape: tuple[int, ...], dtype: Any) -> NumpyArray:
             # Ranks that share a seed must not share their rows.
@@ -284,20 +334,3 @@ class KEModel:
         distinct, ids = np.unique(relations, return_inverse=True)
         rows = [known, self.relation_emb(distinct, self.ctx), candidates, *true]
         return self._blocks[for_heads](*rows[:2], from_numpy(ids, self.ctx), *rows[2:])
-
-
-def _count_and_names(given: int | Sequence[str], argument: str) -> tuple[int, list[str] | None]:
-    names = None if isinstance(given, int | np.integer) else list(map(str, given))
-    count = operator.index(given) if names is None else len(names)  # type: ignore[arg-type]
-    if count < 1 or isinstance(given, str) or (names and len(set(names)) != count):
-        raise ValueError(
-            f"KEModel: {argument} must be a positive number or a list of distinct names"
-        )
-    return count, names
-
-
-def _id_of(given: str | int, ids: Mapping[str, int], count: int, what: str) -> int:
-    found = ids.get(given, -1) if isinstance(given, str) else operator.index(given)
-    if not 0 <= found < count:
-        raise ValueError(f"top_k: the model has no {what} {given!r}")
-    return found

@@ -68,5 +68,5 @@ def test_top_k_by_name():
         assert [name for name, _ in model.top_k(*query, k=99, exclude=known)] == best[1:]
     with pytest.raises(ValueError, match="no entity '3'"):
         model.top_k("3", "a", None)
-    with pytest.raises(ValueError, match="one of head and tail must be None"):
+    with pytest.raises(ValueError, match="one of head, relation and tail must be None"):
         model.top_k("003", "a", "004")
