@@ -143,3 +143,32 @@ def test_embeddings_by_name(tmp_path):
     assert min(rows["007"] @ rows[x] for x in groups[0]) > max(
         rows["007"] @ rows[x] for x in groups[1]
     )
+
+
+def recommend(monkeypatch, capsys, *arguments):
+    monkeypatch.syspath_prepend(ROOT / "examples")
+    monkeypatch.setattr("sys.argv", ["recommend.py", *map(str, arguments)])
+    importlib.import_module("recommend").main()
+    return json.loads(capsys.readouterr().out)
+
+
+def test_lightgcn_on_lastfm(monkeypatch, capsys):
+    arguments = "--data", data_folder("lastfm"), "--epochs", 120
+    assert recommend(monkeypatch, capsys, *arguments)["recall_at_20"] >= 0.25
+
+
+def test_recommending_by_name_from_a_ratings_file(tmp_path, monkeypatch, capsys):
+    rng = np.random.default_rng(0)  # Even users like even films, and users and films share names.
+    rows = [
+        f"{user or '-x y'},{2 * film + user % 2},{rng.integers(1, 6)}\n"
+        for user in range(60)
+        for film in rng.choice(25, 10, replace=False)
+    ]
+    (tmp_path / "ratings.csv").write_text("userId,movieId,rating\n" + "".join(rows))
+    arguments = "--data", tmp_path / "ratings.csv", "--model", "sage", "--export", tmp_path / "out"
+    result = recommend(monkeypatch, capsys, *arguments, "--epochs", 3)
+    assert result["export_matches"] and result["recall_at_20"] > 0.8
+
+    serving = importlib.import_module("recommend_by_name")
+    odd, new = serving.recommend(*serving.Bundle.load(tmp_path / "out"), ["7", "nobody"], 5)
+    assert all(int(film) % 2 for film in odd) and len(new) == 5
