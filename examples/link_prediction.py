@@ -106,7 +106,7 @@ def main() -> None:
         parser.error("--epochs must be positive")
     try:
         split = split_links(read_links(args.data), np.random.default_rng(args.seed))
-    except (OSError, ValueError) as error:
+    except (ImportError, OSError, ValueError) as error:
         sys.exit(f"error: cannot use {args.data}: {error}")
 
     mx.random.seed(args.seed)

@@ -243,7 +243,7 @@ def main() -> None:
         train, val = ratings.split(0.1)
         if args.export:
             args.export.mkdir(parents=True, exist_ok=True)
-    except (OSError, ValueError) as error:
+    except (ImportError, OSError, ValueError) as error:
         sys.exit(f"error: {error}")
 
     epochs = choose_epochs(args.model, train, val, args.epochs)

@@ -7,8 +7,10 @@ import argparse
 import json
 import sys
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import mxdgl
 import mxnet as mx
@@ -65,7 +67,7 @@ def recommend(bundle: Bundle, model: mx.gluon.SymbolBlock, users: list[str], k: 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("users", nargs="+")
+    parser.add_argument("users", nargs="+", type=partial(normalize, "NFC"))  # As the readers do.
     parser.add_argument("-k", type=int, default=10, help="how many items for each")
     args = parser.parse_args()
     try:

@@ -59,6 +59,7 @@ def test_the_reference_lists_every_public_name():
         mxdgl.optim,
         mxdgl.sampling,
         mxdgl.io,
+        mxdgl.retrieval,
         mxdgl.kge,
         mxdgl.distributed,
     ):

@@ -12,6 +12,9 @@ from mxdgl.io._formats import Format, Input
 from mxdgl.io._tables import Column, KnownNames, Schema, Table, TextOptions, endpoint_headings
 from mxdgl.io._warn import warn
 
+_Encoded = tuple[NumpyArray, NumpyArray]
+"""A file's own ids, and the name of each."""
+
 _SPLITS = ("train", "valid", "test")
 _SUFFIXES = ("txt", "tsv", "csv", "parquet", "nt")
 _ROLES = {
@@ -75,13 +78,13 @@ def read_triples(
         check_relation_column(tables[0])
 
     lists = [None if x is None else _formats.read_id_names(x, encoding) for x in id_files]
-    ends: list[NumpyArray] = []
-    kinds: list[NumpyArray] = []
+    ends: list[_Encoded] = []
+    kinds: list[_Encoded] = []
     for table in filter(None, tables):
         encoded = [table.encode_names(table.name_columns[i]) for i in (np.s_[::2], np.s_[1:2])]
         table.check_first_row(*(ids for ids, _ in encoded))
         for rows, (ids, names), listed in zip((ends, kinds), encoded, lists, strict=True):
-            rows.append(table.renumber(ids, names, listed[0]) if listed else names[ids])
+            rows.append((table.renumber(ids, names, listed[0]) if listed else ids, names))
     (pairs, entities), (middles, relations) = map(_number, (ends, kinds), lists)
     triples = np.c_[pairs[::2], middles, pairs[1::2]].astype(np.int64)
     sizes = [len(table or ()) for table in tables]
@@ -117,11 +120,18 @@ def _open_table(
 
 
 def _number(
-    splits: list[NumpyArray], listed: tuple[KnownNames, KnownNames] | None
+    splits: list[_Encoded], listed: tuple[KnownNames, KnownNames] | None
 ) -> tuple[NumpyArray, list[str]]:
-    """The ids in all splits, and their names. With OpenKE's list, `splits` holds ids already."""
+    """The ids in all splits, and their names. With OpenKE's list, the ids are final already."""
     import pandas as pd
 
-    cells = np.concatenate([rows.ravel() for rows in splits] or [np.empty(0, np.int64)])
-    ids, names = (cells, listed[1].names) if listed else pd.factorize(cells)
-    return ids, names.tolist()
+    if not splits:
+        return np.empty(0, np.int64), listed[1].names.tolist() if listed else []
+    if listed:
+        return np.concatenate([ids.ravel() for ids, _ in splits]), listed[1].names.tolist()
+    # Only the distinct names are hashed as text, since that is far slower than hashing integers.
+    codes, names = pd.factorize(np.concatenate([own for _, own in splits]))
+    tables = np.split(codes, np.cumsum([len(own) for _, own in splits]))
+    cells = [table[ids.ravel()] for table, (ids, _) in zip(tables, splits, strict=False)]
+    ids, order = pd.factorize(np.concatenate(cells))
+    return ids, names[order].tolist()

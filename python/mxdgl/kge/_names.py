@@ -1,6 +1,7 @@
 """Entities and relations as users give them: text is a name, and an integer is an id."""
 
 import operator
+import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -27,9 +28,14 @@ def as_array(given: Any) -> NumpyArray:
 def look_up(given: NumpyArray, ids: Mapping[str, int], what: str, caller: str) -> NumpyArray:
     """The ids of a vector of names and ids."""
     try:
-        found = [ids[x] if isinstance(x, str) else operator.index(x) for x in given]
+        found = [_id_of(x, ids) if isinstance(x, str) else operator.index(x) for x in given]
     except KeyError as error:
         raise ValueError(f"{caller}: the model has no {what} {str(error.args[0])!r}") from None
     except TypeError as error:
         raise TypeError(f"{caller}: each {what} must be a name or an id: {error}") from None
     return np.array(found, np.int64)
+
+
+def _id_of(name: str, ids: Mapping[str, int]) -> int:
+    """The readers compose accents with their letters, which a query's text may not."""
+    return ids[name if name in ids else unicodedata.normalize("NFC", name)]

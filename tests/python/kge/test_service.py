@@ -57,6 +57,11 @@ def test_many_queries_with_candidates_and_exclusions(name, missing, monkeypatch)
         assert len(found) == 5
 
 
+def test_an_accent_may_be_spelt_either_way():
+    model = small_model("DistMult", ["Zo\u00eb", *ENTITIES[1:]], RELATIONS)
+    assert model.top_k("Zoe\u0308", "a", None) == model.top_k(0, "a", None)
+
+
 def test_one_value_serves_all_queries():
     model = small_model("DistMult", ENTITIES, RELATIONS)
     both = model.top_k(["001", 2], "b", None, 1, candidates={"004"})
