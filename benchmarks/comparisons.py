@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 import triples
+from graphs import HIDDEN
 from harness import Measurement, Setting
 
 PEER_NAMES = {
@@ -36,6 +37,7 @@ EDGE_LAYERS = (
     "transformer",
     "rgcn",
 )
+RECOMMENDING = ("hgt", "lightgcn", "top_k")
 KGE_STEPS = ("complex_step", "rotate_step", "transe_l1_step")
 TRANSFORMS = (
     *("from_edges", "from_scipy", "reverse", "add_self_loops", "remove_self_loops"),
@@ -73,6 +75,10 @@ def plans(graphs: list[str], files: list[str]) -> dict[str, Plan]:
         "training-no-dropout": (EPOCHS, usual),
         # The peers hold several arrays of edges x features, so the larger graphs are left out.
         "edge-layers": (EDGE_LAYERS, list(dict.fromkeys([usual[0], Setting("thin")]))),
+        "recommending": (
+            RECOMMENDING,
+            [Setting(x, HIDDEN) for x in dict.fromkeys([graphs[0], "thin"])],
+        ),
         "kge": (KGE_STEPS, usual[:1]),
         "transforms": (TRANSFORMS, usual),
         "draws": (DRAWS, usual),

@@ -13,6 +13,7 @@ from libraries._mxdgl_gin import gin_epoch, gin_loader_epoch  # noqa: F401
 from libraries._mxdgl_kge import complex_step, rotate_step, transe_l1_step  # noqa: F401
 from libraries._mxdgl_layers import *  # noqa: F403
 from libraries._mxdgl_models import gat_epoch, gcn_epoch, sage_epoch  # noqa: F401
+from libraries._mxdgl_recommending import hgt, lightgcn, top_k  # noqa: F401
 from libraries._mxdgl_structure import *  # noqa: F403
 from libraries._mxnet import forward, with_gradients
 

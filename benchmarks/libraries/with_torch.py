@@ -11,6 +11,7 @@ from graphs import HEAD_WIDTH, Case
 from libraries import Timed
 from libraries._torch import forward, with_gradients
 from libraries._torch_kge import complex_step, rotate_step, transe_l1_step  # noqa: F401
+from libraries._torch_recommending import top_k  # noqa: F401
 
 warnings.filterwarnings("ignore", "Sparse")
 
