@@ -85,7 +85,7 @@ def read_edges(
             the sources and the targets, either of which may be None.
         features: A column of numbers, or several, to read as `features`.
         time: A column of numbers or ISO 8601 dates, to read as `times`.
-        delimiter: One character. A space stands for any run of spaces and tabs.
+        delimiter: Such as ';' or '::'. A space stands for any run of spaces and tabs.
         header: Whether the first row is one.
         decimal: '.' or ',', in numbers.
         comments: The characters that start a comment line.

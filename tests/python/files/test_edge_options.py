@@ -212,3 +212,22 @@ def test_a_doubt_names_the_option_that_settles_it(write, content, doubt, option)
     with pytest.warns(UserWarning, match=f"{doubt}.*{next(iter(option))}="):
         read_edges(write(content))
     assert len(read_edges(write(content), **option).src) == 4
+
+
+@pytest.mark.parametrize("delimiter", [None, ":"])
+def test_the_advice_for_movielens_leads_to_its_delimiter(write, delimiter):
+    path = write("1::1::4::978300760\n1::2::3.5::978302109\n2::1::5::978301968\n", "ratings.dat")
+    with pytest.raises(ValueError, match=r"Give delimiter=.*'::'"):
+        read_edges(path, delimiter=delimiter)
+    edges = read_edges(path, delimiter="::", bipartite=True, time=3)
+    assert rows_of(edges) == RATED and edges.times[2] == 978301968
+    assert rows_of(read_edges(path, delimiter=":", source=0, target=2, weight=4)) == RATED
+
+
+@pytest.mark.parametrize("delimiter", ["::", "<SEP>", "¦"])
+def test_a_long_delimiter_may_be_quoted(write, delimiter):
+    path = write('# x\nsource|target\nAlien: 3|"a""|b"\n\x01|c\n'.replace("|", delimiter))
+    rows = [("Alien: 3", f'a"{delimiter}b'), ("\x01", "c")]
+    assert rows_of(read_edges(path, delimiter=delimiter)) == rows
+    with pytest.raises(ValueError, match=r"no line has the delimiter .* no pattern"):
+        read_edges(path, delimiter=r"\s+")

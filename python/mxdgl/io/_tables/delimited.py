@@ -8,6 +8,7 @@ from functools import cached_property
 from mxdgl._mxnet.arrays import NumpyArray
 from mxdgl._storage import FilePath
 from mxdgl.io._tables.attributes import quote_attributes
+from mxdgl.io._tables.delimiter import with_one_byte_delimiter
 from mxdgl.io._tables.layout import could_be_row, find_layout, remove_comments
 from mxdgl.io._tables.parser import ArraysByColumn, Parser, too_many_fields
 from mxdgl.io._tables.schema import Schema
@@ -24,10 +25,10 @@ class TextOptions:
     skip_lines: int = 0
 
     def __post_init__(self) -> None:
-        is_one_character = self.delimiter is None or len(self.delimiter.encode()) == 1
-        if not is_one_character or self.skip_lines < 0:
+        is_text = isinstance(self.delimiter, str | None) and self.delimiter != ""
+        if not is_text or self.skip_lines < 0:
             raise ValueError(
-                f"delimiter must be one character and skip_lines not negative, "
+                f"delimiter must be one or more characters and skip_lines not negative, "
                 f"got {self.delimiter!r} and {self.skip_lines}"
             )
 
@@ -35,10 +36,11 @@ class TextOptions:
 class DelimitedTable(Table):
     def __init__(self, path: FilePath, text: bytes, schema: Schema, options: TextOptions) -> None:
         markers = "#%" if options.comments is None else options.comments
-        text, comments = remove_comments(quote_attributes(text), markers)
         try:
+            text, delimiter = with_one_byte_delimiter(quote_attributes(text), options.delimiter)
+            text, comments = remove_comments(text, markers)
             layout = find_layout(
-                text, comments, schema, options.delimiter, options.header, options.skip_lines
+                text, comments, schema, delimiter, options.header, options.skip_lines
             )
         except ValueError as error:
             raise ValueError(f"{path}, {error}") from None
@@ -46,6 +48,7 @@ class DelimitedTable(Table):
             raise ValueError(f"{path} does not start like a table: {error}") from error
         super().__init__(path, layout.headings, layout.width, schema)
         self.may_have_header = layout.may_have_header
+        self._delimiter = options.delimiter or layout.delimiter
         self._parser = Parser(path, text, layout)
         # Most large files name their nodes by integers, which are far faster to read than text.
         self.numbers = self._parser.read_numbers(self.name_columns)
@@ -86,7 +89,18 @@ class DelimitedTable(Table):
         fields = [x for i in range(self.width) if (x := self.cell(row, i))]
         is_lone = len(fields) == 1 and not TOTALS.fullmatch(fields[0])
         if is_lone and not any(self.sample(column)) and re.search(r"[^\w.]", fields[0]):
-            return "each line is a single field. Give delimiter= if the file has an unusual one"
+            return (
+                "each line is a single field. Give delimiter= if the file has an unusual one, "
+                "such as '::'"
+            )
+        if (
+            column == 1
+            and fields[1:]
+            and not any(self.sample(column))
+            and not any(self.headings[1:2])
+        ):
+            doubled = 2 * self._delimiter
+            return f"column 1 is empty. Give delimiter={doubled!r} if that separates the fields"
         if row == 0 and not self.headings and any(self.sample(column)):
             if is_lone and fields[0].isdecimal():
                 return (

@@ -19,6 +19,22 @@ def split(line: str, delimiter: str) -> list[str]:
     return [field.strip() for field in fields]
 
 
+def with_one_byte_delimiter(text: bytes, delimiter: str | None) -> tuple[bytes, str | None]:
+    """The text with an unused byte for a longer delimiter, which `csv` and pandas cannot take."""
+    if delimiter is None or len(given := delimiter.encode()) == 1:
+        return text, delimiter
+    if text.strip() and given not in text:
+        raise ValueError(f"no line has the delimiter {delimiter!r}, which is text and no pattern")
+    byte = next((x for i in range(1, 9) if (x := bytes([i])) not in text), None)
+    if byte is None:
+        raise ValueError("the text has control characters, so the delimiter must be one character")
+    text = text.replace(given, byte)
+    if b'"' in text:  # Within a quoted field, it is part of the name.
+        quoted = rb'(?<![^\n%s]) *(?:"[^"\n]*")+' % byte
+        text = re.sub(quoted, lambda field: field[0].replace(byte, given), text)
+    return text, byte.decode()
+
+
 def find_delimiter(lines: Mapping[int, str], schema: Schema) -> str:
     """The delimiter that reveals a header with all roles, or else that splits the most lines."""
     texts, roles = list(lines.values()), schema.roles
