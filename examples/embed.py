@@ -18,6 +18,8 @@ from mxdgl.io import EdgeList
 from numpy.typing import NDArray
 from tqdm import trange
 
+from reader_options import READ_ERRORS, add_read_flag, explain
+
 WALK_LENGTH, WINDOW, WALKS_PER_STEP = 10, 3, 128
 CHUNK_SIZE, NEGATIVES, LEAST_STEPS = 64, 32, 200
 
@@ -78,13 +80,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--p", type=float, default=1.0, help="node2vec's")
     parser.add_argument("--q", type=float, default=1.0)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument(
-        "--read",
-        nargs="+",
-        default=[],
-        metavar="OPTION=VALUE",
-        help="for read_edges, such as header=False",
-    )
+    add_read_flag(parser, "read_edges")
     args = parser.parse_args()
     args.out = args.out or Path(f"{args.data.stem}.embeddings.jsonl")
     if min(args.dim, args.walks) < 1 or args.seed < 0 or args.out.resolve() == args.data.resolve():
@@ -94,19 +90,12 @@ def parse_arguments() -> argparse.Namespace:
     return args
 
 
-def read_option(text: str) -> tuple[str, Any]:
-    name, _, value = text.partition("=")
-    return name, {"True": True, "False": False}.get(
-        value, int(value) if value.isdecimal() else value
-    )
-
-
 def main() -> None:
     args = parse_arguments()
     mx.random.seed(args.seed)
     rng = np.random.default_rng(args.seed)
     try:
-        edges = mxdgl.io.read_edges(args.data, **dict(map(read_option, args.read)))
+        edges = mxdgl.io.read_edges(args.data, **dict(args.read))
         if not len(edges.src):
             raise ValueError(f"{args.data} has no edges")
         if edges.weights is not None and (edges.weights.min() < 0 or not edges.weights.any()):
@@ -117,9 +106,8 @@ def main() -> None:
         with args.out.open("w", encoding="utf-8") as file:
             for name, row in zip(edges.names, rows.astype(float).round(5).tolist(), strict=True):
                 print(json.dumps({"name": name, "embedding": row}, ensure_ascii=False), file=file)
-    except (OSError, ValueError, TypeError, LookupError, mx.MXNetError) as error:
-        advice = " (Options go after --read.)" if "=" in str(error) else ""
-        sys.exit(f"error: {error}{advice}")
+    except (*READ_ERRORS, mx.MXNetError) as error:
+        sys.exit(explain(error))
     sizes = {"nodes": len(rows), "edges": len(edges.src), "out": str(args.out)}
     print(json.dumps(sizes | {"edge_auc": round(edge_auc(edges, rows, rng), 4)}))
 

@@ -19,6 +19,8 @@ from mxdgl import distributed, kge
 from mxdgl.io import KnowledgeGraph
 from tqdm import trange
 
+from reader_options import READ_ERRORS, add_read_flag, explain
+
 CHECKS = 5
 SMALL_GRAPH = 1000  # The number of entities that separates small graphs from large ones.
 
@@ -90,6 +92,7 @@ def parse_arguments() -> argparse.Namespace:
     )
     parser.add_argument("--save", type=Path, default=None, help="where to keep the best model")
     parser.add_argument("--seed", type=int, default=0)
+    add_read_flag(parser, "read_triples")
     tuned = parser.add_argument_group("settings, whose defaults depend on the model and the graph")
     kinds = {field.name: type(field.default) for field in dataclasses.fields(kge.Settings)}
     for name, kind in ({"dim": int, "steps": int, "gamma": float} | kinds).items():
@@ -106,10 +109,11 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> None:
     given = vars(parse_arguments())
     folder, model, save, seed = (given.pop(name) for name in ("data", "model", "save", "seed"))
+    read_options = dict(given.pop("read"))
     mx.random.seed(seed)
     start = time.perf_counter()
     try:
-        data = mxdgl.io.read_triples(folder)
+        data = mxdgl.io.read_triples(folder, **read_options)
         options = defaults(model, data) | given
         if "adversarial_temperature" not in given and options["loss"] == "softmax":
             options["adversarial_temperature"] = 0.0
@@ -120,8 +124,8 @@ def main() -> None:
             )
         with tempfile.TemporaryDirectory() as scratch:
             metrics = train(data, model, options, save or Path(scratch, "best.npz"))
-    except (OSError, ValueError, FloatingPointError, mx.MXNetError) as error:
-        sys.exit(f"error: {error}")
+    except (*READ_ERRORS, FloatingPointError, mx.MXNetError) as error:
+        sys.exit(explain(error))
     metrics["seconds"] = time.perf_counter() - start
     if distributed.get_rank() == 0:
         print(

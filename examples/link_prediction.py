@@ -18,6 +18,8 @@ from mxdgl import sampling
 from numpy.typing import NDArray
 from tqdm import tqdm
 
+from reader_options import READ_ERRORS, add_read_flag, explain
+
 WIDTH = 32
 FANOUTS = [5, 10]
 
@@ -52,9 +54,9 @@ def pair_keys(ends: Any) -> NDArray[Any]:
     return np.minimum(*ends) << 32 | np.maximum(*ends)
 
 
-def read_links(path: Any) -> NDArray[Any]:
+def read_links(path: Any, **options: Any) -> NDArray[Any]:
     """The distinct links between different nodes in an edge list."""
-    edges = mxdgl.io.read_edges(path, weight=False)
+    edges = mxdgl.io.read_edges(path, **{"weight": False, **options})
     pairs = np.stack([edges.src, edges.dst], axis=1)
     pairs = pairs[pairs[:, 0] != pairs[:, 1]]
     return pairs[np.unique(pair_keys(pairs.T), return_index=True)[1]]
@@ -101,13 +103,15 @@ def main() -> None:
     parser.add_argument("--data", required=True, help="an edge list")
     parser.add_argument("--epochs", type=int, default=3)
     parser.add_argument("--seed", type=int, default=0)
+    add_read_flag(parser, "read_edges")
     args = parser.parse_args()
     if args.epochs < 1:
         parser.error("--epochs must be positive")
     try:
-        split = split_links(read_links(args.data), np.random.default_rng(args.seed))
-    except (ImportError, OSError, ValueError) as error:
-        sys.exit(f"error: cannot use {args.data}: {error}")
+        links = read_links(args.data, **dict(args.read))
+        split = split_links(links, np.random.default_rng(args.seed))
+    except READ_ERRORS as error:
+        sys.exit(explain(error))
 
     mx.random.seed(args.seed)
     train, val, test = (

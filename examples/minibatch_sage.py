@@ -114,7 +114,10 @@ def main() -> None:
     if args.runs < 1 or args.nodes < 100 or args.workers < 0:
         parser.error("--runs must be positive, --nodes at least 100 and --workers not negative")
 
-    rank = distributed.get_rank()
+    try:
+        rank = distributed.get_rank()
+    except ImportError as error:  # Under mpiexec, without the extra 'dist'.
+        sys.exit(f"error: {error}")
     if args.data:
         data, runs = citations(args.data, args.dataset), args.runs
         epochs, batch_size, dropout = 80, 70, 0.8

@@ -12,6 +12,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ from mxdgl import nn, ops, retrieval, sampling
 from numpy.typing import NDArray
 from tqdm import tqdm
 
+from reader_options import READ_ERRORS, add_read_flag, explain
 from recommend_by_name import Bundle
 
 RATES, RATED_BY = ("user", "rates", "item"), ("item", "rev_rates", "user")
@@ -44,12 +46,13 @@ class Ratings:
         return Ratings(split.train, self.features[kept]), split.test[RATES]
 
 
-def read_ratings(path: Path) -> tuple[Ratings, mxdgl.Graph, list[NDArray[Any]]]:
+def read_ratings(path: Path, **options: Any) -> tuple[Ratings, mxdgl.Graph, list[NDArray[Any]]]:
     """The training ratings, the test graph, and the names of the users and of the items."""
     files = [path / "train.txt", path / "test.txt"] if path.is_dir() else [path]
-    sides = zip(*(mxdgl.io.read_edges(x, bipartite=True).names for x in files), strict=True)
+    read = partial(mxdgl.io.read_edges, bipartite=True, **options)
+    sides = zip(*(read(x).names for x in files), strict=True)
     names = [np.unique(np.concatenate(side)) for side in sides]
-    train, *test = (mxdgl.io.read_edges(x, bipartite=True, names=tuple(names)) for x in files)
+    train, *test = (read(x, names=tuple(names)) for x in files)
     # One more user, who has no ratings, stands for anyone new.
     counts = {"user": len(names[0]) + 1, "item": len(names[1])}
     graph, *held_out = (mxdgl.HeteroGraph({RATES: (x.src, x.dst)}, counts) for x in (train, *test))
@@ -232,6 +235,7 @@ def main() -> None:
     parser.add_argument("--epochs", type=int, help="the most to try")
     parser.add_argument("--export", type=Path, help="a folder to keep the sage model in")
     parser.add_argument("--seed", type=int, default=0)
+    add_read_flag(parser, "read_edges")
     args = parser.parse_args()
     if args.epochs is not None and args.epochs < 1:
         parser.error("--epochs must be positive")
@@ -239,12 +243,12 @@ def main() -> None:
         parser.error("--export needs --model sage")
     mx.random.seed(args.seed)
     try:
-        ratings, test, names = read_ratings(args.data)
+        ratings, test, names = read_ratings(args.data, **dict(args.read))
         train, val = ratings.split(0.1)
         if args.export:
             args.export.mkdir(parents=True, exist_ok=True)
-    except (ImportError, OSError, ValueError) as error:
-        sys.exit(f"error: {error}")
+    except READ_ERRORS as error:
+        sys.exit(explain(error))
 
     epochs = choose_epochs(args.model, train, val, args.epochs)
     model = build(args.model, ratings)

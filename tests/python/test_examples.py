@@ -1,5 +1,6 @@
 import importlib
 import json
+import sys
 
 import numpy as np
 import pytest
@@ -172,3 +173,33 @@ def test_recommending_by_name_from_a_ratings_file(tmp_path, monkeypatch, capsys)
     serving = importlib.import_module("recommend_by_name")
     odd, new = serving.recommend(*serving.Bundle.load(tmp_path / "out"), ["7", "nobody"], 5)
     assert all(int(film) % 2 for film in odd) and len(new) == 5
+
+
+def error_of(monkeypatch, example, *arguments):
+    monkeypatch.syspath_prepend(ROOT / "examples")
+    monkeypatch.setattr("sys.argv", [example, *map(str, arguments)])
+    with pytest.raises(SystemExit) as caught:
+        importlib.import_module(example).main()
+    return caught.value.code
+
+
+@pytest.mark.parametrize("example", ["embed", "kge", "link_prediction", "recommend"])
+def test_a_readers_error_is_one_line_with_a_way_on(example, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pyarrow", None)
+    path = tmp_path / "data"
+    for content, options, expected in [
+        (b"PAR1\0", [], 'pip install ".[parquet]"'),
+        (b"1::2::3\n", [], "such as '::' (Options go after --read.)"),
+        (b"1::2::3\n", ["--read", "delimiter=;;"], "no line has the delimiter ';;'"),
+        (b"1::2::3\n", ["--read", "sep=::"], "unexpected keyword argument 'sep'"),
+    ]:
+        path.write_bytes(content)
+        message = error_of(monkeypatch, example, "--data", path, *options)
+        assert expected in message and "\n" not in message
+
+
+def test_recommending_from_movielens(tmp_path, monkeypatch, capsys):
+    rows = [f"{user}::{film}::5::978300760\n" for user in range(8) for film in range(user, 12)]
+    (tmp_path / "ratings.dat").write_text("".join(rows))
+    arguments = "--data", tmp_path / "ratings.dat", "--epochs", 1, "--read", "delimiter=::"
+    assert recommend(monkeypatch, capsys, *arguments)["recall_at_20"] == 1
