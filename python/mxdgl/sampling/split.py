@@ -6,6 +6,7 @@ import operator
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,6 +35,8 @@ class EdgeSplit:
 
 
 class _Edges(NamedTuple):
+    src: NumpyArray
+    dst: NumpyArray
     ids: NumpyArray
     links: NumpyArray
     """For each edge, the number of its link. The edges of a link must not be in different sets."""
@@ -99,17 +102,17 @@ def _number_links(g: TypedGraph, reverse_etypes: Any) -> tuple[dict[Relation, _E
     edges: dict[Relation, _Edges] = {}
     num_links = 0
     for family in _families(g, reverse_etypes):
-        ids, keys = [], []
+        listed, keys = [], []
         for relation in family:
             graph = g.graphs[relation]
-            src, dst, own = map(view_of, list_edges(graph, _CALLER, with_ids=True))
+            src, dst, ids = map(view_of, list_edges(graph, _CALLER, with_ids=True))
+            listed.append((src, dst, ids))
             if relation[0] == relation[2] and len(set(shape_of(graph))) == 1:
                 src, dst = np.minimum(src, dst), np.maximum(src, dst)
-            ids.append(own)
             keys.append(src << 32 | dst if relation[0] <= relation[2] else dst << 32 | src)
         distinct, links = np.unique(np.concatenate(keys), return_inverse=True)
         parts = np.split(links + num_links, np.cumsum(list(map(len, keys)))[:-1])
-        edges |= {key: _Edges(*x) for key, *x in zip(family, ids, parts, strict=True)}
+        edges |= {key: _Edges(*x, y) for key, x, y in zip(family, listed, parts, strict=True)}
         num_links += len(distinct)
     return {relation: edges[relation] for relation in g.graphs}, num_links
 
@@ -140,6 +143,10 @@ def _sizes(num_val: float, num_test: float, total: int) -> list[int]:
         round(x * total) if isinstance(x, float | np.floating) else operator.index(x)
         for x in (num_val, num_test)
     ]
+    if isinstance(num_val + num_test, float | np.floating) and num_val + num_test <= 1:
+        held_out[0] = min(
+            held_out[0], max(total - held_out[1], 0)
+        )  # Both may have been rounded up.
     if sum(held_out) > total:
         raise ValueError(
             f"{_CALLER}: num_val and num_test ask for {sum(held_out)} links, but there are {total}"
@@ -151,7 +158,7 @@ def _read_times(
     g: TypedGraph, times: Any, edges: Mapping[Relation, _Edges]
 ) -> dict[Relation, NumpyArray]:
     """The times of the relations that have any, in the order of `edges`."""
-    given = {key: to_numpy(x) for key, x in g.by_relation(times, "times").items()}
+    given = {key: _as_times(x) for key, x in g.by_relation(times, "times").items()}
     for relation, array in given.items():
         count, of = count_ids(g.graphs[relation], _CALLER), "" if g.is_plain else f" of {relation}"
         if array.dtype.kind not in "iufM":
@@ -160,12 +167,35 @@ def _read_times(
             raise ValueError(f"{_CALLER}: times{of} must have shape ({count},), got {array.shape}")
         if (is_missing := array != array).any():
             raise ValueError(f"{_CALLER}: times{of} has no time for edge {is_missing.argmax()}")
-    own = {key: array[edges[key].ids] for key, array in given.items()}
-    # A relation that mirrors another, edge for edge, has its times.
-    for key, other in itertools.product(edges, given):
-        if key not in own and np.array_equal(edges[key].links, edges[other].links):
-            own[key] = own[other]
+    own = {key: array[edges[key].ids] for key, array in given.items() if len(array)}
+    if len({array.dtype.kind == "M" for array in own.values()}) > 1:
+        raise TypeError(f"{_CALLER}: times must be all numbers or all dates, but has both")
+    for key, other in itertools.product(edges, list(own)):
+        if key not in own and (twins := _find_twins(edges[key], edges[other])) is not None:
+            own[key] = own[other][twins]
     return own
+
+
+def _as_times(given: Any) -> NumpyArray:
+    """NumPy holds Python's dates, and those with a time zone, as objects."""
+    array = to_numpy(given)
+    if array.dtype == object and array.size and all(isinstance(x, date) for x in array.flat):
+        import pandas as pd
+
+        return pd.to_datetime(array, utc=True).tz_localize(None).to_numpy()
+    return array
+
+
+def _find_twins(own: _Edges, other: _Edges) -> NumpyArray | None:
+    """If one relation mirrors another edge for edge, the place in `other` of each of its edges."""
+    if len(own.links) != len(other.links):
+        return None
+    twins = np.arange(len(own.links))
+    if not np.array_equal(
+        own.links, other.links
+    ):  # Reversing a weighted graph renumbers its edges.
+        twins[np.lexsort([own.src, own.dst])] = np.lexsort([other.dst, other.src])
+    return twins if np.array_equal(own.links, other.links[twins]) else None
 
 
 def _sets_by_time(

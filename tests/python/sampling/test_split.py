@@ -1,6 +1,7 @@
 import mxdgl
 import mxnet as mx
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.stats
 from mxdgl import HeteroGraph, from_edges, split_edges
@@ -118,3 +119,27 @@ def test_mistakes():
             split_edges(graph, **options)
     with raises("cannot hold the reverses"):
         split_edges(typed_graph(), reverse_etypes={"rates": "views"})
+
+
+def test_a_later_repeat_leaves_the_reverse_of_a_weighted_relation_too():
+    # In storage order, user 0 rates item 0 twice. The second time is after the training set's.
+    columns = np.array([[1, 0, 0, 0], [0, 0, 0, 1], [1, 2, 4, 8]])
+    ratings = mxdgl.io.EdgeList(*columns, names=(["a", "b"], ["x", "y"]))
+    graph = mxdgl.add_reverse_edges({RATES: ratings.graph(weighted=True)})
+    train = split_edges(graph, 0, 1, times={"rates": [1, 2, 9, 5]}).train
+    assert train[RATES].asnumpy().tolist() == [[2, 1], [0, 0]]
+    assert train[RATED_BY].asnumpy().tolist() == [[2, 0], [1, 0]]
+
+
+def test_dates_may_have_a_time_zone_or_be_pythons():
+    graph = from_edges([0, 1, 2], [1, 2, 3])
+    dates = pd.Series(pd.to_datetime(["2024-03-01", "2024-01-01", "2024-02-01"], utc=True))
+    for times in dates, dates.dt.date:
+        assert ids_of(split_edges(graph, 1, 1, times=times)) == [[1], [2], [0]]
+    with raises("all numbers or all dates"):
+        split_edges({RATES: graph, VIEWS: graph}, times={"rates": dates, "views": [1, 2, 3]})
+
+
+def test_shares_that_add_up_to_one_fit():
+    split = split_edges(from_edges([0, 1, 2], [1, 2, 3]), 0.5, 0.5)
+    assert list(map(len, ids_of(split))) == [0, 1, 2]
