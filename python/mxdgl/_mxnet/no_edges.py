@@ -136,6 +136,9 @@ def _trace_of(block: mx.gluon.HybridBlock, args: Sequence[Any]) -> Iterator[Trac
 def _prune(traced: TracedCall) -> mx.sym.Symbol | None:
     trace, arrays = Trace(traced.symbol), traced.arrays()
     uses = [entry for node in trace.nodes for entry in node["inputs"]] + trace.outputs
+    # A graph without sources is empty too, but its operators still make rows for its destinations.
+    graphs = {x[0] for name, x in trace.variables().items() if has_no_edges(arrays.get(name))}
+    uses = [entry for entry in uses if entry[0] not in graphs]
     if not (empty := _empty_shapes(traced, uses)):
         return None
     whole = trace.to_symbol(uses)

@@ -66,6 +66,8 @@ def unbatch(graph: Graphs, *, return_mapping: bool = False) -> Any:
 
 
 def of_one_schema(graphs: Sequence[Typed], caller: str) -> list[HeteroGraph]:
+    if not all(isinstance(graph, Mapping) for graph in graphs):
+        raise TypeError(f"{caller}: if one graph is typed, all must be")
     parts = [as_hetero_graph(graph, caller) for graph in graphs]
     for i, part in enumerate(parts):
         if (part.ntypes, list(part)) != (parts[0].ntypes, list(parts[0])):

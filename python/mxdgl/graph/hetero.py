@@ -209,6 +209,11 @@ def _count_nodes(schema: Schema, given: Mapping[str, int]) -> dict[str, int]:
             limit = counts[name] if name in origins else MAX_LENGTH
             ids = as_ids(ends, f"{caller}: {side} of {relation}", limit)
             counts[name] = max(counts.get(name, 0), int(ids.max(initial=-1)) + 1)
+        if len(pair[0]) != len(pair[1]):
+            raise ValueError(
+                f"{caller}: src and dst of {relation} must have the same length, "
+                f"got {len(pair[0])} and {len(pair[1])}"
+            )
     return dict(sorted(counts.items()))
 
 

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 from mxdgl._mxnet.arrays import Tensor
 from mxdgl._mxnet.dropout_seed import dropout_seed_input
 from mxdgl._mxnet.invoke import Operator
-from mxdgl.graph import DESTINATION, SOURCE, Relation, Schema, check_edge_data
+from mxdgl.graph import DESTINATION, SOURCE, HeteroGraph, Relation, Schema, check_edge_data
 
 _MERGE_RELATIONS = Operator("_contrib_mxdgl_merge_relations")
 _TYPED_ATTENTION = Operator("_contrib_mxdgl_typed_attention")
@@ -38,10 +38,11 @@ def reduce_across(
 ) -> dict[str, Tensor]:
     """For each destination type, the reduction over the edges of all its relations.
 
-    The order of `graphs` is that of the results, and decides ties in a max or min.
+    The order of `graphs` decides ties in a max or min. The results of a `HeteroGraph` follow its
+    `ntypes`, as they do in a hybridized block, and those of a dict follow its keys.
     """
-    results = {}
-    for name in dict.fromkeys(key[DESTINATION] for key in graphs):
+    results, names = {}, dict.fromkeys(key[DESTINATION] for key in graphs)
+    for name in sorted(names) if isinstance(graphs, HeteroGraph) else names:
         relations = [key for key in graphs if key[DESTINATION] == name]
         parts = [{"graph": graphs[key], "result": reduced(key)} for key in relations]
         attributes = {"reduce": reduce, "num_relations": len(parts)}

@@ -55,6 +55,7 @@ def infer_layerwise(
     if layers and not any(counts.values()):
         raise ValueError(f"{_CALLER}: the graph must have nodes")
     nodes = given.untyped({name: np.arange(count) for name, count in counts.items()})
+    without_nodes = {name: np.arange(0) for name, count in counts.items() if not count}
     for number, layer in enumerate(layers):
         raise_pending_errors()  # The probe would take them for the layer's own.
         step = _Step(layer, number, graph)
@@ -62,8 +63,11 @@ def infer_layerwise(
         results: ByType = {}
         loader = DataLoader(graph, nodes, sampler, batch_size, features=features)
         for _, seeds, (block,), inputs in loader:
-            ids = step.as_numpy(seeds)
+            ids = step.as_numpy(seeds) | without_nodes
             for name, rows in step.apply(block, inputs, ids).items():
+                if name in without_nodes:
+                    results[name] = rows
+                    continue
                 if name not in results:
                     results[name] = allocate((counts[name], *rows.shape[1:]), rows.dtype)
                 results[name][ids[name][0] : ids[name][-1] + 1] = rows

@@ -77,6 +77,7 @@ def test_mistakes_are_named():
             [{FOLLOWS: square, PLAYS: ([3], [0])}],
         ),
         ("dst of .* got -1", [{PLAYS: ([0], [-1])}]),
+        ("of .*plays.* same length, got 2 and 1", [{PLAYS: ([0, 1], [0])}]),
         ("keyed by", [{"plays": square}]),
         ("must be a relation", [{}]),
         ("num_nodes must be from 0", [{FOLLOWS: square}, {"shop": -1}]),
@@ -88,6 +89,8 @@ def test_mistakes_are_named():
     for graphs in square, {PLAYS: None}, {(0, 1, 2): square}:
         with raises("HeteroGraph: ", TypeError):
             HeteroGraph(graphs)
+    with raises("if one graph is typed, all must be"):
+        mxdgl.batch([{FOLLOWS: square}, square])
     with raises("must name one of the relations", KeyError):
         HeteroGraph({FOLLOWS: square, ("user", "follows", "shop"): square})["follows"]
 

@@ -160,3 +160,23 @@ def test_other_features_get_advice_that_works(make, width, is_hybrid):
     sparse = mx.nd.sparse.csr_matrix(scipy.sparse.coo_matrix(x).tocsr(), dtype="float32")
     assert_close(model(graph, sparse), expected)
     assert_close(model(graph, array(x).astype("float32")), expected)
+
+
+@pytest.mark.parametrize("is_hybrid", [False, True])
+def test_a_type_without_nodes_sends_nothing(is_hybrid):
+    sample = TypedSample()
+    graph = mxdgl.node_subgraph(sample.graph, {"user": np.arange(9)})
+    x = {name: rows[: graph.num_nodes(name)] for name, rows in sample.node_data(4).items()}
+    first = nn.HeteroGraphConv({key: nn.SAGEConv(4, 4, bias=False) for key in graph})
+    layers = [first, nn.HGTConv(4, 2, 2, graph.ntypes, graph)]
+    for layer in layers:
+        layer.initialize()
+        layer.hybridize(is_hybrid)
+    whole, alone = first(graph, arrays(x)), {"user": array(x["user"])}
+    own_term = first.mods[PLAYED_BY](mxdgl.from_edges([], [], 9), alone["user"])
+    expected = first({FOLLOWS: graph[FOLLOWS]}, alone)["user"] + own_term
+    assert whole["game"].shape == (0, 4)
+    assert_close(whole["user"], expected.asnumpy())
+    inferred = sampling.infer_layerwise(graph, layers, x)
+    assert inferred["game"].shape == (0, 4)
+    assert_close(layers[1](graph, whole)["user"], inferred["user"])
