@@ -7,7 +7,7 @@ import mxdgl
 import mxnet as mx
 import numpy as np
 import pytest
-from mxdgl import nn, ops, sampling
+from mxdgl import kge, nn, ops, sampling
 from mxnet import gluon, npx
 
 from nn import test_every_layer
@@ -277,3 +277,24 @@ def test_an_embedding_learns():
             loss.backward(retain_graph=True)
             optimizer.step()
         assert is_numpy(rows, table([0])) and table.weight[:, 0].tolist() == [0, -4, 0, -2]
+
+
+@pytest.mark.parametrize("name", ["RotatE", "RESCAL", "TransR"])
+def test_knowledge_graphs_train_and_serve_as_in_the_legacy_mode(name):
+    triples = [[0, 1, 2], [2, 2, 1], [3, 0, 4]]
+    settings = kge.Settings(chunk_size=2, neg_sample_size=2, neg_deg_sample=True)
+
+    def run():
+        mx.random.seed(0)
+        model = kge.KEModel(name, 5, 3, 4)
+        kge.KETrainer(model, triples, settings, seed=0).step()
+        negatives = kge.Negatives([[0, 1], [1, 2]])
+        scores = model.predict_score(triples), model.predict_neg_score(triples, negatives, True)
+        return model.top_k(0, 1, None), scores
+
+    expected_best, expected = run()
+    with set_np():
+        best, scores = run()
+        assert best == expected_best and is_numpy(*scores)
+    for actual, wanted in zip(scores, expected, strict=True):
+        assert_close(actual, wanted.asnumpy())

@@ -2,7 +2,7 @@
 
 import operator
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,7 @@ def count_and_names(given: int | Sequence[str], argument: str) -> tuple[int, lis
 
 def as_array(given: Any) -> NumpyArray:
     """An array of numbers, or of objects if there is any text. NumPy would make text of all."""
+    given = list(given) if isinstance(given, Set | Iterator) else given
     array = to_numpy(given)
     return np.array(given, object) if array.dtype.kind == "U" else array
 

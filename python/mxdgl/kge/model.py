@@ -1,12 +1,13 @@
 import math
 import operator
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 import mxnet as mx
 import numpy as np
 from mxdgl._mxnet.arrays import NumpyArray, from_numpy, view_of
+from mxdgl._mxnet.numpy_mode import as_legacy, in_current_mode
 from mxdgl._storage import Archive, FilePath, write_archive
 from mxdgl.graph import Ids, as_ids
 from mxdgl.kge._completion import RELATION, complete
@@ -90,7 +91,7 @@ class KEModel:
         """The (B,) scores of triples."""
         heads, relations, tails = self.check_triples(pos, "pos").T[:, :, None]
         if not len(heads):
-            return from_numpy(np.empty(0, np.float32), self.ctx)
+            return in_current_mode(from_numpy(np.empty(0, np.float32), self.ctx))
         known, true = (self.entity_emb(ids, self.ctx) for ids in (heads[:, 0], tails))
         return self._score(known, relations, true, False).reshape(-1)
 
@@ -112,8 +113,8 @@ class KEModel:
         if not (chunks.needs_mask or return_mask):
             return scores
         mask = from_numpy(chunks.mask(), self.ctx)
-        scores = mx.nd.where(mask, scores, mx.nd.zeros_like(mask))
-        return (scores, mask) if return_mask else scores
+        scores = mx.nd.where(mask, as_legacy(scores), mx.nd.zeros_like(mask))
+        return in_current_mode((scores, mask) if return_mask else scores)
 
     def __call__(
         self, pos: Ids, neg: Negatives, neg_deg_sample: bool = False
@@ -134,7 +135,7 @@ class KEModel:
         if not neg_deg_sample:
             return positive, negative, None
         mask = chunks.mask().reshape(chunks.known.size, -1)[: chunks.count]
-        return positive, negative, from_numpy(mask, self.ctx)
+        return positive, negative, in_current_mode(from_numpy(mask, self.ctx))
 
     def top_k(
         self,
@@ -171,8 +172,7 @@ class KEModel:
         names = self.relation_names if relation is None else self.entity_names
         count = self.num_relations if relation is None else self.num_entities
         if candidates is not None:
-            listed = [*candidates] if isinstance(candidates, Set) else candidates
-            candidates = np.unique(self._ids(np.atleast_1d(as_array(listed)), missing, "top_k"))
+            candidates = np.unique(self._ids(np.atleast_1d(as_array(candidates)), missing, "top_k"))
         known = self.check_triples([] if exclude is None else exclude, "exclude")
         k, labels = min(k, count if candidates is None else len(candidates)), names or range(count)
         results = [
@@ -321,7 +321,9 @@ class KEModel:
     def _candidates(self, chunks: Chunks, own: mx.nd.NDArray | None) -> mx.nd.NDArray:
         parts = [] if own is None else [own.reshape(*chunks.true.shape, -1)]
         parts += [self.entity_emb(chunks.sampled, self.ctx)] if chunks.sampled.size else []
-        return mx.nd.concat(*parts, dim=1) if len(parts) > 1 else parts[0]
+        if len(parts) == 1:
+            return parts[0]
+        return in_current_mode(mx.nd.concat(*as_legacy(parts), dim=1))
 
     def _score(
         self,

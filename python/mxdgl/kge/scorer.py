@@ -20,11 +20,22 @@ class Scorer(GraphLayer):
         self.entity_rows = self._constant("entity_rows", entities)
         self.relation_rows = self._constant("relation_rows", relations)
 
+    def __call__(self, *ids: Tensor) -> Tensor:
+        count = 2 if self._predict else 3
+        if len(ids) != count or not all(isinstance(x, mx.nd.NDArray | mx.sym.Symbol) for x in ids):
+            raise TypeError(
+                f"this scorer takes {count} arrays of ids, got {[type(x).__name__ for x in ids]}. "
+                "Make them with mx.nd.array(ids, dtype='int64'). The model's own methods take names"
+            )
+        # Fewer tails than heads would pass for chunks of candidates, and pair up wrongly.
+        shapes = [x.shape for x in ids if isinstance(x, mx.nd.NDArray)]
+        if len(set(shapes)) > 1:
+            raise ValueError(f"this scorer takes vectors of one length, got shapes {shapes}")
+        return super().__call__(*ids)
+
     def hybrid_forward(
         self, F: Any, *ids: Tensor, entity_rows: Tensor, relation_rows: Tensor
     ) -> Tensor:
-        if len(ids) != (count := 2 if self._predict else 3):
-            raise TypeError(f"this scorer takes {count} arrays of ids, got {len(ids)}")
         for_heads = self._predict == "head"
         known, relations = ids[1::-1] if for_heads else ids[:2]
         batch = Relations(relation_rows, relations)

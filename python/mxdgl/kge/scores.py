@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from mxdgl._mxnet.arrays import Tensor
 from mxdgl._mxnet.gradients import without_identity_guards
+from mxdgl._mxnet.legacy_blocks import on_legacy_arrays
 from mxdgl._mxnet.reentrant import ReentrantBlock
 from mxdgl.ops import complex_product, gather_mm, gather_rows, pairwise
 
@@ -140,6 +141,7 @@ class ChunkScores(ReentrantBlock):
         super().__init__()
         self._score, self._for_heads = score, for_heads
 
+    @on_legacy_arrays
     @without_identity_guards()
     def hybrid_forward(
         self,

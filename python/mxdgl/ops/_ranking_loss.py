@@ -4,6 +4,7 @@ from typing import Any
 import mxnet as mx
 from mxdgl._mxnet.arrays import Tensor
 from mxdgl._mxnet.invoke import Operator
+from mxdgl._mxnet.numpy_mode import as_legacy
 
 _RANKING_LOSS = Operator("_contrib_ranking_loss")
 
@@ -32,6 +33,7 @@ def ranking_loss(
     """
     if mask is not None:
         F = mx.sym if isinstance(mask, mx.sym.Symbol) else mx.nd
+        mask, neg_score = as_legacy((mask, neg_score))
         neg_score = F.where(mask, neg_score, F.log(F.zeros_like(neg_score)))
     attributes = {
         "loss": loss,

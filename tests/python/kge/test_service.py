@@ -90,3 +90,17 @@ def test_an_exported_scorer_gives_the_models_scores(name, tmp_path):
         assert_close(served(*map(ids, inputs.values())), expected)
     with raises(r"ids in \[0, 9\)"):
         served(ids([0]), ids([9])).wait_to_read()
+
+
+def test_triples_and_candidates_may_be_sets_or_iterators():
+    model = small_model("TransE", ENTITIES, RELATIONS)
+    best = model.top_k("001", "b", None, exclude={("001", "b", "002")}, candidates=iter([2, "003"]))
+    assert [name for name, _ in best] == ["003"]
+
+
+def test_a_scorer_refuses_names_and_unequal_lengths():
+    scorer = small_model("TransE", ENTITIES, RELATIONS).scorer()
+    with raises("3 arrays of ids.*methods take names", TypeError):
+        scorer(["001"], ["a"], ["002"])
+    with raises("vectors of one length"):
+        scorer(ids([0, 1, 2, 3]), ids([0, 0, 0, 0]), ids([4, 5]))
