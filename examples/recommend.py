@@ -12,7 +12,6 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -49,10 +48,10 @@ class Ratings:
 def read_ratings(path: Path, **options: Any) -> tuple[Ratings, mxdgl.Graph, list[NDArray[Any]]]:
     """The training ratings, the test graph, and the names of the users and of the items."""
     files = [path / "train.txt", path / "test.txt"] if path.is_dir() else [path]
-    read = partial(mxdgl.io.read_edges, bipartite=True, **options)
-    sides = zip(*(read(x).names for x in files), strict=True)
+    options |= {"bipartite": True}
+    sides = zip(*(mxdgl.io.read_edges(x, **options).names for x in files), strict=True)
     names = [np.unique(np.concatenate(side)) for side in sides]
-    train, *test = (read(x, names=tuple(names)) for x in files)
+    train, *test = (mxdgl.io.read_edges(x, names=tuple(names), **options) for x in files)
     # One more user, who has no ratings, stands for anyone new.
     counts = {"user": len(names[0]) + 1, "item": len(names[1])}
     graph, *held_out = (mxdgl.HeteroGraph({RATES: (x.src, x.dst)}, counts) for x in (train, *test))

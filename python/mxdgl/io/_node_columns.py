@@ -86,7 +86,10 @@ def check_first_row(table: Table) -> None:
     # A number or two that count up, or any beside a numbered name, are likely to be features.
     counts_up = _could_head_columns(first) and len(first) > 1 and first != ["0", "1"]
     if (counts_up and not table.numbers) or (table.may_have_header and not comes_back):
-        table.fail(0, "this may be a header or a node. Give header=True or header=False")
+        cause = "this may be a header or a node. Give header=True or header=False"
+        if table.width == 1:
+            cause += " if each line is one name, or else delimiter=, such as '::'"
+        table.fail(0, cause)
 
 
 def check_index(table: Table) -> None:

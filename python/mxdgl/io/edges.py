@@ -48,6 +48,12 @@ class EdgeList:
         """The graph in which edge i has the id i or, if `weighted`, holds its float32 weight."""
         if weighted and self.weights is None:
             raise ValueError("graph: the file has no weights")
+        has_rows = self.times is not None or self.features is not None
+        if weighted and has_rows and (np.diff(self.dst) < 0).any():
+            warn(
+                "graph: a weighted graph numbers its edges by destination, so its edge ids do not "
+                "index times and features. Use graph(), and pass the weights as edge data"
+            )
         values = np.asarray(self.weights, np.float32) if weighted else None
         shape = len(self.dst_names), len(self.src_names)
         return Graph(build(self.src, self.dst, values, shape, ctx, "graph"))

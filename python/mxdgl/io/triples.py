@@ -1,6 +1,7 @@
 """Knowledge graphs: a head, a relation and a tail on each line."""
 
 from dataclasses import dataclass, replace
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -66,12 +67,10 @@ def read_triples(
     Names stay text. The files may be any table that `read_edges` takes, with its options, or
     N-Triples, or OpenKE's. `path` may also be a pandas DataFrame.
     """
-    import pandas as pd
-
     schema = Schema(_ROLES, [head, relation, tail])
     options = TextOptions(delimiter, header, comments, skip_lines)
     files, id_files = [path, None, None], [None, None]
-    if not isinstance(path, pd.DataFrame) and Path(path).is_dir():
+    if isinstance(path, str | PathLike) and Path(path).is_dir():
         files, id_files = _find_files(Path(path))
     tables = [None if x is None else _open_table(x, encoding, schema, options) for x in files]
     if tables[0]:

@@ -231,3 +231,15 @@ def test_a_long_delimiter_may_be_quoted(write, delimiter):
     assert rows_of(read_edges(path, delimiter=delimiter)) == rows
     with pytest.raises(ValueError, match=r"no line has the delimiter .* no pattern"):
         read_edges(path, delimiter=r"\s+")
+
+
+def test_a_weighted_graph_warns_that_its_ids_are_not_the_rows(write):
+    edges = read_edges(write("source,target,weight,day\na,b,1,7\nb,a,2,8\n"), time="day")
+    with pytest.warns(UserWarning, match="do not index times and features"):
+        assert edges.graph(weighted=True).data.asnumpy().tolist() == [2, 1]
+
+
+def test_a_missing_name_is_no_node(write):
+    for names in pd.Series([1, 2, None]), ["1", "2", None]:
+        with pytest.raises(ValueError, match="names= lacks a name at index 2"):
+            read_edges(write("1,2\n"), names=names)

@@ -74,3 +74,14 @@ def test_errors_name_the_row(tmp_path):
     (tmp_path / "cut").write_bytes(frame.rename(columns=str).to_parquet()[:-20])
     with pytest.raises(ValueError, match="cut cannot be read as Parquet"):
         read_edges(tmp_path / "cut")
+
+
+@pytest.mark.parametrize("read", [read_edges, read_nodes, read_triples])
+def test_what_is_no_table_of_names_is_explained(read, tmp_path):
+    with pytest.raises(TypeError, match="path or a pandas DataFrame, got ndarray"):
+        read(np.eye(3))
+    with pytest.raises(ValueError, match=r"row 1 .*holds a list.*explode"):
+        read(pd.DataFrame([["a", "r", "b"], [["b", "c"], "r", "a"]]))
+    if read is not read_triples:
+        with pytest.raises(IsADirectoryError, match="read_parquet"):
+            read(tmp_path)

@@ -116,3 +116,12 @@ def test_bad_tables(write, content, options, error):
 def test_doubts(write, content, doubt):
     with pytest.warns(UserWarning, match=doubt):
         read_nodes(write(content))
+
+
+@pytest.mark.parametrize("rest", ["F::25", "Toy Story (1995)::25"])
+def test_the_advice_for_movielens_names_its_delimiter(write, rest):
+    path = write("".join(f"{i}::{rest}\n" for i in range(1, 4)))
+    with pytest.raises(ValueError, match=r"delimiter=.*'::'"):
+        read_nodes(path)
+    nodes = read_nodes(path, delimiter="::", features=2)
+    assert nodes.names.tolist() == ["1", "2", "3"] and nodes.features.tolist() == [[25]] * 3

@@ -2,6 +2,8 @@
 
 import io
 from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from mxdgl._storage import FilePath
@@ -46,6 +48,15 @@ def load(path: Input, encoding: str | None) -> Source:
 
     if isinstance(path, pd.DataFrame):
         return Source("the DataFrame", Format.FRAME, frame=path)
+    if not isinstance(path, str | PathLike):
+        raise TypeError(
+            f"a table must be a file's path or a pandas DataFrame, got {type(path).__name__}"
+        )
+    if Path(path).is_dir():
+        raise IsADirectoryError(
+            f"{path} is a folder, but one file is needed. "
+            "For a folder of Parquet files, pass the result of pandas.read_parquet"
+        )
     data = read_bytes(path)
     if is_parquet(data):
         return Source(path, Format.PARQUET, frame=_read_parquet(path, data))

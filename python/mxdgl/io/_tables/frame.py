@@ -36,6 +36,11 @@ class FrameTable(Table):
             for i, series in enumerate(self._columns)
             if (numbers := _as_numbers(series)) is not None
         }
+        for column in self.name_columns:
+            for row, value in enumerate(self._columns[column].iloc[:SAMPLE_ROWS]):
+                if isinstance(value, list | set | np.ndarray):
+                    cause = f"{self.describe(column)} holds a list, where one name is needed"
+                    self.fail(row, f"{cause}. DataFrame.explode gives each its own row")
 
     def cells(self, column: int) -> NumpyArray:
         if column not in self._cells:

@@ -89,7 +89,8 @@ def find_layout(
             if len(row) > len(roles) and not is_number(row[0]) and _is_word(row[len(roles)]):
                 raise ValueError(
                     f"line {line}: {len(row)} words, so a name may have spaces. "
-                    f"Quote such names, or give delimiter=' ' if the first {len(roles)} are names"
+                    f"Quote such names, or give delimiter=: what separates the fields, such as "
+                    f"',' or '::', or ' ' if only the first {len(roles)} of the words are names"
                 )
     width = max(len(roles), len(headings), *map(len, rows[first:]))
     return Layout(chosen, headings, numbers[first], width, may_have_header)

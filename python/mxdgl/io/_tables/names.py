@@ -27,10 +27,12 @@ class KnownNames:
         if isinstance(names, str | Set | Mapping) or not isinstance(names, Iterable):
             raise TypeError(f"{origin} must be a sequence of names, got {type(names).__name__}")
         values = list(names)
-        if getattr(names, "ndim", 1) != 1 or not all(map(np.isscalar, values)):
+        if getattr(names, "ndim", 1) != 1 or not all(map(pd.api.types.is_scalar, values)):
             raise TypeError(
                 f"{origin} must hold text or numbers. A pair of sequences needs bipartite=True"
             )
+        if (is_missing := pd.isna(np.array(values, object))).any():
+            raise ValueError(f"{origin} lacks a name at index {is_missing.argmax()}")
         self.names, self._origin = np.array(list(map(as_text, values)), object), origin
         self._index = pd.Index(self.names)
         if self._index.has_duplicates:

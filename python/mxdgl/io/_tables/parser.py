@@ -20,7 +20,10 @@ from mxdgl.io._tables.layout import Layout
 ArraysByColumn = dict[int, NumpyArray]
 
 _CHUNK_BYTES, _SAMPLE_BYTES, _MAX_CELL_BYTES = 2 << 20, 1 << 16, 128
-_OPEN_QUOTE = "a quote is not closed on its line"
+_OPEN_QUOTE = (
+    "a quote is not closed on its line. "
+    "If a cell has several lines, read the file with pandas and pass the DataFrame"
+)
 # The exact float parser takes the GIL for each number, so threads would slow each other down.
 _exact_parser_lock = threading.Lock()
 

@@ -106,7 +106,8 @@ def _read_dates(table: Table, column: int) -> NumpyArray:
     is_wrong = dates.isna() | np.array([not text[:4].isdecimal() for text in texts])
     if is_wrong.any():
         expected = "a number, or an ISO 8601 date such as 2024-01-31 in the years 1678 to 2261"
-        _fail(table, is_wrong[codes].argmax(), column, expected)
+        remedy = "convert the column with pandas.to_datetime and pass the DataFrame"
+        _fail(table, is_wrong[codes].argmax(), column, expected, remedy)
     has_offset = np.array([bool(_OFFSET.search(text)) for text in texts])[codes]
     if (differs := has_offset != has_offset[0]).any():
         cause = "times with and without a time zone cannot be ordered"
