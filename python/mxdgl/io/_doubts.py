@@ -13,7 +13,7 @@ _KONECT_BIPARTITE = re.compile(rb"%\s*bip\b")
 
 def check_one_kind(table: Table, text: bytes, ids: NumpyArray, names: NumpyArray) -> None:
     """Warns if the two ends are different kinds of node, and some of them have the same name."""
-    headings = [table.headings[i] for i in table.name_columns if i < len(table.headings)]
+    headings = list(map(table.heading, table.name_columns))
     if not (are_two_kinds(headings) or _KONECT_BIPARTITE.match(text)):
         return
     if len(shared := np.intersect1d(*ids.T)):

@@ -54,7 +54,7 @@ class EdgeSchema(Schema):
 
 
 def read_weights(table: Table, is_required: bool, decimal: str | None) -> NumpyArray | None:
-    column = next(iter(table.value_columns["weight"]), None)
+    column = table.given_column("weight")
     if column is None and (column := _guess_weight_column(table)) is None:
         if is_required:
             raise ValueError(f"{table.path} has no column of weights")
@@ -75,18 +75,12 @@ def read_weights(table: Table, is_required: bool, decimal: str | None) -> NumpyA
 
 
 def _guess_weight_column(table: Table) -> int | None:
-    taken = set(table.name_columns).union(*table.value_columns.values())
-    headings = ["" if i in taken else heading for i, heading in enumerate(table.headings)]
-    if (column := find_heading(headings, WEIGHT_HEADINGS)) is not None:
+    if (column := table.find_free(WEIGHT_HEADINGS)) is not None:
         return column
-    column = find_heading(headings, _LIKE_A_WEIGHT)
+    column = table.find_free(_LIKE_A_WEIGHT)
     if column is None and not has_all_roles(table.headings, ENDS):
         column = max(table.name_columns) + 1
-    if (
-        column is None
-        or column in taken
-        or column >= table.width
-        or find_heading(headings[column:][:1], _LIKE_A_TIME) == 0
-    ):
+    if column is None or not table.is_free(column):
         return None
-    return column if table.has_numbers(column) else None
+    is_time = find_heading([table.heading(column)], _LIKE_A_TIME) == 0
+    return column if not is_time and table.has_numbers(column) else None

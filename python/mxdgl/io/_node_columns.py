@@ -94,11 +94,11 @@ def check_first_row(table: Table) -> None:
 
 def check_index(table: Table) -> None:
     """Warns if an index of integers is read as the names, though the first column could be."""
-    index, given = _find_index_column(table.headings), table.value_columns.values()
+    index = _find_index_column(table.headings)
     if not table.schema.is_guessed or table.name_columns != [index] or table.width < 2:
         return
     first = int(index == 0)
-    if table.has_integers([*table.name_columns, first]) and not any(first in x for x in given):
+    if table.has_integers([*table.name_columns, first]) and table.is_free(first):
         values = table.numbers[first]
         if len(np.unique(values)) == len(values):
             warn(
@@ -108,14 +108,10 @@ def check_index(table: Table) -> None:
 
 
 def find_label_column(table: Table, is_required: bool) -> int | None:
-    if given := table.value_columns["label"]:
-        if len(given) > 1:
-            raise TypeError(f"label must be one column, got {len(given)}. Read several as features")
-        return given[0]
-    taken = {*table.name_columns, *table.value_columns["features"]}
-    headings = ["" if i in taken else heading for i, heading in enumerate(table.headings)]
+    if (column := table.given_column("label")) is not None:
+        return column
     for pattern in _LABEL_HEADINGS:
-        column = find_heading(headings, [pattern])
+        column = table.find_free([pattern])
         if column is not None and (is_required or not _holds_captions(table, column)):
             return column
     if is_required:
@@ -133,13 +129,12 @@ def find_feature_columns(table: Table, label_column: int | None) -> list[int]:
     taken = {*table.name_columns, label_column, _find_index_column(table.headings)}
     # pandas adds such a column each time that a table is saved with its index and read again.
     taken |= {i for i, heading in enumerate(table.headings) if heading.startswith("Unnamed: 0")}
-    headed = {i for i, heading in enumerate(table.headings) if heading}
     others = [i for i in range(table.width) if i not in taken]
     columns = [i for i in others if is_numeric(table, i)]
     left_out = [
         table.describe(i)
         for i in sorted({*others} - {*columns})
-        if i in headed or (table.read_texts(i)[1] != "").any()
+        if table.heading(i) or (table.read_texts(i)[1] != "").any()
     ]
     if left_out and len(table):
         warn(

@@ -99,8 +99,11 @@ def read_edges(
         encoding: Python's name for it.
     """
     options, sides = TextOptions(delimiter, header, comments, skip_lines), _sides(names, bipartite)
-    columns = {"weight": None if isinstance(weight, bool) else weight, "features": features}
-    values = {option: as_columns(given) for option, given in (columns | {"time": time}).items()}
+    values = {
+        "weight": as_columns(None if isinstance(weight, bool) else weight),
+        "features": as_columns(features),
+        "time": as_columns(time),
+    }
     schema = EdgeSchema(ENDS, [source, target], values, bool(bipartite))
     file = _formats.load(path, encoding)
 
@@ -164,13 +167,11 @@ def _number_nodes(table: Table, sides: _Sides) -> tuple[NumpyArray, Any]:
 
 
 def _with_values(edges: EdgeList, table: Table, decimal: str | None) -> EdgeList:
-    features, time = table.value_columns["features"], table.value_columns["time"]
-    if len(time) > 1:
-        raise TypeError(f"time must be one column, got {len(time)}")
+    features, time = table.value_columns["features"], table.given_column("time")
     return replace(
         edges,
         features=_tables.read_features(table, features, decimal) if features else None,
-        times=_tables.read_times(table, time[0], decimal) if time else None,
+        times=None if time is None else _tables.read_times(table, time, decimal),
     )
 
 

@@ -243,3 +243,9 @@ def test_a_missing_name_is_no_node(write):
     for names in pd.Series([1, 2, None]), ["1", "2", None]:
         with pytest.raises(ValueError, match="names= lacks a name at index 2"):
             read_edges(write("1,2\n"), names=names)
+
+
+@pytest.mark.parametrize("option", ["weight", "time"])
+def test_several_columns_are_only_for_features(write, option):
+    with pytest.raises(TypeError, match=f"{option} must be one column, got 2"):
+        read_edges(write("source,target,a,b\n1,2,3,4\n"), **{option: ["a", "b"]})

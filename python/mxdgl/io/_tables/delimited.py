@@ -93,12 +93,7 @@ class DelimitedTable(Table):
                 "each line is a single field. Give delimiter= if the file has an unusual one, "
                 "such as '::'"
             )
-        if (
-            column == 1
-            and fields[1:]
-            and not any(self.sample(column))
-            and not any(self.headings[1:2])
-        ):
+        if column == 1 and fields[1:] and not any(self.sample(column)) and not self.heading(1):
             doubled = 2 * self._delimiter
             return f"column 1 is empty. Give delimiter={doubled!r} if that separates the fields"
         if row == 0 and not self.headings and any(self.sample(column)):

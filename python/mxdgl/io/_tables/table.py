@@ -3,12 +3,13 @@
 import contextlib
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NoReturn
 
 import numpy as np
 from mxdgl._mxnet.arrays import NumpyArray
 from mxdgl._storage import FilePath
+from mxdgl.io._tables.headings import find_heading
 from mxdgl.io._tables.names import KnownNames, as_text
 from mxdgl.io._tables.node_ids import as_integers, factorize, find_respelled, rank_integers
 from mxdgl.io._tables.numbers import has_decimal_comma, is_number, normalize, to_float
@@ -32,7 +33,9 @@ class Table(ABC):
             option: [self._find_column(column, option) for column in columns]
             for option, columns in schema.values.items()
         }
-        self.name_columns = self._find_name_columns()
+        given = {column for columns in self.value_columns.values() for column in columns}
+        self.name_columns = self._find_name_columns(given)
+        self._taken = given.union(self.name_columns)
 
     @abstractmethod
     def cells(self, column: int) -> NumpyArray:
@@ -52,9 +55,30 @@ class Table(ABC):
     def fail(self, row: int, cause: str) -> NoReturn:
         raise ValueError(f"{self.locate(row)}: {cause}")
 
+    def heading(self, column: int) -> str:
+        """It is empty if the column has none."""
+        return self.headings[column] if column < len(self.headings) else ""
+
     def describe(self, column: int) -> str:
-        has_heading = column < len(self.headings) and self.headings[column]
-        return f"column {self.headings[column]!r}" if has_heading else f"column {column}"
+        return f"column {self.heading(column) or int(column)!r}"
+
+    def given_column(self, option: str) -> int | None:
+        """The user's column, for an option that takes only one."""
+        columns = self.value_columns[option]
+        if len(columns) > 1:
+            raise TypeError(
+                f"{option} must be one column, got {len(columns)}. Read several as features"
+            )
+        return columns[0] if columns else None
+
+    def is_free(self, column: int) -> bool:
+        """Whether the column exists, and neither holds names nor was given for an option."""
+        return column < self.width and column not in self._taken
+
+    def find_free(self, patterns: Sequence[str]) -> int | None:
+        """`find_heading` among the free columns."""
+        headings = [x if self.is_free(i) else "" for i, x in enumerate(self.headings)]
+        return find_heading(headings, patterns)
 
     def cell(self, row: int, column: int) -> str:
         return self.cells(column)[row].decode().strip()
@@ -160,11 +184,10 @@ class Table(ABC):
             f"or a column from 0 to {self.width - 1}, got {column!r}"
         )
 
-    def _find_name_columns(self) -> list[int]:
+    def _find_name_columns(self, values: set[int]) -> list[int]:
         roles = self.schema.roles
         options = zip(roles, self.schema.chosen, strict=True)
         chosen = [None if x is None else self._find_column(x, role) for role, x in options]
-        values = {column for columns in self.value_columns.values() for column in columns}
         columns = self.schema.assign(self.headings, self.width, chosen, values)
         if missing := [role for role, x in zip(roles, columns, strict=True) if x is None]:
             among = f"headings {self.headings}" if self.headings else f"{self.width} columns"
