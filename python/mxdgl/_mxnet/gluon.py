@@ -44,6 +44,23 @@ def parameters_by_path(block: mx.gluon.Block) -> dict[str, mx.gluon.Parameter]:
     return block._collect_params_with_prefix()
 
 
+def members(block: mx.gluon.Block) -> dict[str, mx.gluon.Parameter | mx.gluon.Block]:
+    """A block's own parameters and its children, by their attributes."""
+    return block._reg_params | block._children
+
+
+def rename_parameters(block: mx.gluon.Block, rename: Callable[[str], str]) -> None:
+    """Renames the parameters of a block and of its children, before their first use."""
+
+    def rename_own(owner: mx.gluon.Block) -> None:
+        entries = owner.params._params
+        for parameter in [entries.pop(name) for name in list(entries)]:
+            parameter.name = rename(parameter.name)
+            entries[parameter.name] = parameter
+
+    block.apply(rename_own)
+
+
 def attributes_of_type(block: mx.gluon.Block, kind: type[T]) -> list[T]:
     """The objects of `kind` that a block or its children hold, directly or in lists and dicts."""
     found: list[T] = []

@@ -24,6 +24,19 @@ def value_for(parameter: mx.gluon.Parameter | None, data: Tensor) -> Tensor | No
     return parameter.data(data.ctx).as_nd_ndarray()
 
 
+def with_bias(dense: mx.gluon.nn.Dense) -> mx.gluon.nn.Dense:
+    """Another Dense layer, of the same weight and with a bias."""
+    (units, in_units), prefix = dense.weight.shape, dense.weight.name.removesuffix("weight")
+    (shared := mx.gluon.ParameterDict(prefix)).update(dense.params)
+    options = {"in_units": in_units, "weight_initializer": dense.weight.init}
+    return mx.gluon.nn.Dense(units, flatten=False, prefix=prefix, params=shared, **options)
+
+
+def drop_bias(dense: mx.gluon.nn.Dense) -> None:
+    del dense.params._params[dense.bias.name], dense._reg_params["bias"]
+    vars(dense)["bias"] = None
+
+
 def tie_width(stack: Tensor, feat: Tensor, num_matrices: int, out_feats: int) -> Tensor:
     """A stack of matrices plus zeros as wide as `feat`. Only a built-in can infer its shape."""
     row = mx.sym.expand_dims(mx.sym.zeros_like(mx.sym.slice_axis(feat, axis=0, begin=0, end=1)), 2)

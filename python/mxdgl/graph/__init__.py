@@ -1,7 +1,7 @@
 """`Graph` and the functions that build one. What `mxdgl` does not export is internal."""
 
-from mxdgl.graph import host, typed_transform
-from mxdgl.graph.batching import batch, unbatch
+from mxdgl.graph import host, traversal, typed_transform
+from mxdgl.graph.batching import as_batch, batch, join, unbatch
 from mxdgl.graph.convert import build, from_edges, from_networkx, from_scipy
 from mxdgl.graph.core import (
     Graph,
@@ -12,7 +12,7 @@ from mxdgl.graph.core import (
     with_parts_of,
     with_storage,
 )
-from mxdgl.graph.edges import count_ids, has_weights, list_edges
+from mxdgl.graph.edges import count_ids, edges_into, has_weights, list_edges
 from mxdgl.graph.hetero import (
     HeteroGraph,
     as_hetero_graph,
@@ -20,7 +20,7 @@ from mxdgl.graph.hetero import (
     batch_sizes_of,
     with_relations,
 )
-from mxdgl.graph.ids import MAX_LENGTH, Ids, as_ids, warn_if_mask
+from mxdgl.graph.ids import MAX_LENGTH, Ids, as_ids, first_places, warn_if_mask
 from mxdgl.graph.metadata import batch_shapes_of, get_metadata, set_metadata
 from mxdgl.graph.packed import PackedGraphs, PackedTypedGraphs
 from mxdgl.graph.points import knn_graph, radius_graph

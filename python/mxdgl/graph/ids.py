@@ -62,6 +62,14 @@ def check_same_length(src: NumpyArray, dst: NumpyArray, caller: str) -> None:
         )
 
 
+def first_places(ids: NumpyArray) -> NumpyArray:
+    """The index at which each distinct id first appears, ascending. It sorts nothing."""
+    places = np.arange(len(ids))
+    first = np.empty(ids.max(initial=-1) + 1, np.int64)  # Only the pages that are written cost.
+    first[ids[::-1]] = places[::-1]  # Of several writes to one entry, the last stays.
+    return places[first[ids] == places]
+
+
 def warn_if_mask(ids: Ids, what: str, counts: Container[int], *, any_type: bool = False) -> None:
     """Warns if `ids` look like a mask: they are all 0 or 1, and their length is in `counts`.
 

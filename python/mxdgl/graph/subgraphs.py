@@ -9,7 +9,6 @@ and edges are dicts by relation.
 import operator
 from typing import Any
 
-import mxnet as mx
 import numpy as np
 from mxdgl._mxnet.arrays import NumpyArray, columns_of, from_numpy, view_of
 from mxdgl._mxnet.dlpack import count_entries
@@ -18,7 +17,7 @@ from mxdgl._mxnet.numpy_mode import follows_numpy_mode
 from mxdgl.graph import host
 from mxdgl.graph.convert import build
 from mxdgl.graph.core import Graph, with_parts_of
-from mxdgl.graph.edges import find_edges, has_weights
+from mxdgl.graph.edges import find_edges, has_weights, rows_of
 from mxdgl.graph.ids import Ids, as_ids, as_input, warn_if_mask
 from mxdgl.graph.relations import has_typed_form
 from mxdgl.graph.transform import select, to_bidirected
@@ -26,7 +25,6 @@ from mxnet.ndarray.sparse import CSRNDArray
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 _COLLECT_SOURCES = Operator("_contrib_mxdgl_collect_sources")
-_SAMPLE_EDGES = Operator("_contrib_mxdgl_sample_edges")
 
 
 @has_typed_form
@@ -126,10 +124,8 @@ def check_hops(k: int) -> int:
 
 def add_sources(graph: CSRNDArray, nodes: NumpyArray, found: NumpyArray) -> NumpyArray:
     """`found`, followed by the other sources of the edges into `nodes`."""
-    caller, no_key = "khop_in_subgraph", mx.nd.zeros(1, graph.ctx, "int64")
-    inputs = {"graph": graph, "nodes": from_numpy(nodes, graph.ctx), "key": no_key}
-    (rows,) = host.run(_SAMPLE_EDGES, caller, inputs, {"fanout": -1})
-    inputs = {"dst_nodes": from_numpy(found, graph.ctx), "graph0": rows}
+    caller = "khop_in_subgraph"
+    inputs = {"dst_nodes": from_numpy(found, graph.ctx), "graph0": rows_of(graph, nodes, caller)}
     (sources,) = host.run(_COLLECT_SOURCES, caller, inputs, {"num_graphs": 1})
     return view_of(columns_of(sources))
 

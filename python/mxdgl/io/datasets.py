@@ -29,7 +29,7 @@ class GraphDataset:
     val_ids: NumpyArray | None = None
     test_ids: NumpyArray | None = None
     node_data: dict[str, Sequence[NumpyArray]] | None = None
-    """From `read_ogb`, any further arrays with a row for each node, by name."""
+    """Further arrays with a row for each node, by name. From `read_tu`, the file's 'labels'."""
     edge_data: dict[str, Sequence[NumpyArray]] | None = None
     graph_features: NumpyArray | None = None
     """From `read_tu`, a row for each graph, if the data set has attributes beside its labels."""

@@ -16,11 +16,12 @@ from mxdgl.io.datasets import NodeDataset
 _NUM_VALIDATION = 500
 
 
-def read_planetoid(folder: FilePath, name: str) -> NodeDataset:
+def read_planetoid(folder: FilePath, name: str, *, keep_loops: bool = False) -> NodeDataset:
     """Reads the files `ind.<name>.*` in `folder`, with their standard split.
 
-    The graph has both directions of each link, and neither loops nor parallel edges. The files are
-    pickles, but only the few array and container types of the format are unpickled.
+    The graph has both directions of each link, no parallel edges, and loops only with
+    `keep_loops`. The files are pickles, but only the few array and container types of the format
+    are unpickled.
     """
 
     def read(part: str, parse: Callable[[Path], Any]) -> Any:
@@ -48,8 +49,9 @@ def read_planetoid(folder: FilePath, name: str) -> NodeDataset:
         return rows
 
     features, one_hot = assemble(known_features, test_features), assemble(known_labels, test_labels)
+    is_kept = (src != dst) | keep_loops
     return NodeDataset(
-        graph=to_bidirected(from_edges(src[src != dst], dst[src != dst], len(features))),
+        graph=to_bidirected(from_edges(src[is_kept], dst[is_kept], len(features))),
         features=features,
         labels=np.where(one_hot.any(axis=1), one_hot.argmax(axis=1), -1),
         num_classes=one_hot.shape[1],

@@ -30,7 +30,9 @@ def read_tu(folder: FilePath) -> GraphDataset:
     crossing = np.flatnonzero(node_graphs[src] != node_graphs[dst])
     if len(crossing):
         raise ValueError(f"{files.path('A')}: edge {crossing[0] + 1} joins two graphs")
-    features = _node_features(files, len(node_graphs))
+    has_labels = files.path("node_labels").exists()
+    node_labels = files.table("node_labels", len(node_graphs)) if has_labels else None
+    features = _node_features(files, node_labels, len(node_graphs))
     edge_types = np.zeros(len(src), np.int64)
     if files.path("edge_labels").exists():
         edge_labels = files.table("edge_labels", rows=len(src))
@@ -52,6 +54,7 @@ def read_tu(folder: FilePath) -> GraphDataset:
         labels=labels,
         classes=classes,
         edge_features=None if edge_features is None else [edge_features[own] for own in edges],
+        node_data=None if node_labels is None else {"labels": [node_labels[x] for x in nodes]},
         graph_features=graph_features,
     )
 
@@ -112,13 +115,8 @@ def _graph_targets(files: _Files) -> tuple[NumpyArray, NumpyArray, NumpyArray | 
     return labels, classes, features
 
 
-def _node_features(files: _Files, num_nodes: int) -> NumpyArray:
-    blocks = []
-    if files.path("node_labels").exists():
-        blocks += [
-            column[:, None] == np.unique(column)
-            for column in files.table("node_labels", num_nodes).T
-        ]
+def _node_features(files: _Files, labels: NumpyArray | None, num_nodes: int) -> NumpyArray:
+    blocks = [] if labels is None else [x[:, None] == np.unique(x) for x in labels.T]
     if (attributes := files.attributes("node", num_nodes)) is not None:
         blocks.append(attributes)
     return np.hstack(blocks or [np.ones((num_nodes, 1))]).astype(np.float32)

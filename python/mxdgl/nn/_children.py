@@ -9,12 +9,13 @@ from mxdgl import ops
 from mxdgl._mxnet.arrays import Tensor
 from mxdgl._mxnet.gluon import has_hooks
 from mxdgl._mxnet.parameters import unknown_size, value_for
-from mxdgl.nn._base import Activation, GraphLayer
+from mxdgl.nn._base import Activation
 from mxdgl.nn._features import activate, with_activation
+from mxnet.gluon import Block
 from mxnet.gluon.nn import Dense
 
 
-def child_dense(parent: GraphLayer, name: str, in_feats: int, out_feats: int, bias: bool) -> Dense:
+def child_dense(parent: Block, name: str, in_feats: int, out_feats: int, bias: bool) -> Dense:
     with parent.name_scope():
         child = Dense(
             out_feats,

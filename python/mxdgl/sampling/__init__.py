@@ -18,6 +18,7 @@ from mxdgl.sampling.negative import (
     global_uniform_negative_sampling,
 )
 from mxdgl.sampling.neighbor import NeighborSampler, sample_neighbors
+from mxdgl.sampling.neighbor import draw_edges as draw_edges
 from mxdgl.sampling.skip_gram import Pairs, SkipGramSampler
 from mxdgl.sampling.walk import node2vec_random_walk, random_walk
 

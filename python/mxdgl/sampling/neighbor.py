@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import mxnet as mx
-from mxdgl._mxnet.arrays import shape_of
+from mxdgl._mxnet.arrays import NumpyArray, csr_parts, shape_of
 from mxdgl._mxnet.indexing import first_rows
 from mxdgl._mxnet.invoke import Operator
 from mxdgl._mxnet.numpy_mode import follows_numpy_mode
@@ -65,6 +65,19 @@ def sample_neighbors(
             result = from_edges([], [], (num_src, num_dst), ctx=typed.ctx)
         results[relation] = with_parts_of(graph, result)
     return typed.like_given(results)
+
+
+def draw_edges(
+    graph: CSRNDArray, nodes: Any, fanout: int, prob: Any, replace: bool, exclude_edges: Any
+) -> NumpyArray:
+    """The ids of the edges that `sample_neighbors` draws, in no time for the other nodes."""
+    typed = TypedGraph(graph, "sample_neighbors")
+    seeds = {name: typed.ids(ids, "nodes") for name, ids in typed.nodes(nodes, "nodes").items()}
+    filters, key = _filters(typed, exclude_edges, "exclude_edges", {}), _random.batch_key(typed.ctx)
+    rows = _Source.of(typed, False, prob).draw(
+        seeds, _fanouts(typed, fanout), replace, filters, key
+    )
+    return csr_parts(typed.untyped(rows))[2]
 
 
 class NeighborSampler:

@@ -1,0 +1,4 @@
+"""DGL's layers. They are those of `nn.mxnet`."""
+
+from mxdgl.dgl.nn import functional, mxnet
+from mxdgl.dgl.nn.mxnet import *
