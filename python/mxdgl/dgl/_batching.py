@@ -14,7 +14,7 @@ from mxdgl.dgl.base import ALL, DGLError, is_all
 
 
 def batch(graphs: Iterable[G], ndata: Any = ALL, edata: Any = ALL) -> G:
-    """Joins graphs of the same types. `ndata` and `edata` list the features to keep, or are None."""
+    """Joins graphs of the same types. `ndata` and `edata` may list the features to keep."""
     if not (parts := list(graphs)):
         raise DGLError("batch: graphs must not be empty")
     first = parts[0]

@@ -16,18 +16,22 @@ def to_block(
 ) -> G:
     """The block of all edges of `g`, with its features. `NID` and `EID` hold the ids in `g`.
 
-    `dst_nodes` default to the nodes that have edges, and must include them. Unless `src_nodes` are
-    given, the sources are the destinations, and then the other ends as they first appear.
+    `dst_nodes` default to the nodes that have edges, and must include them, except that a type
+    of which none are given gets no edges. Unless `src_nodes` are given, the sources are the
+    destinations, and then the other ends as they first appear.
     """
     if g.is_block:
         raise DGLError("to_block: the graph is a block already")
     frames = {side + key: frame for side in (SRC, DST) for key, frame in g._nodes.items()}
     whole = g._assemble(frames, g._edges, g.idtype, is_block=True)
-    ends = whole._ends_of(eids := _all_edges(g))
     given = {
         side: None if value is None else g._node_ids(value)
         for side, value in ((SRC, src_nodes), (DST, dst_nodes))
     }
+    eids = _all_edges(g)
+    if (wanted := given[DST]) is not None:
+        eids = {key: x if len(wanted.get(key[2], ())) else NO_IDS for key, x in eids.items()}
+    ends = whole._ends_of(eids)
     nodes: dict[str, NumpyArray] = {}
     for key in g._nodes:
         for side in DST, SRC:

@@ -1,11 +1,13 @@
 """Makes `import dgl` give this package."""
 
 import sys
+from pathlib import Path
 from types import ModuleType
 
 import mxnet as mx
 
 _PACKAGE = "mxdgl.dgl"
+_ALIAS = str(Path(__file__).with_name("_alias"))
 
 
 def own_modules() -> dict[str, ModuleType]:
@@ -27,4 +29,6 @@ def install() -> None:
     if sys.modules.get("dgl") not in (None, sys.modules[_PACKAGE]):
         raise ImportError("DGL itself is imported already. Call mxdgl.dgl.install() before that")
     sys.modules.update(own_modules())
+    if _ALIAS not in sys.path:
+        sys.path.insert(1, _ALIAS)
     mx.set_np_shape(True)

@@ -8,7 +8,7 @@ import mxnet as mx
 import numpy as np
 from mxdgl import ops
 from mxdgl._mxnet.arrays import NumpyArray, from_numpy, to_numpy
-from mxdgl.dgl.base import _as_dgl_errors
+from mxdgl.dgl.base import DGLError, _as_dgl_errors
 from mxdgl.graph import MAX_LENGTH, as_ids, first_places
 from mxnet.ndarray import NDArray
 
@@ -28,9 +28,13 @@ def read_ids(value: Any, argument: str, limit: int | None = MAX_LENGTH) -> Numpy
 
 
 def read_ids_or_mask(value: Any, argument: str, count: int) -> NumpyArray:
-    mask = None if isinstance(value, list | tuple) and not value else to_numpy(value)
-    is_mask = mask is not None and mask.dtype == bool and mask.shape == (count,)
-    return np.flatnonzero(to_numpy(value)) if is_mask else read_ids(value, argument, count)
+    if isinstance(value, list | tuple) and not all(isinstance(x, bool | np.bool_) for x in value):
+        return read_ids(value, argument, count)
+    if (mask := to_numpy(value)).dtype != bool:
+        return read_ids(mask, argument, count)
+    if mask.shape != (count,):
+        raise DGLError(f"a mask of {argument} must have {count} entries, got shape {mask.shape}")
+    return np.flatnonzero(mask)
 
 
 def distinct(*lists: NumpyArray) -> NumpyArray:
@@ -68,6 +72,8 @@ def concat(arrays: Sequence[NDArray]) -> NDArray:
     """A new array of the rows of all `arrays`, some of which may have none."""
     if not (filled := [array for array in arrays if array.size]):
         return full(sum(map(len, arrays)), arrays[0])
+    if filled[0].dtype == np.bool_:  # MXNet's concat refuses them.
+        return concat([array.astype("uint8") for array in filled]).astype("bool")
     return mx.nd.concat(*filled, dim=0)
 
 

@@ -26,7 +26,7 @@ def node_subgraph(
     store_ids: bool = True,
     output_device: Device = None,
 ) -> G:
-    """The nodes, given as ids or as a mask, with the edges between them in their old order."""
+    """The nodes, given as ids or as a mask, with the edges between them sorted by source."""
     chosen = dict.fromkeys(graph._nodes, NO_IDS) | {
         key: read_ids_or_mask(ids, "nodes", graph._nodes[key].size)
         for key, ids in graph._by_key(nodes).items()
@@ -103,14 +103,14 @@ def khop_out_subgraph(
 
 
 def node_type_subgraph(graph: G, ntypes: Iterable[str], output_device: Device = None) -> G:
-    """The types, with the relations between them."""
+    """The types, with the relations between them. Features are shared with `graph`."""
     keys = list(map(graph._key, ntypes))
     relations = [x for x in graph._edges if {*graph._ends(x)} <= {*keys}]
     return _of_types(graph, keys, relations).to(output_device)
 
 
 def edge_type_subgraph(graph: G, etypes: Iterable[EdgeType], output_device: Device = None) -> G:
-    """The relations, with the types at their ends."""
+    """The relations, with the types at their ends. Features are shared with `graph`."""
     relations = list(map(graph.to_canonical_etype, etypes))
     keys = {end for relation in relations for end in graph._ends(relation)}
     return _of_types(graph, [x for x in graph._nodes if x in keys], relations).to(output_device)
@@ -137,7 +137,9 @@ def _induce(graph: G, nodes: Nodes, relabel: bool, store_ids: bool) -> G:
         src, dst = (nodes[key] for key in graph._ends(relation))
         with _as_dgl_errors():
             found = native.node_subgraph(edges.graph, (src, dst), return_mapping=True)[2]
-        eids[relation] = np.sort(view_of(found))
+        ordered = np.sort(view_of(found))
+        sources = edges.take(ordered, src, dst).ends[0]
+        eids[relation] = ordered[np.argsort(sources, kind="stable")]
     return graph._select(nodes if relabel else {}, eids, store_ids)
 
 
@@ -161,6 +163,5 @@ def _k_hops(
 def _of_types(graph: G, keys: list[str], relations: list[Relation]) -> G:
     if not relations:
         raise DGLError(f"a subgraph must have a relation, but there is none between {keys}")
-    copy = graph._copy()
-    nodes, edges = {x: copy._nodes[x] for x in keys}, {x: copy._edges[x] for x in relations}
+    nodes, edges = {x: graph._nodes[x] for x in keys}, {x: graph._edges[x] for x in relations}
     return graph._assemble(nodes, edges, graph.idtype, graph.is_block)

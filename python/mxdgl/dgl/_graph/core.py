@@ -138,10 +138,10 @@ class GraphCore:
 
     def batch_num_nodes(self, ntype: str | None = None) -> mx.nd.NDArray:
         """The number of nodes in each graph of a batch."""
-        return self._tensor(self._nodes[self._key(ntype)].batch_sizes)
+        return from_numpy(self._nodes[self._key(ntype)].batch_sizes, self.device)
 
     def batch_num_edges(self, etype: EdgeType = None) -> mx.nd.NDArray:
-        return self._tensor(self._edge_set(etype).data.batch_sizes)
+        return from_numpy(self._edge_set(etype).data.batch_sizes, self.device)
 
     def set_batch_num_nodes(self, val: Any) -> None:
         """Declares the graph a batch. With several types, `val` is a dict by type."""

@@ -5,7 +5,7 @@ from typing import Any
 import mxnet as mx
 import numpy as np
 import scipy.sparse
-from mxdgl._mxnet.arrays import NumpyArray, csr_parts, from_numpy, make_csr, view_of
+from mxdgl._mxnet.arrays import NumpyArray, csr_parts, make_csr, view_of
 from mxdgl.dgl._edges import Edges
 from mxdgl.dgl._graph.core import EdgeType, GraphCore
 from mxdgl.dgl._rows import is_scalar, read_ids
@@ -140,7 +140,7 @@ class Queries(GraphCore):
         """A bool for a question about single nodes, and otherwise ones and zeros."""
         if all(map(is_scalar, arguments)):
             return bool(truths[0])
-        return from_numpy(truths.astype(np.int64), self.device)
+        return self._tensor(truths)
 
 
 def pair_up(src: NumpyArray, dst: NumpyArray) -> tuple[NumpyArray, NumpyArray]:

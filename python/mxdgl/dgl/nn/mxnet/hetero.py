@@ -45,7 +45,7 @@ class HeteroGraphConv(Block):
         mod_args: Mapping[Any, Sequence[Any]] | None = None,
         mod_kwargs: Mapping[Any, Mapping[str, Any]] | None = None,
     ) -> dict[str, NDArray]:
-        """`inputs` is a dict by node type, or a pair of them. Relations of other types are skipped."""
+        """`inputs` is a dict by node type, or a pair of them. Other types are left out."""
         sources, destinations = expand_as_pair(inputs, g)
         results = defaultdict(list)
         for relation in g.canonical_etypes:
