@@ -17,6 +17,10 @@ def explain(error: Exception, block: mx.gluon.HybridBlock, args: Sequence[Any]) 
         if advice := _conversion_of(value):
             kind = type(value).__name__
             raise TypeError(f"{name} takes MXNet's arrays, but got a {kind}. {advice}") from error
+    if any(hasattr(type(value), "ndata") for value in inputs):
+        raise TypeError(
+            f"{name} takes a native graph, but got a DGLGraph. Pass mxdgl.dgl.to_native(g)"
+        ) from error
     learned = {np.dtype(x.dtype).name for x in parameters_by_path(block).values()}
     arrays = [x for x in inputs if isinstance(x, mx.nd.NDArray)]
     floats = {np.dtype(x.dtype).name for x in arrays if np.dtype(x.dtype).kind == "f"}

@@ -58,13 +58,9 @@ def laplacian_lambda_max(g: GraphCore) -> list[float]:
     """For each graph of a batch, the largest eigenvalue of its normalised Laplacian."""
     edges = _only_relation(g, "laplacian_lambda_max").structure
     bounds = (0, *g._nodes[g._key(None)].batch_sizes.cumsum())
-
-    def compute() -> list[float]:
-        scale = scipy.sparse.diags(np.maximum(edges.in_degrees, 1) ** -0.5)
-        laplacian = (scipy.sparse.eye(edges.num_dst) - scale @ edges.to_scipy() @ scale).tocsr()
-        return [_largest_eigenvalue(laplacian[a:b, a:b]) for a, b in itertools.pairwise(bounds)]
-
-    return list(edges.derive((laplacian_lambda_max, bounds), compute))
+    scale = scipy.sparse.diags(np.maximum(edges.in_degrees, 1) ** -0.5)
+    laplacian = (scipy.sparse.eye(edges.num_dst) - scale @ edges.to_scipy() @ scale).tocsr()
+    return [_largest_eigenvalue(laplacian[a:b, a:b]) for a, b in itertools.pairwise(bounds)]
 
 
 def _largest_eigenvalue(matrix: scipy.sparse.csr_matrix) -> float:

@@ -17,7 +17,7 @@ from mxdgl.dgl._paths import khop_graph as khop_graph
 from mxdgl.dgl._paths import laplacian_lambda_max as laplacian_lambda_max
 from mxdgl.dgl._paths import line_graph as line_graph
 from mxdgl.dgl._paths import metapath_reachable_graph as metapath_reachable_graph
-from mxdgl.dgl.base import DGLError
+from mxdgl.dgl.base import EID, DGLError
 from mxnet.ndarray import NDArray
 
 M = TypeVar("M", bound=Mutation)
@@ -91,14 +91,17 @@ def add_reverse_edges(
     ignore_bipartite: bool = False,
     exclude_self: bool = True,
 ) -> M:
-    """Appends the reverse of each edge, with its features if they are copied."""
+    """Appends the reverse of each edge, with `copy_edata` with its features and its `EID`."""
     result = g._copy(ndata=copy_ndata, edata=copy_edata)
     for relation in g._edges:
+        count, eids = g.num_edges(relation), _rows.NO_IDS
         if relation[0] == relation[2] or not ignore_bipartite:
             edges, data = _square(result, relation, "add_reverse_edges")
             (src, dst), eids = edges.ends, np.arange(edges.count)
             eids = eids[src != dst] if exclude_self else eids
             result.add_edges(dst[eids], src[eids], data.take(eids), relation)
+        if copy_edata:
+            result._edges[relation].data[EID] = g._tensor(np.append(np.arange(count), eids))
     return result
 
 

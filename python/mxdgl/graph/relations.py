@@ -42,6 +42,7 @@ class Schema:
         relations = sorted(_check_relation(key, caller) for key in graphs)
         self.graphs = {relation: graphs[relation] for relation in relations}
         ends = {relation[end] for relation in relations for end in (SOURCE, DESTINATION)}
+        self._lists_types = hasattr(graphs, "ntypes")
         self.ntypes = sorted(ends.union(getattr(graphs, "ntypes", ())))
 
     def group_by(self, end: int) -> dict[str, list[Relation]]:
@@ -69,6 +70,15 @@ class Schema:
         self._check_keys(value, {*self.graphs, *(x[1] for x in self.graphs)}, argument, "relation")
         entries = {relation: lookup(value, relation) for relation in self.graphs}
         return {relation: entry for relation, entry in entries.items() if entry is not None}
+
+    def check_spelling(self, features: Mapping[str, Any], argument: str) -> None:
+        """Features may be missing or spare. Both at once, in a HeteroGraph, is a misspelt type."""
+        unknown = features.keys() - self.ntypes if self._lists_types else ()
+        if unknown and (missing := self.group_by(SOURCE).keys() - features.keys()):
+            raise ValueError(
+                f"{self.caller}: {argument} has the unknown node type {min(unknown)!r}, "
+                f"and lacks {min(missing)!r}"
+            )
 
     def node_data(self, data: Any, relation: Relation, end: int, argument: str) -> Any:
         """The entry for one end of a relation: under its whole triple, or under the node type."""

@@ -1,7 +1,7 @@
 """The layers' base classes, which check their arguments."""
 
 import operator
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from typing import Any, ClassVar, TypeAlias
 
@@ -35,11 +35,16 @@ class GraphLayer(ReentrantBlock):
 
     _EDGE_DATA: ClassVar[tuple[str, ...]] = ()
     """The arguments after the graph and the features, each of which has a row for each edge."""
+    _TAKES_ONE_GRAPH: ClassVar[bool] = False
+    """Whether the first argument is a graph that must not be typed. Its annotation says so."""
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
-        # mxdgl's layers are written once, with the legacy operators, and serve both modes.
-        if cls.__module__.startswith("mxdgl.") and "hybrid_forward" in vars(cls):
+        if "hybrid_forward" not in vars(cls):
+            return
+        is_ours = cls.__module__.startswith("mxdgl.")
+        cls._TAKES_ONE_GRAPH = is_ours and cls.hybrid_forward.__annotations__.get("graph") is Tensor
+        if is_ours:  # mxdgl's layers are written once, with the legacy operators, for both modes.
             cls.hybrid_forward = on_legacy_arrays(cls.hybrid_forward)
 
     @staticmethod
@@ -61,6 +66,11 @@ class GraphLayer(ReentrantBlock):
         return feat, first_rows if rows is feat else in_current_mode(first_rows)
 
     def forward(self, x: Any, *args: Any) -> Any:
+        if isinstance(x, Mapping) and self._TAKES_ONE_GRAPH:
+            raise TypeError(
+                f"{type(self).__name__} takes one graph, but got a typed one. Pass one relation, "
+                "or give HeteroGraphConv a layer for each"
+            )
         if self._EDGE_DATA:
             self._check_edge_data(x, args[1:])
         return super().forward(x, *args)

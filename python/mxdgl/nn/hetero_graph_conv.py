@@ -57,6 +57,7 @@ class HeteroGraphConv(GraphLayer):
             raise TypeError(
                 "HeteroGraphConv: inputs must be a dict by node type, or a pair of them"
             )
+        schema.check_spelling(sides[0], "inputs")
         used = {key: graph for key, graph in schema.graphs.items() if key[SOURCE] in sides[0]}
         extras = {key: list(lookup(mod_args or {}, key) or ()) for key in used}
         for relation, graph in used.items():

@@ -93,6 +93,7 @@ class HGTConv(GraphLayer):
         schema = Schema(graph, "HGTConv")
         if not isinstance(feat, Mapping) or ntype is not None or etype is not None:
             raise TypeError("HGTConv: a typed graph takes only a dict of features by node type")
+        schema.check_spelling(feat, "feat")
         numbers = [
             _numbers(self._ntypes, schema.ntypes, "node types"),
             _numbers(self._etypes, [*schema.graphs], "relations"),

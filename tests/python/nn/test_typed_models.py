@@ -180,3 +180,14 @@ def test_a_type_without_nodes_sends_nothing(is_hybrid):
     inferred = sampling.infer_layerwise(graph, layers, x)
     assert inferred["game"].shape == (0, 4)
     assert_close(layers[1](graph, whole)["user"], inferred["user"])
+
+
+def test_a_misspelt_type_and_a_layer_for_one_graph_are_named():
+    graph = mxdgl.HeteroGraph({("user", "rates", "film"): ([0], [0])})
+    feat, conv = mx.nd.ones((1, 2)), mxdgl.nn.GATConv(2, 2, 1)
+    for layer in mxdgl.nn.HeteroGraphConv({"rates": conv}), mxdgl.nn.HGTConv(2, 2, 1, 2, 1):
+        layer.initialize()
+        with raises("unknown node type 'users', and lacks 'user'"):
+            layer(graph, {"users": feat, "film": feat})
+    with raises("GATConv takes one graph.*HeteroGraphConv"):
+        conv(graph, feat)

@@ -54,7 +54,7 @@ class Layer(Block):
 
         def rename(name: str) -> str:
             own = name.removeprefix(self.prefix)
-            old = next((x for x in names or {} if own.startswith(x)), "")
+            old = max(filter(own.startswith, names or {}), key=len, default="")
             return self.prefix + (names or {}).get(old, "") + own.removeprefix(old)
 
         rename_parameters(native, rename)

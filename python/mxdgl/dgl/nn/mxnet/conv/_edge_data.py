@@ -13,7 +13,8 @@ from mxnet.ndarray import NDArray
 class GMMConv(CheckedLayer):
     """`mxdgl.nn.GMMConv`."""
 
-    bias = res_fc = None
+    bias = None
+    res_fc: mx.gluon.nn.Dense | None = None
 
     def __init__(
         self,
@@ -30,6 +31,8 @@ class GMMConv(CheckedLayer):
         options = dim, n_kernels, aggregator_type, residual, bias
         self._wrap(nn.GMMConv, in_feats, out_feats, *options, names=dense_names("fc", "res_fc"))
         self.fc.weight.init = XAVIER
+        if self.res_fc is not None:
+            self.res_fc.weight.init = None
 
     def forward(self, graph: Any, feat: Any, pseudo: NDArray) -> NDArray:  # type: ignore[override]
         return self._native(self._structure(graph), feat, pseudo)

@@ -7,7 +7,6 @@ import numpy as np
 from mxdgl import nn
 from mxdgl._mxnet.arrays import from_numpy
 from mxdgl.dgl._graph.core import GraphCore
-from mxdgl.dgl._paths import laplacian_lambda_max
 from mxdgl.dgl.nn.mxnet._layer import XAVIER, CheckedLayer, Function, Layer, dense_names
 from mxdgl.nn._children import project
 from mxdgl.ops._for_layers import aggregate
@@ -68,7 +67,7 @@ class SGConv(CheckedLayer):
 
 
 class ChebConv(Layer):
-    """`mxdgl.nn.ChebConv`. By default, `lambda_max` is computed, once for a graph."""
+    """`mxdgl.nn.ChebConv`."""
 
     bias = None
 
@@ -77,9 +76,9 @@ class ChebConv(Layer):
         names = dense_names(*(f"fc{i}" for i in range(k)))
         self._wrap(nn.ChebConv, in_feats, out_feats, k, bias, init=XAVIER, names=names)
 
-    def forward(self, graph: GraphCore, feat: NDArray, lambda_max: Any = None) -> NDArray:
-        lambda_max = laplacian_lambda_max(graph) if lambda_max is None else lambda_max
-        sizes = graph.batch_num_nodes() if graph.batch_size > 1 else None
+    def forward(self, graph: Any, feat: NDArray, lambda_max: Any = None) -> NDArray:
+        is_per_graph = isinstance(graph, GraphCore) and np.size(lambda_max) > 1
+        sizes = graph.batch_num_nodes() if is_per_graph else None
         return self._native(self._structure(graph), feat, lambda_max, sizes)
 
 
