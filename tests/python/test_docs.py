@@ -12,7 +12,7 @@ import pytest
 from support.checks import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-CHANGES_THE_PROCESS = re.compile(r"amp\.init\(|set_np\(|profiler\.")
+CHANGES_THE_PROCESS = re.compile(r"amp\.init\(|install\(|set_np\(|profiler\.")
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 

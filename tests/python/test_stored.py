@@ -4,6 +4,7 @@ import pickle
 from pathlib import Path
 
 import mxdgl
+import mxdgl.dgl
 import mxnet as mx
 import numpy as np
 import pytest
@@ -162,3 +163,13 @@ def test_a_checkpoint_of_format_2():
         (0 * layer(mx.nd.ones((1, 1)))).backward()
     dense.step(1)  # With no gradient, the weight moves by half of its last step.
     assert layer.weight.data().asscalar() == -0.5
+
+
+def test_graphs_of_the_dgl_interface():
+    folder = STORED / "0.2.0"
+    (saved,), labels = mxdgl.dgl.load_graphs(folder / "dgl-graphs.npz")
+    for graph in saved, pickle.loads((folder / "dgl-graph.pickle").read_bytes()):
+        assert (graph.canonical_etypes, graph.idtype) == ([("a", "e", "b")], np.int32)
+        assert [as_lists(x) for x in graph.edges()] == [[0, 1, 2, 3], [0, 0, 1, 1]]
+        assert as_lists(graph.srcdata["x"]) == [5, 6, 5, 6] and graph.batch_size == 2
+    assert as_lists(labels["y"]) == [7]

@@ -47,7 +47,8 @@ def test_gin_data_from_the_papers_file(tmp_path):
     (path := tmp_path / "GINDataset/dataset/PTC/PTC.txt").parent.mkdir(parents=True)
     path.write_bytes(GIN_TEXT.replace("\n", "\r\n").encode("utf-8-sig"))
     (g, label), (lone, other) = dgl.data.GINDataset("PTC", False, raw_dir=tmp_path)
-    assert lists([*g.edges(), label, other]) == [[0, 1, 1, 2], [1, 0, 2, 1], [1], [0]]
+    assert lists(g.edges()) == [[0, 1, 1, 2], [1, 0, 2, 1]]
+    assert (label.asscalar(), other.asscalar()) == (1, 0)
     assert lists(g.ndata["attr"]) == [[0, 1], [1, 0], [0, 1]] and lone.num_edges() == 0
     assert lists(dgl.data.GINDataset("PTC", True, True, tmp_path)[0][0].ndata["label"]) == [2, 3, 2]
     for damaged, cause in (

@@ -137,3 +137,6 @@ class DGLGraph(FeatureAccess, MessagePassing, Mutation):
 
     def int(self) -> "DGLGraph":
         return self.astype(np.int32)
+
+
+DGLGraph.__module__ = "mxdgl.dgl"  # The name by which pickles refer to it.

@@ -89,7 +89,7 @@ def _find(root: Path, name: str) -> Path | None:
 
 
 def _read_arrays(path: Path) -> io.NodeDataset:
-    """Planetoid's data as NumPy's arrays, which docs/dgl.md lists."""
+    """Planetoid's data as NumPy's arrays, which docs/moving.md lists."""
     with np.load(path) as file:
         try:
             parts = tuple(file[f"feat_{part}"] for part in ("data", "indices", "indptr"))
