@@ -1,5 +1,6 @@
 import importlib
 import json
+import runpy
 import sys
 
 import numpy as np
@@ -179,7 +180,7 @@ def error_of(monkeypatch, example, *arguments):
     monkeypatch.syspath_prepend(ROOT / "examples")
     monkeypatch.setattr("sys.argv", [example, *map(str, arguments)])
     with pytest.raises(SystemExit) as caught:
-        importlib.import_module(example).main()
+        runpy.run_path(str(ROOT / f"examples/{example}.py"), run_name="__main__")
     return caught.value.code
 
 

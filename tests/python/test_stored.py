@@ -170,6 +170,6 @@ def test_graphs_of_the_dgl_interface():
     (saved,), labels = mxdgl.dgl.load_graphs(folder / "dgl-graphs.npz")
     for graph in saved, pickle.loads((folder / "dgl-graph.pickle").read_bytes()):
         assert (graph.canonical_etypes, graph.idtype) == ([("a", "e", "b")], np.int32)
-        assert [as_lists(x) for x in graph.edges()] == [[0, 1, 2, 3], [0, 0, 1, 1]]
-        assert as_lists(graph.srcdata["x"]) == [5, 6, 5, 6] and graph.batch_size == 2
-    assert as_lists(labels["y"]) == [7]
+        assert as_lists(list(graph.edges())) == [[0, 1, 2, 3], [0, 0, 1, 1]]
+        assert as_lists(graph.srcdata["x"]) == [[5, 6, 5, 6]] and graph.batch_size == 2
+    assert as_lists(labels["y"]) == [[7]]

@@ -225,4 +225,5 @@ def the_program_ends_during_epochs():
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
     globals()[sys.argv[1]]()
