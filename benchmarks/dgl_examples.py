@@ -31,8 +31,8 @@ PROGRAMS = {
     "monet": "monet/citation.py",
     "gin": "gin/main.py --device -1",
 }
-WARM_UP = 4  # The examples start to validate in their fourth epoch.
-TIMED_EPOCHS = {"cora": 40, "arxiv": 3, "MUTAG": 10, "PROTEINS": 3}
+WARM_UP = 3  # The examples start to validate in their fourth epoch.
+TIMED_EPOCHS = {"cora": 40, "arxiv": 2, "MUTAG": 10, "PROTEINS": 3}
 GIN_EPOCHS = 50
 
 
@@ -64,8 +64,8 @@ def run(
     if epochs:
         options += ["--epochs" if program in ("gat", "gin") else "--n-epochs", str(epochs)]
     environment = os.environ | {"DGL_DOWNLOAD_DIR": args.data, "DGLBACKEND": "mxnet"}
-    if not is_ours:  # MXNet would give it half the cores.
-        environment["OMP_NUM_THREADS"] = str(len(os.sched_getaffinity(0)))
+    # By default MXNet's operators get half the cores, and DGL's kernels follow them.
+    environment["OMP_NUM_THREADS"] = str(len(os.sched_getaffinity(0)))
     command = [
         *([sys.executable, "-m", "mxdgl.dgl"] if is_ours else [args.mxnet_peers]),
         *(Path(__file__).with_name("dgl_example_runner.py"), program, graph, seed),

@@ -2,12 +2,20 @@ from collections.abc import Callable
 from typing import Any
 
 import mxnet as mx
+from mxdgl import ops
 from mxdgl._mxnet.arrays import Tensor
 from mxdgl._mxnet.gradients import may_be_unwanted
 from mxdgl._mxnet.parameters import value_for
 from mxdgl.nn._base import Activation, Features, WeightedLayer
 from mxdgl.nn._children import child_dense, is_fusable, project
-from mxdgl.nn._features import destination_features, dropout, source_features
+from mxdgl.nn._features import (
+    activate,
+    destination_features,
+    dropout,
+    scale_rows,
+    source_features,
+    widen,
+)
 from mxdgl.ops._for_layers import aggregate, in_degrees
 
 
@@ -46,7 +54,7 @@ class SAGEConv(WeightedLayer):
         self._aggregator = aggregator_type
         self._feat_drop = self._check_rate("feat_drop", feat_drop)
         # Aggregation is the costly step, so a mean runs on the narrower side of the weight.
-        self._projects_first = aggregator_type == "mean" and src_feats > out_feats
+        self._projects_first = aggregator_type != "pool" and src_feats > out_feats
         self.norm = norm
         self.activation = activation
 
@@ -65,10 +73,7 @@ class SAGEConv(WeightedLayer):
         feat = dropout(feat, self._feat_drop)
         sources = source_features(feat)
         if self._aggregator == "gcn":
-            count = F.cast(in_degrees(graph) + 1, dtype=self.fc_neigh.weight.dtype)
-            total = F.broadcast_add(*_reduce_and_own(graph, feat, edge_weight, "sum"))
-            mean = F.broadcast_div(F.flatten(total), F.expand_dims(count, axis=1))
-            return self._finish(F, self.fc_neigh, F.reshape_like(mean, total))
+            return self._gcn(F, graph, feat, edge_weight)
         is_fused = is_fusable(self.fc_neigh) and is_fusable(self.fc_self)
         if not is_fused:
             feat = sources, destination_features(graph, feat)
@@ -82,7 +87,7 @@ class SAGEConv(WeightedLayer):
             neighbors = aggregate(graph, pooled, edge_weight, "max")
         elif isinstance(feat, mx.sym.Symbol) and not may_be_unwanted(feat):
             # Copying the destinations' rows spares a second gradient as long as the sources.
-            neighbors, own = _reduce_and_own(graph, feat, edge_weight, "mean")
+            neighbors, own = aggregate(graph, feat, edge_weight, "mean", own_rows=True)
         else:
             neighbors = aggregate(graph, sources, edge_weight, "mean")
         if not is_fused:
@@ -91,16 +96,24 @@ class SAGEConv(WeightedLayer):
         second = {"data2": own, "weight2": weight, "first_rows": not is_pair}
         return self._finish(F, self.fc_neigh, neighbors, bias=bias, **second)
 
+    def _gcn(self, F: Any, graph: Tensor, feat: Features, edge_weight: Tensor | None) -> Tensor:
+        is_pair, child = isinstance(feat, list | tuple), self.fc_neigh
+        if projects_first := self._projects_first and is_fusable(child):
+            rows = [
+                ops.linear(x, value_for(child.weight, x)) for x in (feat if is_pair else [feat])
+            ]
+            feat = tuple(rows) if is_pair else rows[0]
+        if is_pair:
+            total = F.broadcast_add(aggregate(graph, feat[0], edge_weight), feat[1])
+        else:
+            total = aggregate(graph, feat, edge_weight, add_own_rows=True)
+        count = F.expand_dims(F.cast(in_degrees(graph) + 1, dtype=child.weight.dtype), axis=1)
+        mean = F.reshape_like(scale_rows(F, F.flatten(total), F.BlockGrad(1 / count)), widen(total))
+        if not projects_first:
+            return self._finish(F, child, mean)
+        hidden = activate(F, self.activation, mean, value_for(child.bias, mean))
+        return hidden if self.norm is None else self.norm(hidden)
+
     def _finish(self, F: Any, child: mx.gluon.nn.Dense, data: Tensor, **options: Any) -> Tensor:
         hidden = project(F, child, data, self.activation, **options)
         return hidden if self.norm is None else self.norm(hidden)
-
-
-def _reduce_and_own(
-    graph: Tensor, feat: Features, edge_weight: Tensor | None, reduce: str
-) -> tuple[Tensor, Tensor]:
-    """The neighbours' features reduced, and the destinations' own."""
-    if isinstance(feat, list | tuple):
-        return aggregate(graph, feat[0], edge_weight, reduce), feat[1]
-    reduced, own = aggregate(graph, feat, edge_weight, reduce, own_rows=True)
-    return reduced, own

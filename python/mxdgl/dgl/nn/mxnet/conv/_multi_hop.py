@@ -100,5 +100,6 @@ class APPNPConv(Layer):
         weights = edges.derive((APPNPConv, self._alpha, feat.dtype), weigh)
         hidden, kept = feat, self._alpha * feat
         for _ in range(self._k):
-            hidden = aggregate(edges.graph, hidden, weights, edge_drop=self._edge_drop) + kept
+            spread = aggregate(edges.graph, hidden, weights, edge_drop=self._edge_drop)
+            hidden = mx.nd.elemwise_add(spread, kept)  # The backward pass of + is far slower.
         return hidden
