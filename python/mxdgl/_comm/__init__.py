@@ -2,4 +2,4 @@
 
 from mxdgl._comm.collectives import SINGLE_RANK, World, deserialize_error, serialize_error
 from mxdgl._comm.launch import world
-from mxdgl._comm.mpi import MAX_MESSAGE_BYTES, MpiWorld, wait_until
+from mxdgl._comm.mpi import MAX_MESSAGE_BYTES, MpiWorld, in_messages, wait_until

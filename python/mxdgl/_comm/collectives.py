@@ -3,8 +3,9 @@
 import builtins
 import contextlib
 from collections.abc import Callable, Iterator
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
+from mxdgl._comm.native import NativeMpi
 from mxdgl._mxnet.arrays import NumpyArray
 
 T = TypeVar("T")
@@ -30,6 +31,8 @@ class World:
     """The collectives for a single rank. All ranks call each together, one thread at a time."""
 
     rank, size = 0, 1
+    native = NativeMpi(size=1)
+    """What the plugin needs to reach the other ranks."""
 
     def check_process(self) -> None:
         """Fails if this process cannot reach the other ranks, as after a fork."""
@@ -65,11 +68,15 @@ class World:
         for failure in filter(None, self.allgather(None)):
             raise deserialize_error(failure)
 
+    def on_each_rank(self, step: str, function: Callable[[], T]) -> list[T]:
+        """Calls `function` on all ranks. All get every result, as JSON, or any exception."""
+        with self.collective(step):
+            result = function()
+        return self.allgather(result)
+
     def on_first_rank(self, step: str, function: Callable[[], T]) -> T:
         """Calls `function` on rank 0. All ranks get its result, as JSON, or its exception."""
-        with self.collective(step):
-            result = function() if self.rank == 0 else None
-        return self.allgather(result)[0]
+        return cast(T, self.on_each_rank(step, lambda: None if self.rank else function())[0])
 
 
 SINGLE_RANK = World()

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 from mxdgl import runtime
-from mxdgl._comm import abort
+from mxdgl._comm import abort, native
 from mxdgl._comm.collectives import World
 from mxdgl._mxnet.arrays import NumpyArray
 
@@ -40,7 +40,8 @@ class MpiWorld(World):
             raise RuntimeError("mxdgl.distributed needs an MPI that supports MPI_THREAD_MULTIPLE")
         self._all, self.requests, self.replies = (mpi.COMM_WORLD.Dup() for _ in range(3))
         self._divide_cores()
-        self.at_exit: list[Callable[[], None]] = []
+        self.native = native.describe(mpi, self.requests, self.replies)
+        self.at_exit = [native.start_heartbeat(self.native)]
         # A program may call MPI.Finalize itself, and that starts by deleting this attribute.
         self._key = mpi.Comm.Create_keyval(delete_fn=lambda *_: self._leave())
         mpi.COMM_SELF.Set_attr(self._key, True)
@@ -77,11 +78,11 @@ class MpiWorld(World):
         return [json.loads(text.tobytes()) for text in np.split(texts, lengths.cumsum()[:-1])]
 
     def allreduce(self, array: NumpyArray) -> None:
-        for part in _messages(array):
+        for part in in_messages(array):
             self.wait(self._all.Iallreduce(self.mpi.IN_PLACE, part), moving_bytes=part.nbytes)
 
     def broadcast(self, array: NumpyArray) -> None:
-        for part in _messages(array):
+        for part in in_messages(array):
             self.wait(self._all.Ibcast(part.view(np.uint8)), moving_bytes=part.nbytes)
 
     def alltoallv(self, counts: NumpyArray, *arrays: NumpyArray) -> list[NumpyArray]:
@@ -94,7 +95,7 @@ class MpiWorld(World):
             directions = (self._all.Irecv, result, incoming), (self._all.Isend, own, counts)
             for post, array, sizes in directions:
                 for rank, rows in enumerate(np.split(array, sizes.cumsum()[:-1])):
-                    requests += [post(part.view(np.uint8), rank) for part in _messages(rows)]
+                    requests += [post(part.view(np.uint8), rank) for part in in_messages(rows)]
         self.wait(*requests, moving_bytes=sum(x.nbytes for x in (*arrays, *results)))
         return results
 
@@ -116,6 +117,7 @@ class MpiWorld(World):
             stop()
 
 
-def _messages(array: NumpyArray) -> list[NumpyArray]:
+def in_messages(array: NumpyArray) -> list[NumpyArray]:
+    """Flat views of a contiguous array, each short enough for one message."""
     flat, step = array.reshape(-1), MAX_MESSAGE_BYTES // array.itemsize
     return [flat[first : first + step] for first in range(0, flat.size, step)]

@@ -11,6 +11,7 @@ from mxdgl._mxnet import plugin
 from mxdgl._mxnet.dlpack import Borrowed
 from mxdgl._mxnet.symbols import builtin
 from mxnet.base import _LIB, NDArrayHandle, check_call
+from mxnet.ndarray.ndarray import _DTYPE_NP_TO_MX
 from mxnet.ndarray.sparse import CSRNDArray, _new_alloc_handle
 from numpy.typing import NDArray
 
@@ -53,6 +54,11 @@ def shallow_copy(array: mx.nd.NDArray) -> NDArrayHandle:
 def mxnet_type(array: NumpyArray) -> type:
     """MXNet lacks some integer types, and does not know that C's long long is int64."""
     return _mxnet_type(array.dtype)
+
+
+def type_code(array: NumpyArray) -> int:
+    """The number by which MXNet and the plugin know the array's type."""
+    return _DTYPE_NP_TO_MX[mxnet_type(array)]
 
 
 @functools.cache  # NumPy takes microseconds to name a type.

@@ -10,6 +10,7 @@ import json
 import lzma
 import math
 import os
+import struct
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -19,12 +20,12 @@ from typing import IO, Any
 import numpy as np
 from mxdgl._comm import SINGLE_RANK, World
 from mxdgl._mxnet.arrays import NumpyArray
-from mxdgl._storage.paths import FilePath, replacing
-from mxdgl._storage.tables import Table, row_blocks
+from mxdgl._storage.paths import FilePath
+from mxdgl._storage.shared_file import SharedFile, blocks_of
+from mxdgl._storage.tables import ShardedTable, Table
 
-_HEADER = "header.json"
-_BLOCK_BYTES = 16 << 20
-_CHECKSUM_BYTES = 8
+HEADER = "header.json"
+CHECKSUM_BYTES = 8
 _CORRUPTION_ERRORS = (
     zipfile.BadZipFile,
     json.JSONDecodeError,
@@ -39,66 +40,11 @@ _CORRUPTION_ERRORS = (
 )
 
 
-def _row_blocks(table: Table) -> list[slice]:
-    row_bytes = math.prod(table.shape[1:]) * np.dtype(table.dtype).itemsize
-    return row_blocks(table.shape[0], row_bytes, _BLOCK_BYTES) if row_bytes else []
-
-
-def _checksum(file: IO[bytes]) -> bytes:
-    """The CRC-32 of all before the stored checksum, at which the file is left positioned."""
-    length, crc = file.seek(0, os.SEEK_END) - _CHECKSUM_BYTES, 0
-    file.seek(0)
-    for first in range(0, length, 1 << 20):
-        crc = zlib.crc32(file.read(min(length - first, 1 << 20)), crc)
-    return b"%08x" % crc
-
-
-def write_archive(
-    path: FilePath,
-    kind: str,
-    version: int,
-    header: Mapping[str, Any],
-    tables: Mapping[str, Table],
-    ranks: World = SINGLE_RANK,
-) -> None:
-    """All the `ranks` call this together, and rank 0 writes the file."""
-
-    def write() -> None:
-        own = {"format": kind, "version": version, "checksum": "crc32"}
-        text = json.dumps(own | dict(header), default=_plain_number)
-        with replacing(path) as file:
-            with zipfile.ZipFile(file, "w") as archive:
-                archive.comment = bytes(_CHECKSUM_BYTES)
-                archive.writestr(_HEADER, text)
-                for name, table in tables.items():
-                    if "\0" in name:  # A zip would cut the name there.
-                        raise ValueError(f"a {kind} cannot hold the name {name!r}")
-                    with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                        _write_table(member, table)
-            file.write(_checksum(file))
-
-    ranks.on_first_rank(f"saving a {kind}", write)
-
-
-def _plain_number(value: object) -> Any:
-    if not isinstance(value, np.generic):
-        raise TypeError(f"JSON cannot hold a {type(value).__name__}")
-    return value.item()
-
-
-def _write_table(member: IO[bytes], table: Table) -> None:
-    shape = tuple(map(int, table.shape))
-    layout = {"descr": np.dtype(table.dtype).str, "fortran_order": False, "shape": shape}
-    np.lib.format.write_array_header_1_0(member, layout)
-    for block in _row_blocks(table):
-        rows = table[block] if isinstance(table, np.ndarray) else table.read_block(block)
-        member.write(rows.tobytes())
-
-
 class Archive:
     """A file from `write_archive`. Opening verifies the whole file; damage is a ValueError.
 
-    All the `ranks` make each call together, and rank 0 reads the file.
+    All the `ranks` make each call together. They share out the check and the sharded tables, and
+    rank 0 reads the rest.
     """
 
     def __init__(
@@ -107,7 +53,15 @@ class Archive:
         self.path, self._kind, self._ranks = path, kind, ranks
         self._closing = contextlib.ExitStack()
         with self._closing:
-            self.header: dict[str, Any] = self._on_first_rank(lambda: self._open(latest_version))
+            self._file: IO[bytes] | None = None
+            opened = self._on_first_rank(self._open)
+            self.header: dict[str, Any] = opened["header"]
+            self._shared = SharedFile(ranks, f"loading a {kind}", self._file, "rb", self._closing)
+            # Files of release 0.1.0 have checksums only for their members.
+            found = "checksum" in self.header and self._shared.checksum(opened["length"])
+            if found and f"{found.crc:08x}" != opened["checksum"]:
+                raise self._damaged(zipfile.BadZipFile("a checksum is wrong"))
+            self._on_first_rank(lambda: self._check_format(latest_version))
             self._closing = self._closing.pop_all()
 
     def __enter__(self) -> "Archive":
@@ -121,14 +75,24 @@ class Archive:
     def read_into(self, tables: Mapping[str, Table]) -> None:
         """Fills all the tables, or none if one does not fit. Every rank gets the NumPy arrays."""
 
-        def read() -> None:
+        # Only a file with a checksum is known not to have been compressed.
+        is_shared = self._shared.num_ranks > 1 and "checksum" in self.header
+        shared = {
+            k: x for k, x in sorted(tables.items()) if is_shared and isinstance(x, ShardedTable)
+        }
+
+        def read() -> list[int]:
             self._check_fit(tables)
             for name, table in tables.items():
+                if name in shared:
+                    continue
                 store = table.__setitem__ if isinstance(table, np.ndarray) else table.write_block
                 for block, rows in self._blocks(name, table):
                     store(block, rows)
+            return list(map(self._offset_of_rows, shared))
 
-        self._on_first_rank(read)
+        for sharded, offset in zip(shared.values(), self._on_first_rank(read), strict=True):
+            self._shared.read_rows(sharded, offset)
         for _, table in sorted(tables.items()):
             if isinstance(table, np.ndarray):
                 self._ranks.broadcast(table)
@@ -148,6 +112,16 @@ class Archive:
         if dtype.hasobject or not shape or math.prod(shape) * dtype.itemsize != size:
             raise EOFError(f"{name} is not what it declares")
         return shape, dtype.str
+
+    def _offset_of_rows(self, name: str) -> int:
+        assert self._file
+        entry = self._zip.getinfo(f"{name}.npy")
+        with self._zip.open(entry) as member:
+            self._read_layout(member)
+            self._file.seek(
+                entry.header_offset + 26
+            )  # The lengths of its name and its extra field.
+            return sum(struct.unpack("<HH", self._file.read(4)), self._file.tell()) + member.tell()
 
     def _read_layout(self, member: IO[bytes]) -> tuple[tuple[int, ...], "np.dtype[Any]"]:
         try:
@@ -170,24 +144,26 @@ class Archive:
 
         return self._ranks.on_first_rank(f"loading a {self._kind}", guarded)
 
-    def _open(self, latest_version: int) -> Any:
-        file = self._closing.enter_context(Path(self.path).open("rb"))  # noqa: SIM115
+    def _open(self) -> dict[str, Any]:
+        file = self._file = self._closing.enter_context(Path(self.path).open("rb"))  # noqa: SIM115
         try:
             self._zip = self._closing.enter_context(zipfile.ZipFile(file))
-            header = json.loads(self._zip.read(_HEADER))
-            # Files of release 0.1.0 have checksums only for their members.
-            has_checksum = "checksum" in header
-            if _checksum(file) != file.read() if has_checksum else self._zip.testzip():
+            header = json.loads(self._zip.read(HEADER))
+            if "checksum" not in header and self._zip.testzip():
                 raise zipfile.BadZipFile("a checksum is wrong")
         except (ValueError, OverflowError) as error:  # From a damaged offset.
             raise self._damaged(error) from error
+        length = file.seek(-CHECKSUM_BYTES, os.SEEK_END)
+        return {"header": header, "length": length, "checksum": file.read().decode("latin-1")}
+
+    def _check_format(self, latest_version: int) -> None:
+        header = self.header
         if header["format"] != self._kind:
             raise ValueError(f"{self.path} must be a {self._kind}, but is a {header['format']}")
         if header["version"] > latest_version:
             raise ValueError(
                 f"{self.path} is in format {header['version']}; upgrade mxdgl to read it"
             )
-        return header
 
     def _check_fit(self, tables: Mapping[str, Table]) -> None:
         for name, table in tables.items():
@@ -203,7 +179,7 @@ class Archive:
     def _blocks(self, name: str, table: Table) -> Iterator[tuple[slice, NumpyArray]]:
         with self._zip.open(f"{name}.npy") as member:
             shape, dtype = self._read_layout(member)
-            for block in _row_blocks(table):
+            for block in blocks_of(table):
                 rows = np.empty((block.stop - block.start, *shape[1:]), dtype)
                 if member.readinto(rows.reshape(-1).view(np.uint8)) != rows.nbytes:  # type: ignore[attr-defined]
                     raise EOFError(f"{name} ends early")

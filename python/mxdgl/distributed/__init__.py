@@ -1,11 +1,13 @@
-"""Sharded tensors and training on several processes, which MPI starts and connects.
+"""Sharded graphs and tensors, and training on several processes, which MPI starts and connects.
 
 The first use connects. In a process that no launcher started, everything works on a single rank.
 """
 
 from mxdgl.distributed.checkpoint import load_checkpoint, save_checkpoint
 from mxdgl.distributed.embedding import DistEmbedding
+from mxdgl.distributed.graph import DistGraph
 from mxdgl.distributed.partition import PartitionPolicy
+from mxdgl.distributed.partitioning import PartitionReport, partition_graph
 from mxdgl.distributed.ranks import all_reduce, client_barrier, get_rank, get_world_size
 from mxdgl.distributed.tensor import DistTensor, register_pull_handler, register_push_handler
 from mxdgl.distributed.trainer import Trainer
@@ -13,8 +15,10 @@ from mxdgl.optim import SparseAdagrad, SparseAdam, SparseSGD
 
 __all__ = [
     "DistEmbedding",
+    "DistGraph",
     "DistTensor",
     "PartitionPolicy",
+    "PartitionReport",
     "SparseAdagrad",
     "SparseAdam",
     "SparseSGD",
@@ -24,6 +28,7 @@ __all__ = [
     "get_rank",
     "get_world_size",
     "load_checkpoint",
+    "partition_graph",
     "register_pull_handler",
     "register_push_handler",
     "save_checkpoint",

@@ -1,153 +1,160 @@
-"""Requests to other ranks' shards, and the thread that answers theirs.
+"""Requests to other ranks, and the thread that answers theirs.
 
-A request is a header of float64s, the local ids, and any values. The reply is the text of an error,
-which is empty on success, after any rows. Rows go in pieces, so that one is gathered while another
-is sent. All messages but the header carry the request's own tag, so several threads may ask at
-once. MPI's one-sided windows would stall until the owner next called MPI, and cannot run a handler.
+The plugin answers plain reads of rows by itself: see src/kernel/ranks/pull.h. Any other request is
+a call of a function that all ranks have registered, with a little JSON and some arrays each way.
 """
 
-import collections
+import ctypes
 import functools
 import itertools
+import json
 import threading
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from ctypes import byref, c_int64, c_void_p
+from typing import Any, NamedTuple
 
 import numpy as np
-from mxdgl._comm import MpiWorld, deserialize_error, serialize_error, wait_until
+from mxdgl._comm import MpiWorld, deserialize_error, in_messages, serialize_error, wait_until, world
+from mxdgl._mxnet import plugin
 from mxdgl._mxnet.arrays import NumpyArray
-from mxdgl._storage import OptimizerKind, UpdateRule, row_blocks
-from mxdgl.distributed._shard import Action, Request, perform, shards
 
-_HEADER_TAG, _NUM_TAGS = 0, 32767  # The MPI standard guarantees this many tags.
-_HEADER_LENGTH = 5 + len(UpdateRule._fields)
-_ERROR_BYTES = 4096
-_PIECE_BYTES, _PIECES_IN_FLIGHT = 1 << 20, 4
+_HEADER_TAG, _FIRST_TAG, _LAST_TAG = 0, 2, 32767  # The MPI standard guarantees no more.
+_ALIGNMENT = 8
 
-_numbers = itertools.count()
+Arrays = Sequence[NumpyArray]
+Function = Callable[[Any, Arrays], Arrays]
 
 
-def _bytes_of(array: NumpyArray) -> NumpyArray:
-    """Arrays travel as bytes, since MPI has no float16 and both ends know the type."""
-    return array.reshape(-1).view(np.uint8)
+class Message(NamedTuple):
+    settings: Any
+    """What JSON can hold."""
+    arrays: Arrays
 
 
-def _pieces(count: int, rows: NumpyArray) -> list[slice]:
-    return row_blocks(count, rows[:1].nbytes, _PIECE_BYTES)
+traffic = {"calls": 0, "bytes": 0}
+"""What this rank has asked of the others: its calls, and the bytes of those and of its pulls."""
+
+_functions: dict[str, Function] = {}
+_tags = itertools.cycle(range(_FIRST_TAG, _LAST_TAG))
+_pull = plugin.LIBRARY.mxdgl_pull
+_pull.argtypes = c_void_p, c_int64, ctypes.c_int, c_void_p, c_void_p, c_int64, c_void_p
 
 
-class Pending:
-    """A request on its way. `values` must be contiguous, and stay as it is until `finish`."""
+def pull(shard: int, owners: NumpyArray, local_ids: NumpyArray, out: NumpyArray) -> None:
+    """Fills `out`, which is contiguous, with the rows `local_ids` of the ranks `owners`."""
+    owners, local_ids = (
+        np.ascontiguousarray(owners, np.int32),
+        np.ascontiguousarray(local_ids, np.int64),
+    )
+    ranks, arrays = world(), (owners.ctypes.data, local_ids.ctypes.data, len(out), out.ctypes.data)
+    plugin.check(_pull(byref(ranks.native), shard, next(_tags), *arrays))
+    traffic["bytes"] += np.count_nonzero(owners != ranks.rank) * (8 + out[:1].nbytes)
 
-    def __init__(
-        self,
-        world: MpiWorld,
-        owner: int,
-        request: Request,
-        local_ids: NumpyArray,
-        values: NumpyArray,
-    ) -> None:
-        tag = next(_numbers) % _NUM_TAGS + 1
-        header = np.zeros(_HEADER_LENGTH)
-        fields: list[float] = [request.action, request.shard, request.states, len(local_ids), tag]
-        fields += request.rule or ()
-        header[: len(fields)] = fields
-        self._error, self._arrays = np.zeros(_ERROR_BYTES, np.uint8), (header, local_ids, values)
-        send, receive = world.requests.Isend, world.replies.Irecv
-        self._world = world
-        self._messages = [send(header, owner, _HEADER_TAG), send(local_ids, owner, tag)]
-        if request.action.reads:
-            self._messages += [
-                receive(_bytes_of(values[x]), owner, tag) for x in _pieces(len(values), values)
+
+def remote(function: Function) -> Callable[[Mapping[int, Message]], dict[int, Arrays]]:
+    """Makes `function(settings, arrays)` into one that is given a message for each of some ranks.
+
+    It runs there, in any thread, and the caller gets each rank's arrays or the first exception.
+    """
+    _functions[function.__name__] = function
+    return functools.partial(_call, function.__name__)
+
+
+def _call(name: str, messages: Mapping[int, Message]) -> dict[int, Arrays]:
+    (ranks := world()).check_process()
+    others = {rank: message for rank, message in messages.items() if rank != ranks.rank}
+    if not (others and isinstance(ranks, MpiWorld)):
+        return {rank: _functions[name](*message) for rank, message in messages.items()}
+    exchange = _Exchange(
+        ranks, {rank: _pack([name, x], arrays) for rank, (x, arrays) in others.items()}
+    )
+    try:  # This rank's own share is done while the others are at work.
+        results = {rank: _functions[name](*messages[rank]) for rank in messages.keys() - others}
+    finally:
+        replies = exchange.finish()
+    for rank, reply in replies.items():
+        error, results[rank] = _unpack(reply)
+        if error:
+            raise deserialize_error(error)
+    return results
+
+
+class _Exchange:
+    """Requests on their way. Each reply is its length, and then its bytes."""
+
+    def __init__(self, ranks: MpiWorld, requests: Mapping[int, NumpyArray]) -> None:
+        self._ranks, self._tag, self._bytes = ranks, next(_tags), sum(map(len, requests.values()))
+        self._lengths = {rank: np.empty(1, np.int64) for rank in requests}
+        self._replies: dict[int, NumpyArray] = {}
+        self._transfers, self._waiting = [], {}
+        for rank, request in requests.items():
+            header = np.array([ranks.rank, self._tag, -1, len(request), 1]).view(np.uint8)
+            self._transfers.append(ranks.requests.Isend(header, rank, _HEADER_TAG))
+            self._transfers += [
+                ranks.requests.Isend(x, rank, self._tag) for x in in_messages(request)
             ]
-        else:
-            self._messages.append(send(_bytes_of(values), owner, tag))
-        self._messages.append(receive(self._error, owner, tag))
+            self._waiting[rank] = ranks.replies.Irecv(self._lengths[rank], rank, self._tag)
 
-    def finish(self) -> Exception | None:
-        """Waits for the reply, and returns the owner's exception."""
-        moving_bytes = sum(x.nbytes for x in self._arrays)
-        for message in self._messages:
-            wait_until(message.Test, moving_bytes)
-        if not self._error[0]:
-            return None
-        return deserialize_error(self._error.tobytes().rstrip(b"\0").decode(errors="replace"))
+    def finish(self) -> dict[int, NumpyArray]:
+        wait_until(self._receive_what_is_ready, self._bytes)
+        self._bytes += sum(map(len, self._replies.values()))
+        self._ranks.wait(*self._transfers, moving_bytes=self._bytes)
+        traffic["calls"] += len(self._replies)
+        traffic["bytes"] += self._bytes
+        return self._replies
+
+    def _receive_what_is_ready(self) -> bool:
+        """An owner waits until its reply is taken, so waiting for them in turn could deadlock."""
+        for rank in [rank for rank, length in self._waiting.items() if length.Test()]:
+            del self._waiting[rank]
+            reply = self._replies[rank] = np.empty(self._lengths[rank][0], np.uint8)
+            receive = self._ranks.replies.Irecv
+            self._transfers += [receive(part, rank, self._tag) for part in in_messages(reply)]
+        return not self._waiting
 
 
-class _Server:
-    def __init__(self, world: MpiWorld) -> None:
-        self._world, self._is_stopping = world, False
-        self._thread = threading.Thread(target=self._serve, name="mxdgl-service", daemon=True)
-        self._thread.start()
-        world.at_exit.append(self._stop)
+def _pack(settings: Any, arrays: Arrays) -> NumpyArray:
+    """The length of the JSON, the JSON, and the arrays, each at an aligned offset."""
+    text = json.dumps([settings, [(x.dtype.str, x.shape) for x in arrays]]).encode()
+    parts = [np.array([len(text)]), np.frombuffer(text, np.uint8), *arrays]
+    padding = np.zeros(_ALIGNMENT, np.uint8)
+    flat = (np.ascontiguousarray(part).reshape(-1).view(np.uint8) for part in parts)
+    return np.concatenate([y for x in flat for y in (x, padding[: -len(x) % _ALIGNMENT])])
 
-    def _stop(self) -> None:
-        self._is_stopping = True
-        self._thread.join()
 
-    def _serve(self) -> None:
-        mpi, header = self._world.mpi, np.empty(_HEADER_LENGTH)
-        status, last_bytes = mpi.Status(), 0
-        arrival = self._world.requests.Recv_init(header, mpi.ANY_SOURCE, _HEADER_TAG)
-        while True:
-            arrival.Start()
-            wait_until(lambda: self._is_stopping or arrival.Test(status), last_bytes // 16)
-            if self._is_stopping:
-                break
-            last_bytes = self._answer(status.source, *header.tolist())
-        arrival.Cancel()
-        arrival.Wait()
-        arrival.Free()
+def _unpack(packed: NumpyArray) -> Message:
+    end = _ALIGNMENT + int(packed[:_ALIGNMENT].view(np.int64)[0])
+    (settings, layouts), arrays = json.loads(packed[_ALIGNMENT:end].tobytes()), []
+    for dtype, shape in layouts:
+        start = end + -end % _ALIGNMENT
+        end = start + np.dtype(dtype).itemsize * int(np.prod(shape))
+        arrays.append(packed[start:end].view(dtype).reshape(shape))
+    return Message(settings, arrays)
 
-    def _answer(self, client: int, *header: Any) -> int:
-        action, shard, states, count, tag, kind = map(int, header[:6])
-        rule = None
-        if action == Action.UPDATE:
-            rate, epsilon, beta1, beta2, penalty, power = header[6:]
-            rule = UpdateRule(OptimizerKind(kind), rate, epsilon, beta1, beta2, penalty, int(power))
-        request, rows = Request(Action(action), shard, states, rule), shards[shard].rows
-        local_ids = self._receive(np.empty(count, np.int64), client, tag)
-        if request.action.reads:
-            error = self._send_rows(request, local_ids, client, tag)
-        else:
-            values = self._receive(np.empty((count, *rows.shape[1:]), rows.dtype), client, tag)
-            error = self._try(request, local_ids, values)
-        wait_until(self._world.replies.Isend(np.frombuffer(error, np.uint8), client, tag).Test)
-        return count * rows[:1].nbytes
 
-    def _receive(self, array: NumpyArray, client: int, tag: int) -> NumpyArray:
-        wait_until(self._world.requests.Irecv(_bytes_of(array), client, tag).Test, array.nbytes)
-        return array
-
-    def _try(self, request: Request, local_ids: NumpyArray, values: NumpyArray) -> bytes:
+def _serve(ranks: MpiWorld) -> None:
+    header, has_request = np.empty(5, np.int64), ctypes.c_bool()
+    while True:
+        plugin.check(
+            plugin.LIBRARY.mxdgl_serve(byref(ranks.native), header.ctypes, byref(has_request))
+        )
+        if not has_request:
+            return
+        client, tag, _, length, _ = header.tolist()
+        request = np.empty(length, np.uint8)
+        parts = [ranks.requests.Irecv(part, client, tag) for part in in_messages(request)]
+        ranks.wait(*parts, moving_bytes=length)
         try:
-            perform(request, local_ids, values)
+            (name, settings), arrays = _unpack(request)
+            reply = _pack(None, _functions[name](settings, arrays))
         except BaseException as error:  # Even a handler's sys.exit must not end this thread.
-            return serialize_error(error, self._world.rank).encode(errors="replace")[:_ERROR_BYTES]
-        return b""
-
-    def _send_rows(self, request: Request, local_ids: NumpyArray, client: int, tag: int) -> bytes:
-        shard, error = shards[request.shard], b""
-        pieces = _pieces(len(local_ids), shard.rows)
-        # A handler must see the whole request. Without one, a few cached buffers are reused.
-        is_whole = request.action == Action.PULL and shard.pull_handler is not None
-        room = len(local_ids) if is_whole else pieces[0].stop * min(len(pieces), _PIECES_IN_FLIGHT)
-        buffer = np.empty((room, *shard.rows.shape[1:]), shard.rows.dtype)
-        if is_whole:
-            error = self._try(request, local_ids, buffer)
-        sends: collections.deque[Any] = collections.deque()
-        for piece in pieces:
-            if len(sends) == _PIECES_IN_FLIGHT:
-                wait_until(sends.popleft().Test, _PIECE_BYTES)
-            values = buffer[piece.start % room :][: piece.stop - piece.start]
-            if not (is_whole or error):
-                error = self._try(request, local_ids[piece], values)
-            sends.append(
-                self._world.replies.Isend(_bytes_of(values[: 0 if error else None]), client, tag)
-            )
-        self._world.wait(*sends, moving_bytes=buffer.nbytes)
-        return error
+            reply = _pack(serialize_error(error, ranks.rank), [])
+        parts = [np.array([len(reply)]), *in_messages(reply)]
+        ranks.wait(*(ranks.replies.Isend(x, client, tag) for x in parts), moving_bytes=len(reply))
 
 
 @functools.cache
-def start_serving(world: MpiWorld) -> None:
-    _Server(world)
+def start_serving(ranks: MpiWorld) -> None:
+    thread = threading.Thread(target=_serve, args=[ranks], name="mxdgl-service", daemon=True)
+    thread.start()
+    ranks.at_exit += [plugin.LIBRARY.mxdgl_stop_serving, thread.join]

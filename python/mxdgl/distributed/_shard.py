@@ -1,14 +1,20 @@
 """A rank's own rows, and the requests that any rank may make of them."""
 
+import math
+import operator
 import threading
+import weakref
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from ctypes import c_int64
+from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any
 
 import numpy as np
 from mxdgl._mxnet.arrays import NumpyArray
-from mxdgl._storage import UpdateRule, cast_exactly, read_rows, update_rows
+from mxdgl._mxnet.plugin import LIBRARY as _LIBRARY
+from mxdgl._storage import OptimizerKind, UpdateRule, cast_exactly, update_rows
+from mxdgl.distributed._service import Arrays, remote
 
 PullHandler = Callable[[NumpyArray, NumpyArray], Any]
 PushHandler = Callable[[NumpyArray, NumpyArray, NumpyArray], object]
@@ -35,14 +41,35 @@ class Request:
     """For an update, the shard of the optimiser's state."""
     rule: UpdateRule | None = None
 
+    @property
+    def settings(self) -> list[Any]:
+        """The request as JSON can hold it."""
+        return [self.action, self.shard, self.states, self.rule and [*map(float, self.rule)]]
 
-@dataclass
+
 class Shard:
-    name: str
-    rows: NumpyArray
-    pull_handler: PullHandler | None = None
-    push_handler: PushHandler | None = None
-    lock: threading.RLock = field(default_factory=threading.RLock)
+    """The plugin reads its rows too, so as a context manager it holds the plugin's lock."""
+
+    def __init__(self, name: str, number: int, rows: NumpyArray) -> None:
+        self.name, self.rows, self._number = name, rows, c_int64(number)
+        self.pull_handler: PullHandler | None = None
+        self.push_handler: PushHandler | None = None
+        self.companion: Any = None
+        """What else other ranks may ask for as long as they hold the tensor."""
+        row_bytes = rows.itemsize * math.prod(rows.shape[1:])
+        _LIBRARY.mxdgl_open_shard(self._number, rows.ctypes, c_int64(len(rows)), c_int64(row_bytes))
+        weakref.finalize(self, _close, self._number, rows).atexit = False
+
+    def __enter__(self) -> None:
+        _LIBRARY.mxdgl_lock_shard(self._number)
+
+    def __exit__(self, *_: object) -> None:
+        _LIBRARY.mxdgl_unlock_shard(self._number)
+
+
+def _close(number: c_int64, rows: NumpyArray) -> None:
+    """Being an argument keeps `rows` alive until the plugin has let go of them."""
+    _LIBRARY.mxdgl_close_shard(number)
 
 
 shards: dict[int, Shard] = {}
@@ -59,7 +86,7 @@ def check_outside_handlers() -> None:
 def perform(request: Request, local_ids: NumpyArray, values: NumpyArray) -> None:
     """`values` has a row for each id, which the caller has checked. A read fills it."""
     shard = shards[request.shard]
-    with shard.lock:
+    with shard:
         _thread.is_serving = True
         try:
             _perform(request, shard, local_ids, values)
@@ -67,16 +94,27 @@ def perform(request: Request, local_ids: NumpyArray, values: NumpyArray) -> None
             _thread.is_serving = False
 
 
+@remote
+def perform_on(settings: Any, arrays: Arrays) -> Arrays:
+    """`perform` for a request's `settings`, the local ids and any values. A pull returns rows."""
+    action, number, states, fields = settings
+    if fields:
+        kind, rate, epsilon, beta1, beta2, penalty, power = fields
+        fields = UpdateRule(OptimizerKind(kind), rate, epsilon, beta1, beta2, penalty, int(power))
+    (local_ids, *given), rows = arrays, shards[number].rows
+    values = given[0] if given else np.empty((len(local_ids), *rows.shape[1:]), rows.dtype)
+    perform(Request(Action(action), number, states, fields), local_ids, values)
+    return [] if given else [values]
+
+
 def _perform(request: Request, shard: Shard, local_ids: NumpyArray, values: NumpyArray) -> None:
-    if request.action == Action.PULL and shard.pull_handler:
-        rows = np.asarray(shard.pull_handler(shard.rows, local_ids))
+    if request.action == Action.PULL:
+        rows = np.asarray((shard.pull_handler or operator.getitem)(shard.rows, local_ids))
         if rows.shape != values.shape:
             raise ValueError(
                 f"{shard.name}: the pull handler must give shape {values.shape}, got {rows.shape}"
             )
         values[...] = cast_exactly(rows, values.dtype, f"{shard.name}: the pull handler's rows")
-    elif request.action.reads:
-        read_rows(shard.rows, local_ids, values)
     elif request.action == Action.PUSH and shard.push_handler:
         shard.push_handler(shard.rows, local_ids, values)
     elif request.rule:

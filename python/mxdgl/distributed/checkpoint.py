@@ -1,5 +1,5 @@
 """Checkpoints: one file for the whole job, which does not depend on the number of ranks.
-Only rank 0 reads and writes it.
+All ranks that can see it read and write their share of the sharded tables.
 """
 
 import warnings

@@ -3,7 +3,7 @@ from mxdgl._comm import World, world
 from mxdgl._mxnet.arrays import NumpyArray
 from mxdgl._storage import InitFunction, UpdateRule
 from mxdgl.distributed._shard import Action, Request, perform
-from mxdgl.distributed.partition import PartitionPolicy
+from mxdgl.distributed.partition import PartitionPolicy, send_to_owners
 from mxdgl.distributed.tensor import DistTensor
 from mxdgl.graph import Ids
 from mxdgl.nn import NodeEmbedding
@@ -52,11 +52,9 @@ class DistEmbedding(NodeEmbedding):
         ranks, request = world(), self._request(rule, states)
         self.weight._check_alive()
         owners, local_ids = self.weight.part_policy.locate(ids)
-        order, counts = np.argsort(owners, kind="stable"), np.bincount(owners, minlength=ranks.size)
-        outgoing = local_ids[order], self._joined(gradients)[order]
         # The barriers keep every rank's reads apart from every rank's updates.
         ranks.barrier(f"a synchronous step of table {request.shard}, {self.name}")
-        perform(request, *ranks.alltoallv(counts, *outgoing))
+        perform(request, *send_to_owners(owners, local_ids, self._joined(gradients)))
         ranks.barrier("the end of a synchronous step")
 
     def _request(self, rule: UpdateRule, states: DistTensor) -> Request:

@@ -1,6 +1,7 @@
 """Which rank owns each row, and where in its shard."""
 
 import hashlib
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -51,40 +52,47 @@ class PartitionPolicy:
         return self._owners[ids], self._local_ids[ids].astype(np.int64)
 
     def split(self, ids: NumpyArray) -> list[Share]:
-        """Groups `ids`, which must not be empty, by owner. Each share keeps their order."""
-        owners, local_ids = self.locate(ids)
-        order = None if (owners[1:] >= owners[:-1]).all() else np.argsort(owners, kind="stable")
-        ends = np.cumsum(np.bincount(owners)).tolist()
-        spans = [slice(*span) for span in zip([0, *ends], ends, strict=False)]
-        places = [
-            (rank, span if order is None else order[span])
-            for rank, span in enumerate(spans)
-            if span.stop > span.start
-        ]
-        return [Share(rank, local_ids[own], own) for rank, own in places]
+        """Groups `ids` by owner. Each share keeps their order."""
+        return group_by_owner(*self.locate(ids))
+
+
+def group_by_owner(owners: NumpyArray, ids: NumpyArray) -> list[Share]:
+    order = None if (owners[1:] >= owners[:-1]).all() else np.argsort(owners, kind="stable")
+    ends = np.cumsum(np.bincount(owners)).tolist()
+    spans = [slice(*span) for span in zip([0, *ends], ends, strict=False)]
+    places = [
+        (rank, span if order is None else order[span])
+        for rank, span in enumerate(spans)
+        if span.stop > span.start
+    ]
+    return [Share(rank, ids[own], own) for rank, own in places]
+
+
+def send_to_owners(owners: NumpyArray, *arrays: NumpyArray) -> list[NumpyArray]:
+    """All ranks call it together. Each gets the rows that it owns, in the order of the senders."""
+    order, counts = np.argsort(owners, kind="stable"), np.bincount(owners, minlength=world().size)
+    return [world().alltoallv(counts, array[order])[0] for array in arrays]
 
 
 class RangePolicy(PartitionPolicy):
-    """Equal runs of rows, in the order of the ranks. It needs no map."""
+    """Runs of rows in the order of the ranks, equal unless `starts` are given. It needs no map."""
 
-    description = "ranges"
-
-    def __init__(self, num_rows: int) -> None:
-        self.num_rows = num_rows
+    def __init__(self, num_rows: int, starts: Sequence[int] | None = None) -> None:
+        self.num_rows, self.description = num_rows, f"ranges from {starts}" if starts else "ranges"
         self._num_ranks = size = world().size
-        self._starts = np.array([num_rows * i // size for i in range(size + 1)])
+        self._starts = np.array(
+            [*(starts or (num_rows * i // size for i in range(size))), num_rows]
+        )
         self._sizes = np.diff(self._starts)
 
     def owned_ids(self, rank: int | None = None) -> NumpyArray:
         rank = world().rank if rank is None else rank
         return np.arange(self._starts[rank], self._starts[rank + 1])
 
-    def split(self, ids: NumpyArray) -> list[Share]:
-        first, last = self._starts[1:].searchsorted([ids.min(), ids.max()], side="right").tolist()
-        if first != last:
-            return super().split(ids)
-        return [Share(first, ids - self._starts[first], slice(None))]
-
     def locate(self, ids: NumpyArray) -> tuple[NumpyArray, NumpyArray]:
+        if len(ids):
+            first, last = self._starts[1:].searchsorted([ids.min(), ids.max()], side="right")
+            if first == last:
+                return np.full(len(ids), first, self._rank_type), ids - self._starts[first]
         owners = self._starts[1:].searchsorted(ids, side="right")
         return owners.astype(self._rank_type), ids - self._starts[owners]

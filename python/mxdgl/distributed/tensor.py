@@ -12,7 +12,7 @@ import numpy as np
 from mxdgl._comm import MAX_MESSAGE_BYTES, MpiWorld, world
 from mxdgl._mxnet.arrays import NumpyArray, filled, to_numpy
 from mxdgl._storage import InitFunction, ShardedTable, cast_exactly, initial_rows, row_blocks
-from mxdgl.distributed._service import Pending, start_serving
+from mxdgl.distributed._service import Message, pull, start_serving
 from mxdgl.distributed._shard import (
     Action,
     PullHandler,
@@ -20,13 +20,13 @@ from mxdgl.distributed._shard import (
     Request,
     Shard,
     check_outside_handlers,
-    perform,
+    perform_on,
     shards,
 )
 from mxdgl.distributed.partition import PartitionPolicy, RangePolicy
 from mxdgl.graph import MAX_LENGTH, Ids, as_ids, warn_if_mask
 
-_DTYPES = ("float32", "float64", "float16", "int64", "int32", "int8", "uint8")
+DTYPES = ("float32", "float64", "float16", "int64", "int32", "int8", "uint8")
 
 _numbers = itertools.count()
 _by_name: dict[str, "_Layout"] = {}
@@ -69,10 +69,10 @@ class DistTensor(ShardedTable):
     ) -> None:
         self.name, self._label = name, "DistTensor" if name is None else f"DistTensor {name!r}"
         shape = tuple(map(operator.index, shape if isinstance(shape, Sequence) else [shape]))
-        if not shape or min(shape) < 0 or np.dtype(dtype).name not in _DTYPES:
+        if not shape or min(shape) < 0 or np.dtype(dtype).name not in DTYPES:
             raise ValueError(
                 f"{self._label}: needs one or more lengths from 0, and one of the types "
-                f"{', '.join(_DTYPES)}, got {shape} and {np.dtype(dtype)}"
+                f"{', '.join(DTYPES)}, got {shape} and {np.dtype(dtype)}"
             )
         dtype = np.dtype(np.dtype(dtype).name)
         if not (part_policy is None or isinstance(part_policy, PartitionPolicy)):
@@ -145,10 +145,7 @@ class DistTensor(ShardedTable):
         self._exchange(Request(Action.PUSH, self._layout.number), ids, rows)
 
     def read_block(self, block: slice) -> NumpyArray:
-        ids, shape = self._resolve(block)
-        rows = np.empty(shape, self.dtype)
-        self._exchange(Request(Action.READ, self._layout.number), ids, rows)
-        return rows
+        return self._read(self._resolve(block)[0])
 
     def write_block(self, block: slice, rows: NumpyArray) -> None:
         self._exchange(Request(Action.WRITE, self._layout.number), self._resolve(block)[0], rows)
@@ -177,12 +174,18 @@ class DistTensor(ShardedTable):
             weakref.finalize(layout, _dropped.add, layout.number)
             shard_shape = (policy.shard_size(ranks.rank), *shape[1:])
             rows = initial_rows(shard_shape, dtype, init_func, self._label)
-            shards[layout.number] = Shard(self._label, rows)
+            shards[layout.number] = Shard(self._label, layout.number, rows)
             if isinstance(ranks, MpiWorld):
                 start_serving(ranks)
         if self.name is not None:
             _by_name[self.name] = layout
         return layout
+
+    def _read(self, ids: NumpyArray) -> NumpyArray:
+        """The rows of checked ids as they are stored."""
+        rows = np.empty((len(ids), *self.shape[1:]), self.dtype)
+        self._exchange(Request(Action.READ, self._layout.number), ids, rows)
+        return rows
 
     def _check_alive(self) -> None:
         if self._layout.number not in shards:
@@ -219,31 +222,17 @@ class DistTensor(ShardedTable):
             self._exchange_once(request, ids[block], values[block])
 
     def _exchange_once(self, request: Request, ids: NumpyArray, values: NumpyArray) -> None:
-        ranks, reads = world(), request.action.reads
+        reads, has_handler = request.action.reads, shards[request.shard].pull_handler is not None
+        if reads and not (has_handler and request.action == Action.PULL):
+            return pull(request.shard, *self.part_policy.locate(ids), values)
         shares = self.part_policy.split(ids)
-        parts = [
-            np.empty((len(places), *values.shape[1:]), values.dtype)
-            if reads and not isinstance(places, slice)
-            else values[places]
-            for _, _, places in shares
-        ]
-        pending = []
-        try:
-            # This rank's own share comes last, while the others are at work.
-            for (rank, local_ids, _), part in sorted(
-                zip(shares, parts, strict=True), key=lambda x: x[0].rank == ranks.rank
-            ):
-                if isinstance(ranks, MpiWorld) and rank != ranks.rank:
-                    pending.append(Pending(ranks, rank, request, local_ids, part))
-                else:
-                    perform(request, local_ids, part)
-        finally:
-            errors = [message.finish() for message in pending]
-        for error in filter(None, errors):
-            raise error
-        for (_, _, places), part in zip(shares, parts, strict=True):
-            if reads and not isinstance(places, slice):
-                values[places] = part
+        messages = {
+            rank: Message(request.settings, [local_ids] if reads else [local_ids, values[places]])
+            for rank, local_ids, places in shares
+        }
+        replies = perform_on(messages)
+        for rank, _, places in shares if reads else ():
+            values[places] = replies[rank][0]
 
 
 def register_pull_handler(name: str, fn: PullHandler | None) -> None:

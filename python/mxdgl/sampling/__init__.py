@@ -5,6 +5,11 @@ are then a dict by type, and anything about edges is a dict by relation or by it
 """
 
 from mxdgl.sampling._random import generator
+from mxdgl.sampling._sharded import Draw as Draw
+from mxdgl.sampling._sharded import Drawn as Drawn
+from mxdgl.sampling._sharded import ShardedGraph as ShardedGraph
+from mxdgl.sampling._sharded import ShardedRelation as ShardedRelation
+from mxdgl.sampling._typed import ONLY as ONLY
 from mxdgl.sampling.block import Block, to_block
 from mxdgl.sampling.dataloader import DataLoader
 from mxdgl.sampling.edge_prediction import EdgePredictionSampler, as_edge_prediction_sampler

@@ -12,6 +12,8 @@ from mxdgl.sampling import _random
 
 class Epochs:
     _indices: NumpyArray
+    _owners: NumpyArray | None = None
+    """The rank that each item should go to, if that matters."""
 
     def _plan(
         self, batch_size: int, shuffle: bool, drop_last: bool, use_ddp: bool, items: str
@@ -37,9 +39,30 @@ class Epochs:
         key = ranks.on_first_rank(self._step, lambda: int(_random.generator().integers(2**63)))
         order = np.random.default_rng(key).permutation(size) if self._shuffle else np.arange(size)
 
+        if self._owners is not None and size:
+            share = _own_share(order, self._owners[order], ranks.rank, ranks.size)
+            share = np.random.default_rng(key).permutation(share) if self._shuffle else share
+            return key, lambda batch: _batch_of(share, batch, self._batch_size, order)
+
         def places(batch: int) -> NumpyArray:
             # The ranks split one large batch. Two get the same index only if it is too short.
             whole = order[batch * self._batch_size * ranks.size :][: self._batch_size * ranks.size]
             return whole[ranks.rank % len(whole) :: ranks.size]
 
         return key, places
+
+
+def _own_share(items: NumpyArray, owners: NumpyArray, rank: int, size: int) -> NumpyArray:
+    """Each rank keeps its own items up to an equal share, and the surplus fills the others'."""
+    quotas = len(items) // size + (np.arange(size) < len(items) % size)
+    counts = np.bincount(owners, minlength=size)
+    groups = np.split(items[np.argsort(owners, kind="stable")], counts.cumsum()[:-1])
+    surplus = np.concatenate([group[quota:] for group, quota in zip(groups, quotas, strict=True)])
+    gifts = np.split(surplus, np.maximum(quotas - counts, 0).cumsum()[:-1])
+    return np.concatenate([groups[rank][: quotas[rank]], gifts[rank]])
+
+
+def _batch_of(share: NumpyArray, batch: int, size: int, everything: NumpyArray) -> NumpyArray:
+    """A share that is one shorter than the others' may have run out, and then repeats an item."""
+    items = share[batch * size :][:size]
+    return items if len(items) else everything[:1]

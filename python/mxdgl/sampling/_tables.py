@@ -15,6 +15,7 @@ from mxdgl.graph import Graph, as_ids, from_scipy
 from mxdgl.nn import NodeEmbedding
 from mxdgl.ops import gather_rows
 from mxdgl.runtime import has_cuda
+from mxdgl.sampling._sharded import ShardedRelation
 from mxdgl.sampling.block import Block
 
 
@@ -36,7 +37,7 @@ def for_loader(table: Any) -> Any:
         raise TypeError(
             "DataLoader: pass an embedding's weight, or call it under autograd to train it"
         )
-    is_ready = table is None or isinstance(table, np.ndarray | ShardedTable)
+    is_ready = table is None or isinstance(table, np.ndarray | ShardedTable | ShardedRelation)
     return table if is_ready else np.asarray(table)
 
 

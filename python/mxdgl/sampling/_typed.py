@@ -6,12 +6,13 @@ from typing import Any, Generic, TypeVar
 
 import mxnet as mx
 import numpy as np
-from mxdgl._mxnet.arrays import from_numpy, shape_of
+from mxdgl._mxnet.arrays import NumpyArray, from_numpy, shape_of, view_of
 from mxdgl._mxnet.dlpack import count_entries
 from mxdgl._mxnet.invoke import Operator
 from mxdgl.graph import (
     DESTINATION,
     SOURCE,
+    Graph,
     Graphs,
     HeteroGraph,
     Relation,
@@ -28,7 +29,8 @@ from mxnet.ndarray.sparse import CSRNDArray
 _REVERSE = Operator("_contrib_mxdgl_reverse")
 T = TypeVar("T")
 
-_ONLY = ("node", "edge", "node")
+ONLY = ("node", "edge", "node")
+"""The relation of a graph without types."""
 
 
 class TypedGraph(Schema):
@@ -36,16 +38,17 @@ class TypedGraph(Schema):
 
     def __init__(self, g: Graphs, caller: str) -> None:
         self.is_plain, self._given = not isinstance(g, Mapping), g
-        super().__init__({_ONLY: g} if self.is_plain else g, caller)
+        super().__init__({ONLY: g} if self.is_plain else g, caller)
         for graph in self.graphs.values() or [None]:
             if not isinstance(graph, CSRNDArray):
                 raise TypeError(
                     f"{caller}: a graph must be a CSRNDArray, got {type(graph).__name__}"
+                    + ". It needs the whole graph in one process" * hasattr(graph, "owned_nodes")
                 )
         self.ctx = next(iter(self.graphs.values())).ctx
 
     def by_type(self, value: Any, argument: str) -> dict[str, Any]:
-        return {_ONLY[0]: value} if self.is_plain else super().by_type(value, argument)
+        return {ONLY[0]: value} if self.is_plain else super().by_type(value, argument)
 
     def nodes(self, value: Any, argument: str) -> dict[str, Any]:
         """`by_type` for lists of nodes."""
@@ -59,7 +62,7 @@ class TypedGraph(Schema):
 
     def by_relation(self, value: Any, argument: str) -> dict[Relation, Any]:
         is_whole = self.is_plain and value is not None
-        return {_ONLY: value} if is_whole else super().by_relation(value, argument)
+        return {ONLY: value} if is_whole else super().by_relation(value, argument)
 
     def untyped(self, values: Mapping[Any, T]) -> Any:
         return next(iter(values.values())) if self.is_plain else dict(values)
@@ -79,6 +82,17 @@ class TypedGraph(Schema):
         return dict(
             sorted((counts | {key[DESTINATION]: shape[0] for key, shape in shapes}).items())
         )
+
+    def own_nodes(self) -> dict[str, NumpyArray]:
+        """The nodes whose rows this process holds."""
+        return {name: np.arange(count) for name, count in self.num_nodes().items()}
+
+    def in_degrees(self, relation: Relation, nodes: NumpyArray) -> NumpyArray:
+        return view_of(Graph(self.graphs[relation]).in_degrees())[nodes]
+
+    def content(self, relation: Relation) -> object:
+        """An object that is another one once the graph has been written to."""
+        return derive(self.graphs[relation], "content", object)
 
     def reversed(self) -> dict[Relation, CSRNDArray]:
         """For each relation, a graph whose rows are its sources' edges, sorted, with their ids."""
@@ -104,14 +118,14 @@ class TypedGraph(Schema):
         nodes = {name: self.ids(ids, argument) for name, ids in by_type.items()}
         if not self.is_plain:
             return {name: ids for name, ids in nodes.items() if len(ids)}
-        num_dst, num_src = shape_of(self.graphs[_ONLY])
+        num_dst, num_src = shape_of(self.graphs[ONLY])
         if num_dst > num_src:
             self.refuse_two_kinds()
         return nodes
 
     def refuse_two_kinds(self) -> None:
         raise ValueError(
-            f"{self.caller}: a graph of shape {shape_of(self.graphs[_ONLY])} has two kinds of "
+            f"{self.caller}: a graph of shape {shape_of(self.graphs[ONLY])} has two kinds of "
             "node; pass it as {(source type, relation, destination type): graph}"
         )
 
@@ -163,7 +177,7 @@ class PerGraph(Generic[T]):
     def __call__(self, g: TypedGraph, *, depends_on_edges: bool = True) -> T:
         kept = self._kept
         identities = [
-            (relation, id(graph), depends_on_edges and derive(graph, "content", object))
+            (relation, id(graph), depends_on_edges and g.content(relation))
             for relation, graph in g.graphs.items()
         ]
         if kept is None or kept[0] != identities:

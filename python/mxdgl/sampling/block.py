@@ -164,7 +164,8 @@ def make_block(
 
 
 def nodes_with_edges(g: TypedGraph) -> dict[str, Any]:
-    found = defaultdict(list)
-    for relation, graph in g.graphs.items():
-        found[relation[2]].append(np.flatnonzero(Graph(graph).in_degrees().asnumpy()))
+    found, own = defaultdict(list), g.own_nodes()
+    for relation in g.graphs:
+        nodes = own[relation[2]]
+        found[relation[2]].append(nodes[g.in_degrees(relation, nodes) > 0])
     return {name: np.unique(np.concatenate(ids)) for name, ids in found.items()}

@@ -2,6 +2,7 @@ import contextlib
 import operator
 import zlib
 from collections.abc import Generator, Iterator, Mapping
+from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
@@ -12,8 +13,10 @@ from mxdgl.graph import Graph, Graphs, as_ids, count_ids
 from mxdgl.sampling import _random
 from mxdgl.sampling._epochs import Epochs
 from mxdgl.sampling._prefetch import prefetch
+from mxdgl.sampling._sharded import ShardedTyped, typed_graph
 from mxdgl.sampling._tables import for_gather, for_loader, gather, gather_for_blocks
 from mxdgl.sampling._typed import TypedGraph
+from mxdgl.sampling.edge_prediction import EdgePredictionSampler
 
 
 class Sampler(Protocol):
@@ -27,7 +30,7 @@ class DataLoader(Epochs):
     `mx.random.seed` fixes every epoch's batches, for any number of threads or workers.
 
     Args:
-        graph: A graph, or a typed one.
+        graph: A graph, a typed one, or a DistGraph.
         indices: The nodes or edge ids to go through. With several relations, a dict of them.
         sampler: Such as a `NeighborSampler`.
         batch_size: How many indices make a batch.
@@ -40,7 +43,8 @@ class DataLoader(Epochs):
             each block's edges is appended next.
         labels: Like `features`, by node or edge id. The rows of the batch's indices come last.
         use_ddp: Whether the ranks of a job split the indices between them. All pass the same
-            indices, start each epoch together, and get the same number of batches.
+            indices, start each epoch together, and get the same number of batches. Of a DistGraph,
+            each gets mostly the nodes or edges that it owns.
     """
 
     def __init__(
@@ -63,13 +67,18 @@ class DataLoader(Epochs):
                 "DataLoader: batch_size must be positive and num_workers not negative, "
                 f"got {batch_size} and {num_workers}"
             )
-        typed = TypedGraph(graph, "DataLoader")
+        typed = typed_graph(graph, "DataLoader")
         if typed.is_plain == isinstance(indices, Mapping):
             raise TypeError("DataLoader: indices must be a dict if the graph is, and only then")
         if num_workers and typed.ctx.device_type == "gpu":
             raise ValueError(
                 "DataLoader: num_workers must be 0 for a graph on a GPU, "
                 f"which a forked process cannot use, got {num_workers}"
+            )
+        if num_workers and isinstance(typed, ShardedTyped):
+            raise ValueError(
+                "DataLoader: num_workers must be 0 for a DistGraph, since a forked process cannot "
+                f"talk to the other ranks, got {num_workers}"
             )
         self._graph = typed.like_given(for_loader(typed.graphs))
         self._features, self._labels = for_gather(features), for_gather(labels)
@@ -94,6 +103,10 @@ class DataLoader(Epochs):
         self._sampler, self._num_workers = sampler, num_workers
         items = f"indices that hash to {zlib.crc32(self._indices.data)}"
         self._plan(batch_size, shuffle, drop_last, use_ddp, items)
+        if self._ranks.size > 1 and isinstance(typed, ShardedTyped) and arrays:
+            are_edges = isinstance(sampler, EdgePredictionSampler)
+            owners = map(partial(typed.owners, are_edges=are_edges), self._kinds, arrays)
+            self._owners = np.concatenate(list(owners))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # Pickles of release 0.1.0 lack these.
@@ -142,9 +155,10 @@ def _edge_tables(graph: TypedGraph, edge_features: Any) -> Any:
     tables = for_gather(graph.by_relation(edge_features, "edge_features"))
     for relation, table in tables.items():
         edges = graph.graphs[relation]
-        rows, count = len(table), count_ids(edges, "DataLoader")
+        rows, is_sharded = len(table), isinstance(graph, ShardedTyped)
+        count = edges.num_edges if is_sharded else count_ids(edges, "DataLoader")
         # Spare rows are those of the graph before a split, unless the ids leave gaps.
-        if rows < count or rows > count == Graph(edges).num_edges:
+        if rows < count or (rows > count and (is_sharded or count == Graph(edges).num_edges)):
             raise ValueError(
                 f"DataLoader: edge_features must have a row for each of the {count} edge ids, "
                 f"got {rows}" + ("" if graph.is_plain else f" for {relation}")

@@ -6,9 +6,11 @@ from typing import Any
 
 import mxnet as mx
 import numpy as np
-from mxdgl._mxnet.arrays import NumpyArray, from_numpy, shape_of, view_of
+from mxdgl._mxnet.arrays import NumpyArray, from_numpy, shape_of, to_numpy, view_of
 from mxdgl._mxnet.numpy_mode import in_current_mode
+from mxdgl._storage import ShardedTable
 from mxdgl.graph import Graphs, Relation, as_ids, derive, from_edges, list_edges, lookup
+from mxdgl.sampling._sharded import ShardedRelation, typed_graph
 from mxdgl.sampling._typed import PerGraph, TypedGraph
 from mxdgl.sampling.block import Block
 from mxdgl.sampling.neighbor import NeighborSampler
@@ -22,10 +24,11 @@ _PairsByRelation = dict[Relation, tuple[NumpyArray, NumpyArray]]
 class _Tables:
     """The look-up tables that are computed once for a graph."""
 
-    ends: dict[Relation, NumpyArray]
-    """For each edge id, its source and destination, or -1 if no edge has that id."""
-    reverse_ids: dict[Relation, NumpyArray]
-    allowed: dict[Relation, mx.nd.NDArray]
+    num_ids: dict[Relation, int]
+    ends: dict[Relation, Callable[[NumpyArray], NumpyArray]]
+    """Gives each edge id's source and destination, or -1 if no edge has that id."""
+    reverse_ids: dict[Relation, NumpyArray | ShardedTable]
+    allowed: dict[Relation, Any]
 
 
 class EdgePredictionSampler:
@@ -57,13 +60,13 @@ class EdgePredictionSampler:
 
     def sample(self, g: Graphs, seed_edges: Any) -> tuple[Any, ...]:
         """Returns the input nodes, the positive pairs, any negative pairs, and the blocks."""
-        typed = TypedGraph(g, _CALLER)
+        typed = typed_graph(g, _CALLER)
         tables = self._tables(typed)
-        batch = {}
+        batch, positive = {}, {}
         for relation, ids in typed.by_relation(seed_edges, "seed_edges").items():
             typed.warn_if_mask(ids, "seed_edges")
-            batch[relation] = _edge_ids(ids, "seed_edges", tables.ends[relation])
-        positive = {key: tuple(tables.ends[key][ids].T) for key, ids in batch.items()}
+            batch[relation] = as_ids(ids, f"{_CALLER}: seed_edges", tables.num_ids[relation])
+            positive[relation] = _ends_of(batch[relation], tables.ends[relation])
         kinds: list[_PairsByRelation] = [positive]
         if self._negative_sampler is not None:
             kinds.append(
@@ -85,28 +88,25 @@ class EdgePredictionSampler:
         return input_nodes, *map(typed.untyped, pair_graphs), blocks
 
     def _prepare(self, g: TypedGraph) -> _Tables:
-        tables = _Tables({}, {}, {})
+        tables = _Tables({}, {}, {}, {})
         for relation, graph in g.graphs.items():
+            if isinstance(graph, ShardedRelation):
+                tables.num_ids[relation], tables.ends[relation] = graph.num_edges, graph.ends
+                continue
             if g.is_plain and len(set(shape_of(graph))) > 1:
                 g.refuse_two_kinds()
-            tables.ends[relation] = derive(graph, "ends", partial(_ends_by_id, graph))
+            ends = derive(graph, "ends", partial(_ends_by_id, graph))
+            tables.num_ids[relation], tables.ends[relation] = len(ends), ends.__getitem__
         for relation, ids in g.by_relation(self._reverse_eids, "reverse_eids").items():
-            reverses = tables.reverse_ids[relation] = as_ids(ids, f"{_CALLER}: reverse_eids")
-            as_ids(reverses[reverses != -1], f"{_CALLER}: reverse_eids", len(tables.ends[relation]))
-            if relation[0] != relation[2] and (reverses >= 0).any():
-                raise ValueError(
-                    f"{_CALLER}: {relation} cannot hold its own reverses; "
-                    "use exclude='reverse_types'"
-                )
-            if len(reverses) < len(tables.ends[relation]):
-                raise ValueError(
-                    f"{_CALLER}: reverse_eids must have an entry for each of the "
-                    f"{len(tables.ends[relation])} edge ids, got {len(reverses)}"
-                )
+            tables.reverse_ids[relation] = _reverse_ids(relation, ids, tables.num_ids[relation])
         for relation, ids in g.by_relation(self._always_exclude, "always_exclude").items():
             g.warn_if_mask(ids, "always_exclude", any_type=True)
-            allowed = np.ones(len(tables.ends[relation]), np.uint8)
-            allowed[as_ids(ids, f"{_CALLER}: always_exclude", len(allowed))] = 0
+            excluded = as_ids(ids, f"{_CALLER}: always_exclude", tables.num_ids[relation])
+            if isinstance(graph := g.graphs[relation], ShardedRelation):
+                tables.allowed[relation] = graph.share_mask(excluded)
+                continue
+            allowed = np.ones(tables.num_ids[relation], np.uint8)
+            allowed[excluded] = 0
             tables.allowed[relation] = from_numpy(allowed, g.ctx)
         return tables
 
@@ -129,7 +129,7 @@ class EdgePredictionSampler:
             if self._exclude == "reverse_id" and relation[0] == relation[2]:
                 if relation not in tables.reverse_ids:
                     raise ValueError(f"{_CALLER}: reverse_eids has no entry for {relation}")
-                reverses = tables.reverse_ids[relation][ids]
+                reverses = to_numpy(tables.reverse_ids[relation][ids]).astype(np.int64)
                 lists[relation].append(reverses[reverses >= 0])
             for partner in self._partners(g, relation):
                 lists[partner].append(ids)
@@ -172,7 +172,8 @@ def as_edge_prediction_sampler(
         sampler: Samples the blocks.
         exclude: What no block may contain. 'self' is the batch's edges. 'reverse_id' and
             'reverse_types' add their reverses. A function gets the batch, and returns all the ids.
-        reverse_eids: For each edge id, that of its reverse in the same relation, or -1.
+        reverse_eids: For each edge id, that of its reverse in the same relation, or -1. It may be
+            a DistTensor.
         reverse_etypes: For a relation, the one in which the same ids are its edges reversed.
         negative_sampler: Such as `PerSourceUniform(k)`.
         always_exclude: Edge ids that no block of any batch may contain. List reverses too.
@@ -191,12 +192,29 @@ def _ends_by_id(graph: CSRNDArray) -> NumpyArray:
     return ends
 
 
-def _edge_ids(ids: Any, argument: str, ends: NumpyArray) -> NumpyArray:
-    checked = as_ids(ids, f"{_CALLER}: {argument}", len(ends))
-    unused = checked[ends[checked, 0] < 0]
-    if len(unused):
-        raise ValueError(f"{_CALLER}: {argument} must hold edge ids, but no edge has {unused[0]}")
-    return checked
+def _ends_of(
+    ids: NumpyArray, look_up: Callable[[NumpyArray], NumpyArray]
+) -> tuple[NumpyArray, NumpyArray]:
+    src, dst = look_up(ids).T
+    if len(unused := ids[src < 0]):
+        raise ValueError(f"{_CALLER}: seed_edges must hold edge ids, but no edge has {unused[0]}")
+    return src, dst
+
+
+def _reverse_ids(relation: Relation, given: Any, count: int) -> NumpyArray | ShardedTable:
+    what = f"{_CALLER}: reverse_eids"
+    if not isinstance(given, ShardedTable):  # A sharded table's ids are checked as they are used.
+        given = as_ids(given, what)
+        as_ids(given[given != -1], what, count)
+        if relation[0] != relation[2] and (given >= 0).any():
+            raise ValueError(
+                f"{_CALLER}: {relation} cannot hold its own reverses; use exclude='reverse_types'"
+            )
+    if given.shape[0] < count:
+        raise ValueError(
+            f"{what} must have an entry for each of the {count} edge ids, got {given.shape[0]}"
+        )
+    return given
 
 
 def _number_together(

@@ -1,15 +1,17 @@
 import contextlib
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any, TypeAlias
 
 import mxnet as mx
 import numpy as np
 from mxdgl import nn
+from mxdgl._comm import world
 from mxdgl._mxnet.arrays import NumpyArray, from_numpy
 from mxdgl._mxnet.forks import raise_pending_errors
 from mxdgl.graph import Graphs, as_hetero_graph
+from mxdgl.sampling._sharded import ShardedTyped, typed_graph
 from mxdgl.sampling._tables import for_gather, for_loader, gather
-from mxdgl.sampling._typed import TypedGraph
 from mxdgl.sampling.block import nodes_with_edges
 from mxdgl.sampling.dataloader import DataLoader
 from mxdgl.sampling.neighbor import NeighborSampler
@@ -42,6 +44,9 @@ def infer_layerwise(
     The result is that on the whole graph, as a NumPy array. On a typed graph, the features and the
     results are dicts by node type, and each layer gets a block for every relation.
 
+    On a DistGraph, all ranks call it together. Each computes its own nodes, and the result is a
+    DistTensor that is sharded as they are.
+
     A layer that reads more than a node's neighbours, as `APPNPConv`, `SGConv` and pooling do, is
     refused. To find out, each layer is tried on a few small blocks before its first batch.
     """
@@ -49,30 +54,30 @@ def infer_layerwise(
     for layer in layers:
         if isinstance(layer, mx.gluon.Block):
             layer.apply(_refuse_whole_graph_layer)
-    given = TypedGraph(as_hetero_graph(g, _CALLER) if isinstance(g, Mapping) else g, _CALLER)
+    given = typed_graph(as_hetero_graph(g, _CALLER) if isinstance(g, Mapping) else g, _CALLER)
     graph = given.like_given(for_loader(given.graphs))
     counts = given.num_nodes()
     if layers and not any(counts.values()):
         raise ValueError(f"{_CALLER}: the graph must have nodes")
-    nodes = given.untyped({name: np.arange(count) for name, count in counts.items()})
-    without_nodes = {name: np.arange(0) for name, count in counts.items() if not count}
+    own = given.own_nodes()
     for number, layer in enumerate(layers):
-        raise_pending_errors()  # The probe would take them for the layer's own.
-        step = _Step(layer, number, graph)
-        sampler = step.probe(for_gather(features), batch_size)
-        results: ByType = {}
-        loader = DataLoader(graph, nodes, sampler, batch_size, features=features)
-        for _, seeds, (block,), inputs in loader:
-            ids = step.as_numpy(seeds) | without_nodes
-            for name, rows in step.apply(block, inputs, ids).items():
-                if name in without_nodes:
-                    results[name] = rows
-                    continue
-                if name not in results:
-                    results[name] = allocate((counts[name], *rows.shape[1:]), rows.dtype)
-                results[name][ids[name][0] : ids[name][-1] + 1] = rows
-        features = given.untyped(results)
+        run = partial(_Step(layer, number, graph).run, own, features, batch_size, allocate)
+        features = given.untyped(
+            _on_all_ranks(given, run) if isinstance(given, ShardedTyped) else run()
+        )
     return features
+
+
+def _on_all_ranks(g: ShardedTyped, run: Callable[[], ByType]) -> dict[str, Any]:
+    """The tables of every rank's results. A rank may have no nodes of a type, and so no result."""
+    with world().collective(_CALLER):
+        results = run()
+    own = {name: (rows.shape[1:], rows.dtype.str) for name, rows in results.items()}
+    layouts = {name: layout for found in world().allgather(own) for name, layout in found.items()}
+    return {
+        name: g.whole._node_table(name, results.pop(name, np.empty((0, *shape), dtype)))
+        for name, (shape, dtype) in sorted(layouts.items())
+    }
 
 
 def _refuse_whole_graph_layer(layer: mx.gluon.Block) -> None:
@@ -94,7 +99,31 @@ class _Step:
 
     def __init__(self, layer: Layer, number: int, graph: Graphs) -> None:
         self._layer, self._number, self._graph = layer, number, graph
-        self._typed = TypedGraph(graph, _CALLER)
+        self._typed = typed_graph(graph, _CALLER)
+
+    def run(
+        self, nodes: ByType, features: Any, batch_size: int, allocate: Callable[..., NumpyArray]
+    ) -> ByType:
+        """The layer's rows for `nodes`, which ascend."""
+        raise_pending_errors()  # The probe would take them for the layer's own.
+        sampler, results = self.probe(for_gather(features), batch_size), {}
+        without_nodes = {
+            x: np.arange(0) for x, count in self._typed.num_nodes().items() if not count
+        }
+        indices = self._typed.untyped(nodes)
+        for _, seeds, (block,), inputs in DataLoader(
+            self._graph, indices, sampler, batch_size, features=features
+        ):
+            ids = self.as_numpy(seeds) | without_nodes
+            for name, rows in self.apply(block, inputs, ids).items():
+                if name in without_nodes:
+                    results[name] = rows
+                    continue
+                if name not in results:
+                    results[name] = allocate((len(nodes[name]), *rows.shape[1:]), rows.dtype)
+                first = nodes[name].searchsorted(ids[name][0])
+                results[name][first : first + len(rows)] = rows
+        return results
 
     def as_numpy(self, nodes: Any) -> ByType:
         return {name: x.asnumpy() for name, x in self._typed.by_type(nodes, "nodes").items()}

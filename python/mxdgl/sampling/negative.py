@@ -12,6 +12,7 @@ from mxdgl._mxnet.arrays import NumpyArray, from_numpy, view_of
 from mxdgl._mxnet.numpy_mode import follows_numpy_mode
 from mxdgl.graph import MAX_LENGTH, Graph, derive
 from mxdgl.sampling import _random
+from mxdgl.sampling._sharded import ShardedRelation
 from mxnet.ndarray.sparse import CSRNDArray
 
 
@@ -28,7 +29,7 @@ class PerSourceUniform(_NegativeSampler):
 
     def __call__(self, g: CSRNDArray, src: NumpyArray) -> tuple[NumpyArray, NumpyArray]:
         sources = np.repeat(src, self.k)
-        return sources, _random.generator().integers(Graph(g).num_dst, size=len(sources))
+        return sources, _random.generator().integers(_sized(g).num_dst, size=len(sources))
 
 
 class ByDegree(_NegativeSampler):
@@ -46,6 +47,12 @@ class ByDegree(_NegativeSampler):
         return sources, np.searchsorted(totals[:-1], points, side="right")
 
     def _totals_of(self, g: CSRNDArray) -> NumpyArray:
+        if isinstance(g, ShardedRelation):
+            raise TypeError(
+                "ByDegree needs every node's degree in one process. On a DistGraph, use "
+                "PerSourceUniform or GlobalUniform"
+            )
+
         def add_up() -> NumpyArray:
             return np.cumsum(view_of(Graph(g).in_degrees()).astype(float) ** self._power)
 
@@ -60,7 +67,7 @@ class GlobalUniform(_NegativeSampler):
         self._options = (exclude_self_loops, replace)
 
     def __call__(self, g: CSRNDArray, src: NumpyArray) -> tuple[NumpyArray, NumpyArray]:
-        return _non_edges(Graph(g), self.k * len(src), *self._options)
+        return _non_edges(_sized(g), self.k * len(src), *self._options)
 
 
 @follows_numpy_mode
@@ -81,15 +88,26 @@ def global_uniform_negative_sampling(
     return from_numpy(src, g.ctx), from_numpy(dst, g.ctx)
 
 
+def _sized(g: CSRNDArray | ShardedRelation) -> Graph | ShardedRelation:
+    return g if isinstance(g, ShardedRelation) else Graph(g)
+
+
 def _non_edges(
-    g: Graph, count: int, no_loops: bool, replace: bool
+    g: Graph | ShardedRelation, count: int, no_loops: bool, replace: bool
 ) -> tuple[NumpyArray, NumpyArray]:
     rng, size = _random.generator(), g.num_src * g.num_dst
+    if size >= 2**63:
+        raise ValueError(f"GlobalUniform: the graph must have under 2^63 pairs, got {size}")
     no_loops = no_loops and g.num_src == g.num_dst
     if size <= 4 * (g.num_edges + g.num_dst * no_loops + count):
         # The graph is too dense for rejection sampling, but its free pairs are few enough to list.
         is_free = np.ones((g.num_src, g.num_dst), bool)
-        is_free[tuple(map(view_of, g.edges()))] = False
+        ends = (
+            g.ends(np.arange(g.num_edges)).T
+            if isinstance(g, ShardedRelation)
+            else map(view_of, g.edges())
+        )
+        is_free[tuple(ends)] = False
         if no_loops:
             np.fill_diagonal(is_free, False)
         free = np.flatnonzero(is_free)
@@ -99,7 +117,12 @@ def _non_edges(
         while len(pairs) < count:
             drawn = rng.integers(size, size=(count - len(pairs)) * 5 // 4 + 8)
             src, dst = np.divmod(drawn, g.num_dst)
-            is_free = (g.edge_ids(src, dst).asnumpy() < 0) & ~(no_loops & (src == dst))
+            eids = (
+                g.first_edges(src, dst)
+                if isinstance(g, ShardedRelation)
+                else g.edge_ids(src, dst).asnumpy()
+            )
+            is_free = (eids < 0) & ~(no_loops & (src == dst))
             pairs = np.concatenate([pairs, drawn[is_free]])
             if not replace:
                 pairs = pairs[np.sort(np.unique(pairs, return_index=True)[1])]

@@ -19,6 +19,7 @@ from mxdgl.graph import (
     with_parts_of,
 )
 from mxdgl.sampling import _random
+from mxdgl.sampling._sharded import ShardedSource, ShardedTyped, typed_graph
 from mxdgl.sampling._typed import PerGraph, TypedGraph
 from mxdgl.sampling.block import Block, Nodes, make_block, make_blocks, with_parent_degrees
 from mxnet.ndarray.sparse import CSRNDArray
@@ -129,14 +130,14 @@ class NeighborSampler:
         No layer draws an edge whose id is in `exclude_eids`, or at which `allowed`, an NDArray with
         a number for each edge id, is 0.
         """
-        typed = TypedGraph(g, "NeighborSampler")
+        typed = typed_graph(g, "NeighborSampler")
         source = self._source(typed, depends_on_edges=self._is_outward or self._adds_degrees)
         given = typed.nodes(seed_nodes, "seed_nodes")
         seeds = typed.destinations(given, "seed_nodes")
         allowed = typed.by_relation(allowed, "allowed")
         filters = _filters(typed, exclude_eids, "exclude_eids", allowed)
         key, layers = _random.native_key(typed.ctx), []
-        if source.can_fuse(seeds, self.fanouts):
+        if isinstance(source, _Source) and source.can_fuse(seeds, self.fanouts):
             blocks = source.draw_layers(
                 typed.untyped(seeds), self.fanouts, self.replace, filters, key
             )
@@ -150,17 +151,14 @@ class NeighborSampler:
             fanouts = dict(_fanouts(typed, fanout))
             if layer == 0:
                 fanouts |= {x: 0 for x in fanouts if source.oriented(x)[2] in stand_ins}
-            sampled = source.draw(nodes, fanouts, self.replace, filters, key, layer)
-            nodes, by_relation = make_blocks(typed, nodes, sampled, source.parents)
-            if self._adds_degrees:
-                by_relation = {
-                    key: with_parent_degrees(block, *source.degrees[key])
-                    for key, block in by_relation.items()
-                }
+            options = self.replace, filters, key, layer, self._adds_degrees
+            nodes, by_relation = source.draw_blocks(nodes, fanouts, *options)
             layers.append(typed.untyped(by_relation))
         return typed.untyped(nodes), typed.untyped(seeds), layers[::-1]
 
-    def _prepare(self, g: TypedGraph) -> "_Source":
+    def _prepare(self, g: TypedGraph) -> "_Source | ShardedSource":
+        if isinstance(g, ShardedTyped):
+            return ShardedSource(g, self._is_outward, self._prob)
         return _Source.of(g, self._is_outward, self._prob)
 
 
@@ -221,6 +219,23 @@ class _Source:
                 inputs | given, attributes | dict.fromkeys(given, True)
             )
         return sampled
+
+    def draw_blocks(
+        self,
+        nodes: Nodes,
+        fanouts: Mapping[Relation, int],
+        replace: bool,
+        filters: Mapping[str, ByRelation],
+        key: mx.nd.NDArray,
+        layer: int,
+        adds_degrees: bool,
+    ) -> tuple[Nodes, dict[Relation, Block]]:
+        """One layer's sources, and its block for each relation."""
+        sampled = self.draw(nodes, fanouts, replace, filters, key, layer)
+        sources, blocks = make_blocks(self.given, nodes, sampled, self.parents)
+        if adds_degrees:
+            blocks = {x: with_parent_degrees(blocks[x], *self.degrees[x]) for x in blocks}
+        return sources, blocks
 
     def can_fuse(self, seeds: Nodes, fanouts: Sequence[Fanout]) -> bool:
         """Whether `draw_layers` applies. The fanouts size its outputs, so none may be -1."""

@@ -14,6 +14,8 @@ from mxdgl import distributed as dist
 from mxdgl import kge
 from mxdgl.sampling import DataLoader, NeighborSampler
 
+from distributed import graph_checks
+
 RANK, SIZE = dist.get_rank(), dist.get_world_size()
 raises = unittest.TestCase().assertRaisesRegex
 
@@ -394,7 +396,11 @@ def check_idle_ranks_sleep():
     assert time.process_time() - start < 0.4  # Spinning would take a whole core's share.
 
 
-CHECKS = {name: check for name, check in globals().items() if name.startswith("check_")}
+CHECKS = {
+    name: check
+    for name, check in (globals() | vars(graph_checks)).items()
+    if name.startswith("check_")
+}
 
 if __name__ == "__main__":
     # After a failure, ranks may be at different steps, so the job ends. The caller starts another.

@@ -22,8 +22,8 @@ EdgeSampler::EdgeSampler(const Csr& graph, const EdgeDraw& draw) : graph_(graph)
   excluded_ = IdMap::OfFirst(ids, kMaxLength);
 }
 
-DrawnEdges EdgeSampler::Draw(const int64_t* rows, int64_t num_rows, int64_t fanout,
-                             uint64_t stream) const {
+DrawnEdges EdgeSampler::Draw(const int64_t* rows, int64_t num_rows, int64_t fanout, uint64_t stream,
+                             const int64_t* places) const {
   const bool replaces = draw_.replace && fanout >= 0;
   const int64_t limit = fanout < 0 ? kMaxLength : fanout;
   const Buffer<RowSpan> spans(num_rows);
@@ -45,8 +45,8 @@ DrawnEdges EdgeSampler::Draw(const int64_t* rows, int64_t num_rows, int64_t fano
       uint32_t* drawn = &positions[offsets[i]];
       const auto capacity = static_cast<uint32_t>(offsets[i + 1] - offsets[i]);
       const auto first = static_cast<uint32_t>(spans[i].begin);
-      const uint32_t count =
-          DrawRow(RandomStream(key, i), rows[i], spans[i], capacity, replaces, scratch, drawn);
+      const RandomStream random(key, places ? places[i] : i);
+      const uint32_t count = DrawRow(random, rows[i], spans[i], capacity, replaces, scratch, drawn);
       for (uint32_t j = 0; j < count; ++j) drawn[j] += first;
       indptr[i] = count;
     }

@@ -24,8 +24,10 @@ class EdgeSampler {
  public:
   EdgeSampler(const Csr& graph, const EdgeDraw& draw);
 
-  // The rows must be in range.
-  DrawnEdges Draw(const int64_t* rows, int64_t num_rows, int64_t fanout, uint64_t stream) const;
+  // The rows must be in range. With `places`, they are some of a longer list, at those indices, and
+  // draw what they would in it.
+  DrawnEdges Draw(const int64_t* rows, int64_t num_rows, int64_t fanout, uint64_t stream,
+                  const int64_t* places = nullptr) const;
 
  private:
   // Writes indices into the row, and returns how many.

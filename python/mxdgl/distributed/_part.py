@@ -1,0 +1,185 @@
+"""The edges into one rank's nodes, and what other ranks ask of them."""
+
+import ctypes
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from mxdgl._mxnet import plugin
+from mxdgl._mxnet.arrays import NumpyArray, type_code
+from mxdgl._storage import read_rows
+from mxdgl.distributed._service import Arrays, remote
+from mxdgl.distributed._shard import shards
+from mxdgl.graph import MAX_LENGTH
+
+
+@dataclass
+class Part:
+    """A CSR matrix with rows only for the nodes that have edges, so that ids may be sparse."""
+
+    nodes: NumpyArray
+    """The destination of each row, ascending."""
+    indptr: NumpyArray
+    """It ends with an empty row, which stands for every other node."""
+    sources: NumpyArray
+    eids: NumpyArray
+    weights: NumpyArray | None
+    out_degrees: Arrays = ()
+    """This rank's nodes that are sources in any part, ascending, and of how many edges."""
+    shared: dict[Hashable, NumpyArray] = field(default_factory=dict)
+    """A number for each edge, by the name that some rank gave it."""
+
+    def rows_of(self, nodes: NumpyArray) -> NumpyArray:
+        return _find(self.nodes, nodes)
+
+    def values(self, name: int | str | None) -> NumpyArray | None:
+        """An int names a tensor that is sharded as the edges are."""
+        if name is None:
+            return None
+        return shards[name].rows if isinstance(name, int) else self.shared[name]
+
+
+def compress(dst: NumpyArray) -> tuple[NumpyArray, NumpyArray]:
+    """A part's `nodes` and `indptr`, for edges that are sorted by destination."""
+    if len(dst) > MAX_LENGTH:
+        raise ValueError(
+            f"DistGraph: a rank must have at most {MAX_LENGTH} edges of a relation, "
+            f"got {len(dst)}. Use more ranks"
+        )
+    starts = np.flatnonzero(np.append(len(dst) > 0, dst[1:] != dst[:-1]))
+    return dst[starts].astype(np.int64), np.append(starts, [len(dst)] * 2)
+
+
+def _find(known: NumpyArray, ids: NumpyArray) -> NumpyArray:
+    """The place of each id in an ascending list, or else the list's length."""
+    places = known.searchsorted(ids)
+    return (
+        np.where(known.take(places, mode="clip") == ids, places, len(known))
+        if len(known)
+        else places
+    )
+
+
+def _take(array: NumpyArray, positions: NumpyArray) -> NumpyArray:
+    read_rows(array, positions, result := np.empty(len(positions), array.dtype))
+    return result
+
+
+def _part(number: int) -> Part:
+    return shards[number].companion
+
+
+@remote
+def count_degrees(settings: Any, arrays: Arrays) -> Arrays:
+    (number, direction), (nodes,) = settings, arrays
+    if direction == "in":
+        rows, indptr = _part(number).rows_of(nodes), _part(number).indptr
+        return [indptr[rows + 1] - indptr[rows]]
+    sources, counts = _part(number).out_degrees
+    return [counts[_find(sources, nodes)]]
+
+
+@remote
+def list_ends(number: int, arrays: Arrays) -> Arrays:
+    part, (positions,) = _part(number), arrays
+    rows = part.indptr.searchsorted(positions, "right") - 1
+    return [np.stack([part.sources[positions], part.nodes[rows]], axis=1)]
+
+
+@remote
+def find_first_edges(number: int, arrays: Arrays) -> Arrays:
+    part, (dst, src) = _part(number), arrays
+    offsets, positions = _draw(part, dst, dst, -1)
+    pairs = np.repeat(np.arange(len(dst)), np.diff(offsets))
+    hits = np.flatnonzero(part.sources[positions] == src[pairs])[::-1]
+    eids = np.full(len(dst), -1)
+    eids[pairs[hits]] = part.eids[positions[hits]]  # Of several writes, the first edge's is last.
+    return [eids]
+
+
+@remote
+def keep_values(settings: Any, arrays: Arrays) -> Arrays:
+    """The edges that are not listed get 1."""
+    (number, name), (positions, values) = settings, arrays
+    if name not in (part := _part(number)).shared:
+        whole = np.ones(len(part.eids), values.dtype)
+        whole[positions] = values
+        part.shared[name] = whole
+    return []
+
+
+@remote
+def draw_edges(settings: Any, arrays: Arrays) -> Arrays:
+    """For each relation it takes the nodes, their places and the excluded positions, and returns
+    each node's count of edges, and their sources, ids and weights.
+    """
+    (key, replace, relations), results = settings, []
+    for i, (number, fanout, stream, prob, allowed) in enumerate(relations):
+        part, (nodes, places, excluded) = _part(number), arrays[3 * i : 3 * i + 3]
+        filters = part.values(prob), part.values(allowed), excluded
+        offsets, positions = _draw(part, nodes, places, fanout, replace, key, stream, *filters)
+        weights = np.empty(0) if part.weights is None else _take(part.weights, positions)
+        results += [
+            np.diff(offsets).astype(np.int32),
+            _take(part.sources, positions),
+            _take(part.eids, positions),
+            weights,
+        ]
+    return results
+
+
+class _PartDraw(ctypes.Structure):
+    """See src/operator/c_api_ranks.cc."""
+
+    _fields_ = tuple(
+        (name, ctypes.c_int64)
+        for name in (
+            *("indptr", "indices", "num_rows", "rows", "places", "count"),
+            *("prob", "allowed", "excluded", "num_excluded", "prob_type", "allowed_type"),
+            *("fanout", "replace", "key", "stream"),
+        )
+    )
+
+
+def _draw(
+    part: Part,
+    nodes: NumpyArray,
+    places: NumpyArray,
+    fanout: int,
+    replace: bool = False,
+    key: int = 0,
+    stream: int = 0,
+    prob: NumpyArray | None = None,
+    allowed: NumpyArray | None = None,
+    excluded: NumpyArray | None = None,
+) -> tuple[NumpyArray, NumpyArray]:
+    """The offset of each node's edges, and their positions."""
+    rows, places = part.rows_of(nodes), np.ascontiguousarray(places, np.int64)
+    degrees = part.indptr[rows + 1] - part.indptr[rows]
+    most = degrees if fanout < 0 else (degrees > 0) * fanout if replace else degrees.clip(0, fanout)
+    if (total := most.sum()) > MAX_LENGTH:
+        raise ValueError(
+            f"a sample must have at most {MAX_LENGTH} edges, but fanout allows {total}"
+        )
+    offsets, positions = np.empty(len(rows) + 1, np.int64), np.empty(total, np.int64)
+
+    def address(array: NumpyArray | None) -> int:
+        return 0 if array is None else array.ctypes.data
+
+    draw = _PartDraw(
+        *(address(part.indptr), address(part.sources), len(part.indptr) - 1),
+        *(address(rows), address(places), len(rows)),
+        *(
+            address(prob),
+            address(allowed),
+            address(excluded),
+            0 if excluded is None else len(excluded),
+        ),
+        *(0 if x is None else type_code(x) for x in (prob, allowed)),
+        *(fanout, replace, key, stream),
+    )
+    plugin.check(
+        plugin.LIBRARY.mxdgl_draw_edges(ctypes.byref(draw), offsets.ctypes, positions.ctypes)
+    )
+    return offsets, positions[: offsets[-1]]

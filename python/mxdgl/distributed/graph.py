@@ -1,0 +1,273 @@
+"""`DistGraph`: a graph whose edges are spread over the ranks."""
+
+import operator
+import zlib
+from collections.abc import Mapping
+from typing import Any
+
+import mxnet as mx
+import numpy as np
+from mxdgl._comm import world
+from mxdgl._mxnet.arrays import NumpyArray, from_numpy
+from mxdgl._mxnet.numpy_mode import follows_numpy_mode
+from mxdgl._storage import FilePath
+from mxdgl.distributed import _folder, _relation
+from mxdgl.distributed._cache import CachedTable
+from mxdgl.distributed._part import Part, compress
+from mxdgl.distributed._relation import DistRelation, id_type
+from mxdgl.distributed.partition import PartitionPolicy, RangePolicy, send_to_owners
+from mxdgl.distributed.tensor import DistTensor
+from mxdgl.graph import DESTINATION, SOURCE, Ids, Relation, Schema, as_ids
+from mxdgl.sampling import ONLY, Draw, Drawn, ShardedGraph
+
+EdgeType = str | Relation | None
+_CALLER = "DistGraph.from_edges"
+
+
+class DistGraph(ShardedGraph):
+    """A graph of which each rank holds the edges into its own nodes. Ids are the user's.
+
+    All ranks create it together, and then each samples from it and queries it alone. With several
+    types, the methods take an `ntype` or an `etype`.
+
+    Args:
+        folder: What `partition_graph` wrote. Each rank reads only its own run of the parts, so
+            there may be any number of ranks up to the number of parts.
+    """
+
+    ndata: dict[str, Any]
+    """A DistTensor for each name. With several types, each is a dict of them by type."""
+    edata: dict[str, Any]
+    """As `ndata`, by edge id. With several relations, each is a dict by relation."""
+    _relations: dict[Relation, DistRelation]
+
+    def __init__(self, folder: FilePath) -> None:
+        with world().collective("the loading of a DistGraph"):
+            contents = _folder.read(folder, world().rank, world().size)
+        world().barrier(f"the loading of partition {contents.identity}")
+        self._assemble(contents.parts, contents.policies)
+        self.ndata, self.edata = {}, {}
+        for data, shards in (self.ndata, contents.node_data), (self.edata, contents.edge_data):
+            while shards:  # Each array is freed as soon as it has been copied.
+                name, kind, rows = shards.pop(0)
+                policy = (
+                    self._policies[kind]
+                    if isinstance(kind, str)
+                    else self._relations[kind].edge_policy
+                )
+                table = _table_of(rows, policy)
+                data[name] = (
+                    table if ONLY in self._relations else data.get(name, {}) | {kind: table}
+                )
+
+    @classmethod
+    def from_edges(
+        cls, src: Any, dst: Any, num_nodes: Any, *, part_policy: Any = None
+    ) -> "DistGraph":
+        """The graph of which each rank gives any share of the edges, so that none holds them all.
+
+        The edges are numbered in the order of the ranks. For a typed graph, `src` and `dst` are
+        dicts by (source type, relation, destination type), and the other two are dicts by type.
+
+        Args:
+            src: The sources of this rank's edges.
+            dst: Their destinations.
+            num_nodes: The number of nodes, which may pass 2^31.
+            part_policy: A `PartitionPolicy` for the nodes, or the rank of each. The default is
+                equal ranges.
+        """
+        ranks = world()
+        with ranks.collective(_CALLER):
+            if not isinstance(src, Mapping):
+                src, dst, num_nodes = {ONLY: src}, {ONLY: dst}, {ONLY[SOURCE]: num_nodes}
+                part_policy = None if part_policy is None else {ONLY[SOURCE]: part_policy}
+            policies = _policies(num_nodes, part_policy or {})
+            edges = _checked_edges(src, dst, policies)
+        ranks.barrier(f"{_CALLER} for {_digest(edges, policies)}")
+        graph = cls.__new__(cls)
+        graph._assemble({x: _exchange(edges[x], policies[x[DESTINATION]]) for x in edges}, policies)
+        graph.ndata, graph.edata = {}, {}
+        return graph
+
+    @property
+    def ntypes(self) -> list[str]:
+        return list(self._policies)
+
+    @property
+    def canonical_etypes(self) -> list[Relation]:
+        return list(self._relations)
+
+    def num_nodes(self, ntype: str | None = None) -> int:
+        """The number of nodes of one type, or of all, on all ranks."""
+        return sum(self._num_nodes.values()) if ntype is None else self.node_policy(ntype).num_rows
+
+    def num_edges(self, etype: EdgeType = None) -> int:
+        """The number of edges of one relation, or of all, on all ranks."""
+        relations = self._relations.values() if etype is None else [self._relation(etype)]
+        return sum(relation.num_edges for relation in relations)
+
+    def node_policy(self, ntype: str | None = None) -> PartitionPolicy:
+        """The `part_policy` that puts a tensor's rows beside their nodes."""
+        if (
+            name := self.ntypes[0] if ntype is None and len(self._policies) == 1 else ntype
+        ) not in self._policies:
+            raise ValueError(f"DistGraph: ntype must be one of {self.ntypes}, got {ntype!r}")
+        return self._policies[str(name)]
+
+    def edge_policy(self, etype: EdgeType = None) -> PartitionPolicy:
+        """The `part_policy` that puts a tensor's rows beside their edges."""
+        return self._relation(etype).edge_policy
+
+    def owned_nodes(self, ntype: str | None = None) -> NumpyArray:
+        """This rank's nodes, ascending."""
+        return self.node_policy(ntype).owned_ids()
+
+    @follows_numpy_mode
+    def in_degrees(self, v: Ids, etype: EdgeType = None) -> mx.nd.NDArray:
+        relation = self._relation(etype)
+        return from_numpy(relation.degrees(as_ids(v, "in_degrees: nodes", relation.num_dst), "in"))
+
+    @follows_numpy_mode
+    def out_degrees(self, u: Ids, etype: EdgeType = None) -> mx.nd.NDArray:
+        relation = self._relation(etype)
+        return from_numpy(
+            relation.degrees(as_ids(u, "out_degrees: nodes", relation.num_src), "out")
+        )
+
+    @follows_numpy_mode
+    def find_edges(self, eids: Ids, etype: EdgeType = None) -> tuple[mx.nd.NDArray, mx.nd.NDArray]:
+        """The sources and the destinations of the edges `eids`."""
+        relation = self._relation(etype)
+        src, dst = relation.ends(as_ids(eids, "find_edges: eids", relation.num_edges)).T
+        return from_numpy(src), from_numpy(dst)
+
+    def cached(self, table: DistTensor, num_rows: int, ntype: str | None = None) -> CachedTable:
+        """`table`, with a copy on this rank of the `num_rows` remote rows that it wants most.
+
+        Those are the rows of the sources that have the most edges into this rank's nodes. Later
+        writes to them are not seen, so it suits features and not embeddings. A rank may call it
+        alone.
+        """
+        policy = self.node_policy(ntype)
+        if len(table) != policy.num_rows or operator.index(num_rows) < 0:
+            raise ValueError(
+                f"DistGraph.cached: table must have {policy.num_rows} rows and num_rows must not "
+                f"be negative, got {len(table)} and {num_rows}"
+            )
+        ntype = ntype or self.ntypes[0]
+        lists = [x.part.sources for key, x in self._relations.items() if key[SOURCE] == ntype]
+        nodes, counts = np.unique(
+            np.concatenate([np.empty(0, np.int64), *lists]), return_counts=True
+        )
+        is_remote = table.part_policy.locate(nodes)[0] != world().rank
+        wanted = nodes[is_remote][np.argsort(-counts[is_remote], kind="stable")[:num_rows]]
+        return CachedTable(table, np.sort(wanted))
+
+    def __repr__(self) -> str:
+        own = sum(len(relation.part.eids) for relation in self._relations.values())
+        return f"<DistGraph {self.num_nodes()} nodes, {self.num_edges()} edges, {own} of them here>"
+
+    def __reduce__(self) -> Any:
+        raise TypeError("a DistGraph cannot be pickled or copied: see partition_graph")
+
+    def _assemble(
+        self, parts: Mapping[Relation, Part], policies: Mapping[str, PartitionPolicy]
+    ) -> None:
+        self._policies = dict(sorted(policies.items()))
+        self._num_nodes = {name: policy.num_rows for name, policy in self._policies.items()}
+        self._relations = {
+            key: DistRelation(parts[key], policies[key[SOURCE]], policies[key[DESTINATION]])
+            for key in sorted(parts)
+        }
+
+    def _relation(self, etype: EdgeType) -> DistRelation:
+        if etype is None and len(self._relations) == 1:
+            return next(iter(self._relations.values()))
+        return self._relations[Schema(self._relations, "DistGraph").resolve(etype or "", "etype")]
+
+    def _draw(
+        self, draws: Mapping[Relation, Draw], key: int, replace: bool
+    ) -> dict[Relation, Drawn]:
+        return _relation.draw(self._relations, draws, key, replace)
+
+    def _owners(self, ntype: str, nodes: NumpyArray) -> NumpyArray:
+        return self._policies[ntype].locate(nodes)[0]
+
+    def _owned(self, ntype: str) -> NumpyArray:
+        return self._policies[ntype].owned_ids()
+
+    def _node_table(self, ntype: str, rows: NumpyArray) -> DistTensor:
+        return _table_of(rows, self._policies[ntype])
+
+
+def _table_of(rows: NumpyArray, policy: PartitionPolicy) -> DistTensor:
+    shape = (policy.num_rows, *rows.shape[1:])
+    return DistTensor(shape, rows.dtype, init_func=lambda *_: rows, part_policy=policy)
+
+
+def _policies(num_nodes: Any, given: Any) -> dict[str, PartitionPolicy]:
+    if not (
+        isinstance(num_nodes, Mapping) and isinstance(given, Mapping) and {*given} <= {*num_nodes}
+    ):
+        raise TypeError(
+            f"{_CALLER}: with several relations, num_nodes and part_policy must be dicts by type"
+        )
+    policies = {}
+    for name, count in num_nodes.items():
+        if not 0 <= operator.index(count) < 2**63:
+            raise ValueError(f"{_CALLER}: num_nodes must be from 0 to 2^63 - 1, got {count}")
+        policy = given.get(name, RangePolicy(int(count)))
+        policy = policies[name] = (
+            policy if isinstance(policy, PartitionPolicy) else PartitionPolicy(policy)
+        )
+        if policy.num_rows != count:
+            raise ValueError(
+                f"{_CALLER}: part_policy must cover {count} nodes, got {policy.num_rows}"
+            )
+    return policies
+
+
+def _checked_edges(
+    src: Any, dst: Any, policies: Mapping[str, PartitionPolicy]
+) -> dict[Relation, list[NumpyArray]]:
+    relations = Schema(src, _CALLER)
+    if not (
+        src
+        and isinstance(dst, Mapping)
+        and dst.keys() == src.keys()
+        and {*relations.ntypes} <= {*policies}
+    ):
+        raise ValueError(
+            f"{_CALLER}: src and dst must have the same relations, and num_nodes all their types"
+        )
+    edges = {}
+    for key in relations.graphs:
+        sides = zip((src[key], dst[key]), ("src", "dst"), key[::2], strict=True)
+        edges[key] = [
+            as_ids(ids, f"{_CALLER}: {side}", policies[name].num_rows) for ids, side, name in sides
+        ]
+        if len(edges[key][0]) != len(edges[key][1]):
+            raise ValueError(
+                f"{_CALLER}: src and dst must have the same length, got {[*map(len, edges[key])]}"
+            )
+    return edges
+
+
+def _digest(edges: Mapping[Relation, Any], policies: Mapping[str, PartitionPolicy]) -> str:
+    """What all ranks must agree on. A barrier compares only the start of a long text."""
+    nodes = sorted((name, x.num_rows, x.description) for name, x in policies.items())
+    return f"{zlib.crc32(repr((nodes, [*edges])).encode()):08x}, which is {nodes}"
+
+
+def _exchange(ends: list[NumpyArray], policy: PartitionPolicy) -> Part:
+    """Sends each edge to the owner of its destination. Each row ends up sorted by edge id."""
+    (src, dst), ranks = ends, world()
+    counts = ranks.allgather(len(src))
+    first, dtype = sum(counts[: ranks.rank]), id_type(sum(counts))
+    eids: NumpyArray = np.arange(first, first + len(src), dtype=dtype)
+    src, dst, eids = send_to_owners(policy.locate(dst)[0], src, dst, eids)
+    with ranks.collective(_CALLER):
+        order = np.argsort(dst, kind="stable")
+        nodes, indptr = compress(dst[order])
+        part = Part(nodes, indptr, src[order], eids[order], None)
+    return part

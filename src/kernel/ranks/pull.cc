@@ -1,0 +1,148 @@
+#include "kernel/ranks/pull.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cstring>
+#include <deque>
+#include <vector>
+
+#include "kernel/core/cpu/buffer.h"
+#include "kernel/core/error.h"
+#include "kernel/ranks/shards.h"
+
+namespace mxdgl::ranks {
+namespace {
+
+// The pieces in flight stay in the owner's cache.
+int64_t kPieceBytes = getenv("PB") ? atoi(getenv("PB")) << 10 : 1 << 18;
+constexpr int kPiecesInFlight = 4;
+
+std::atomic<bool> is_stopping;
+
+int64_t RowsPerPiece(int64_t row_bytes) {
+  return std::max<int64_t>(kPieceBytes / std::max<int64_t>(row_bytes, 1), 1);
+}
+
+// The rows that one rank owns, and where they go.
+struct Share {
+  std::vector<int64_t> ids;
+  std::vector<int64_t> places;
+
+  int64_t size() const { return ids.size(); }
+  bool is_run() const { return places.back() - places.front() + 1 == size(); }
+};
+
+// A request to one owner. Rows that form a run are received in place, and others are scattered.
+class Request {
+ public:
+  Request(const Mpi& mpi, int owner, const Header& header, const Share& share, char* out)
+      : header_(header),
+        share_(share),
+        out_(out),
+        step_(RowsPerPiece(header.row_bytes)),
+        staged_(share.is_run() ? 0 : share.size() * header.row_bytes) {
+    const int64_t bytes = header.row_bytes;
+    const int tag = static_cast<int>(header.tag);
+    char* rows = share.is_run() ? out + share.places[0] * bytes : staged_.data();
+    sends_[0] = Transfer::Send(mpi, mpi.requests, owner, kHeaderTag, &header_, sizeof header_);
+    sends_[1] = Transfer::Send(mpi, mpi.requests, owner, tag, share.ids.data(), share.size() * 8);
+    for (int64_t first = 0; first < share.size(); first += step_) {
+      const int64_t size = std::min(step_, share.size() - first) * bytes;
+      pieces_.push_back(
+          Transfer::Receive(mpi, mpi.replies, owner, tag, rows + first * bytes, size));
+    }
+    outcome_ = Transfer::Receive(mpi, mpi.replies, owner, tag, &has_succeeded_, 1);
+  }
+
+  // Waits for all rows, and returns whether the owner had them.
+  bool Finish() {
+    const int64_t bytes = header_.row_bytes;
+    int64_t row = 0;
+    for (Transfer& piece : pieces_) {
+      piece.Wait();
+      if (share_.is_run()) continue;
+      for (const int64_t end = std::min(row + step_, share_.size()); row < end; ++row) {
+        std::memcpy(out_ + share_.places[row] * bytes, staged_.data() + row * bytes, bytes);
+      }
+    }
+    for (Transfer* transfer : {&sends_[0], &sends_[1], &outcome_}) transfer->Wait();
+    return has_succeeded_;
+  }
+
+ private:
+  const Header header_;
+  const Share& share_;
+  char* const out_;
+  const int64_t step_;
+  const cpu::Buffer<char> staged_;
+  Transfer sends_[2], outcome_;
+  std::vector<Transfer> pieces_;
+  bool has_succeeded_ = false;
+};
+
+void Answer(const Mpi& mpi, const Header& header, std::vector<char>& ring) {
+  const int client = static_cast<int>(header.client), tag = static_cast<int>(header.tag);
+  const cpu::Buffer<int64_t> ids(header.count);
+  Transfer::Receive(mpi, mpi.requests, client, tag, ids.data(), header.count * 8).Wait();
+
+  const std::shared_ptr<Shard> shard = FindShard(header.shard);
+  const int64_t bytes = header.row_bytes, step = RowsPerPiece(bytes);
+  ring.resize(
+      std::max<size_t>(ring.size(), std::min(header.count, kPiecesInFlight * step) * bytes));
+  bool has_succeeded = shard && shard->row_bytes == bytes;
+  Transfer sends[kPiecesInFlight];
+  for (int64_t first = 0; first < header.count; first += step) {
+    const int64_t slot = first / step % kPiecesInFlight,
+                  count = std::min(step, header.count - first);
+    char* rows = ring.data() + slot * step * bytes;
+    sends[slot].Wait();
+    has_succeeded = has_succeeded && shard->Read(&ids[first], nullptr, count, rows);
+    sends[slot] =
+        Transfer::Send(mpi, mpi.replies, client, tag, rows, has_succeeded * count * bytes);
+  }
+  Transfer::Send(mpi, mpi.replies, client, tag, &has_succeeded, 1).Wait();
+  for (Transfer& send : sends) send.Wait();
+}
+
+}  // namespace
+
+void Pull(const Mpi& mpi, int64_t shard, int tag, const int32_t* owners, const int64_t* local_ids,
+          int64_t count, char* out) {
+  const std::shared_ptr<Shard> own = FindShard(shard);
+  if (!own) Fail("the table has been deleted");
+  std::vector<Share> shares(mpi.size);
+  for (int64_t i = 0; i < count; ++i) {
+    Share& share = shares.at(owners[i]);
+    share.ids.push_back(local_ids[i]);
+    share.places.push_back(i);
+  }
+  std::deque<Request> requests;
+  for (int step = 1; step < mpi.size; ++step) {  // Each rank starts with another owner.
+    const int owner = (mpi.rank + step) % mpi.size;
+    const Header header = {mpi.rank, tag, shard, shares[owner].size(), own->row_bytes};
+    if (header.count) requests.emplace_back(mpi, owner, header, shares[owner], out);
+  }
+  const Share& local = shares[mpi.rank];
+  bool has_succeeded = own->Read(local.ids.data(), local.places.data(), local.size(), out);
+  for (Request& request : requests) has_succeeded &= request.Finish();
+  if (!has_succeeded) Fail("an owner does not have the rows, so the table has been deleted");
+}
+
+bool Serve(const Mpi& mpi, Header* header) {
+  thread_local std::vector<char> ring;
+  while (true) {
+    Transfer arrival =
+        Transfer::Receive(mpi, mpi.requests, mpi.any_source, kHeaderTag, header, sizeof *header);
+    WaitUntil([&] { return arrival.IsDone() || is_stopping; });
+    if (!arrival.IsDone()) {
+      arrival.Cancel();
+      return false;
+    }
+    if (header->shard < 0) return true;
+    Answer(mpi, *header, ring);
+  }
+}
+
+void StopServing() { is_stopping = true; }
+
+}  // namespace mxdgl::ranks
