@@ -2,6 +2,8 @@
 
 A tenth of the links is held out for the test, and a twentieth to choose the epoch. No block ever
 contains a held-out link or a link that its batch is scoring, in either direction.
+
+Under mpiexec, each rank holds a part of the graph, and they split each batch.
 """
 
 import argparse
@@ -14,7 +16,7 @@ import mxdgl
 import mxnet as mx
 import numpy as np
 import scipy.stats
-from mxdgl import sampling
+from mxdgl import distributed, sampling
 from numpy.typing import NDArray
 from tqdm import tqdm
 
@@ -28,7 +30,9 @@ FANOUTS = [5, 10]
 class Split:
     """Link i is edge i, and its reverse is edge i + the number of links."""
 
-    graph: mxdgl.Graph
+    graph: mxdgl.Graph | distributed.DistGraph
+    num_nodes: int
+    num_links: int
     train_ids: NDArray[Any]
     val_ids: NDArray[Any]
     test_ids: NDArray[Any]
@@ -65,15 +69,22 @@ def read_links(path: Any, **options: Any) -> NDArray[Any]:
 def split_links(links: NDArray[Any], rng: np.random.Generator) -> Split:
     if len(links) < 20:
         raise ValueError(f"at least 20 links are needed, got {len(links)}")
-    graph = mxdgl.from_edges(*np.concatenate([links, links[:, ::-1]]).T)
+    edges, num_nodes = np.concatenate([links, links[:, ::-1]]), int(links.max()) + 1
+    rank, size = distributed.get_rank(), distributed.get_world_size()
+    src, dst = np.array_split(edges, size)[rank].T
+    graph = (distributed.DistGraph.from_edges if size > 1 else mxdgl.from_edges)(
+        src, dst, num_nodes
+    )
     ids = rng.permutation(len(links))
-    return Split(graph, *np.split(ids, [len(ids) * 17 // 20, len(ids) * 18 // 20]))
+    return Split(
+        graph, num_nodes, len(links), *np.split(ids, [len(ids) * 17 // 20, len(ids) * 18 // 20])
+    )
 
 
 def make_loader(
     split: Split, ids: NDArray[Any], fanouts: list[int], batch_size: int
 ) -> sampling.DataLoader:
-    reverse_ids = np.roll(np.arange(split.graph.num_edges), split.graph.num_edges // 2)
+    reverse_ids = np.roll(np.arange(2 * split.num_links), split.num_links)
     held_out = np.concatenate([split.val_ids, split.test_ids])
     sampler = sampling.as_edge_prediction_sampler(
         sampling.NeighborSampler(fanouts),
@@ -82,7 +93,9 @@ def make_loader(
         negative_sampler=sampling.GlobalUniform(1),
         always_exclude=np.concatenate([held_out, reverse_ids[held_out]]),
     )
-    return sampling.DataLoader(split.graph, ids, sampler, batch_size, shuffle=True)
+    is_shared = ids is split.train_ids
+    batch_size //= distributed.get_world_size() if is_shared else 1
+    return sampling.DataLoader(split.graph, ids, sampler, batch_size, True, use_ddp=is_shared)
 
 
 def score(model: Model, batch: tuple[Any, ...]) -> list[Any]:
@@ -114,30 +127,33 @@ def main() -> None:
         sys.exit(explain(error))
 
     mx.random.seed(args.seed)
+    rank = distributed.get_rank()
     train, val, test = (
         make_loader(split, ids, FANOUTS, 4096)
         for ids in (split.train_ids, split.val_ids, split.test_ids)
     )
-    model = Model(split.graph.num_dst)
+    model = Model(split.num_nodes)
     model.initialize(mx.init.Xavier())
     model.hybridize()
-    trainer = mx.gluon.Trainer(model.collect_params(), "adam", {"learning_rate": 0.01})
+    trainer = distributed.Trainer(model.collect_params(), "adam", {"learning_rate": 0.01})
 
     best = {"val_auc": -1.0}
-    with tqdm(total=args.epochs * len(train), unit="batch") as progress:
+    with tqdm(total=args.epochs * len(train), unit="batch", disable=rank > 0) as progress:
         for _ in range(args.epochs):
             for batch in train:
                 with mx.autograd.record():
                     positive, negative = score(model, batch)
                     loss = mx.nd.Activation(mx.nd.concat(-positive, negative, dim=0), "softrelu")
+                    loss = loss.mean()
                 loss.backward()
-                trainer.step(len(loss))
-                progress.set_postfix(loss=f"{loss.mean().asscalar():.3f}", refresh=False)
+                trainer.step(1)
+                progress.set_postfix(loss=f"{loss.asscalar():.3f}", refresh=False)
                 progress.update()
             val_auc = area_under_curve(model, val)
             if val_auc > best["val_auc"]:
                 best = {"val_auc": val_auc, "auc": area_under_curve(model, test)}
-    print(json.dumps({key: round(value, 4) for key, value in best.items()}))
+    if rank == 0:
+        print(json.dumps({key: round(value, 4) for key, value in best.items()}))
 
 
 if __name__ == "__main__":

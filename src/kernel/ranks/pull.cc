@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstring>
 #include <deque>
+#include <utility>
 #include <vector>
 
 #include "kernel/core/cpu/buffer.h"
@@ -14,7 +15,7 @@ namespace mxdgl::ranks {
 namespace {
 
 // The pieces in flight stay in the owner's cache.
-int64_t kPieceBytes = getenv("PB") ? atoi(getenv("PB")) << 10 : 1 << 18;
+constexpr int64_t kPieceBytes = 1 << 19;
 constexpr int kPiecesInFlight = 4;
 
 std::atomic<bool> is_stopping;
@@ -25,14 +26,37 @@ int64_t RowsPerPiece(int64_t row_bytes) {
 
 // The rows that one rank owns, and where they go.
 struct Share {
-  std::vector<int64_t> ids;
-  std::vector<int64_t> places;
-
-  int64_t size() const { return ids.size(); }
-  bool is_run() const { return places.back() - places.front() + 1 == size(); }
+  const int64_t* ids;
+  const int64_t* places;  // Null if they are all the rows.
+  int64_t size;
 };
 
-// A request to one owner. Rows that form a run are received in place, and others are scattered.
+// A counting sort by owner, into `sorted`, unless one rank owns all.
+std::vector<Share> GroupByOwner(const int32_t* owners, const int64_t* ids, int64_t count,
+                                int num_ranks, std::vector<int64_t>& sorted) {
+  std::vector<Share> shares(num_ranks);
+  if (count > 0 && std::equal(owners + 1, owners + count, owners)) {
+    shares.at(owners[0]) = {ids, nullptr, count};
+    return shares;
+  }
+  for (int64_t i = 0; i < count; ++i) ++shares.at(owners[i]).size;
+  sorted.resize(2 * count);
+  std::vector<int64_t*> next;
+  int64_t* first = sorted.data();
+  for (Share& share : shares) {
+    share = {first, first + count, share.size};
+    next.push_back(std::exchange(first, first + share.size));
+  }
+  for (int64_t i = 0; i < count; ++i) {
+    int64_t* slot = next[owners[i]]++;
+    slot[0] = ids[i];
+    slot[count] = i;
+  }
+  return shares;
+}
+
+// A request to one owner. If it has all the rows they are received in place, and otherwise
+// scattered.
 class Request {
  public:
   Request(const Mpi& mpi, int owner, const Header& header, const Share& share, char* out)
@@ -40,14 +64,14 @@ class Request {
         share_(share),
         out_(out),
         step_(RowsPerPiece(header.row_bytes)),
-        staged_(share.is_run() ? 0 : share.size() * header.row_bytes) {
+        staged_(share.places ? share.size * header.row_bytes : 0) {
     const int64_t bytes = header.row_bytes;
     const int tag = static_cast<int>(header.tag);
-    char* rows = share.is_run() ? out + share.places[0] * bytes : staged_.data();
+    char* rows = share.places ? staged_.data() : out;
     sends_[0] = Transfer::Send(mpi, mpi.requests, owner, kHeaderTag, &header_, sizeof header_);
-    sends_[1] = Transfer::Send(mpi, mpi.requests, owner, tag, share.ids.data(), share.size() * 8);
-    for (int64_t first = 0; first < share.size(); first += step_) {
-      const int64_t size = std::min(step_, share.size() - first) * bytes;
+    sends_[1] = Transfer::Send(mpi, mpi.requests, owner, tag, share.ids, share.size * 8);
+    for (int64_t first = 0; first < share.size; first += step_) {
+      const int64_t size = std::min(step_, share.size - first) * bytes;
       pieces_.push_back(
           Transfer::Receive(mpi, mpi.replies, owner, tag, rows + first * bytes, size));
     }
@@ -60,8 +84,8 @@ class Request {
     int64_t row = 0;
     for (Transfer& piece : pieces_) {
       piece.Wait();
-      if (share_.is_run()) continue;
-      for (const int64_t end = std::min(row + step_, share_.size()); row < end; ++row) {
+      if (!share_.places) continue;
+      for (const int64_t end = std::min(row + step_, share_.size); row < end; ++row) {
         std::memcpy(out_ + share_.places[row] * bytes, staged_.data() + row * bytes, bytes);
       }
     }
@@ -110,20 +134,16 @@ void Pull(const Mpi& mpi, int64_t shard, int tag, const int32_t* owners, const i
           int64_t count, char* out) {
   const std::shared_ptr<Shard> own = FindShard(shard);
   if (!own) Fail("the table has been deleted");
-  std::vector<Share> shares(mpi.size);
-  for (int64_t i = 0; i < count; ++i) {
-    Share& share = shares.at(owners[i]);
-    share.ids.push_back(local_ids[i]);
-    share.places.push_back(i);
-  }
+  std::vector<int64_t> sorted;
+  const std::vector<Share> shares = GroupByOwner(owners, local_ids, count, mpi.size, sorted);
   std::deque<Request> requests;
   for (int step = 1; step < mpi.size; ++step) {  // Each rank starts with another owner.
     const int owner = (mpi.rank + step) % mpi.size;
-    const Header header = {mpi.rank, tag, shard, shares[owner].size(), own->row_bytes};
+    const Header header = {mpi.rank, tag, shard, shares[owner].size, own->row_bytes};
     if (header.count) requests.emplace_back(mpi, owner, header, shares[owner], out);
   }
   const Share& local = shares[mpi.rank];
-  bool has_succeeded = own->Read(local.ids.data(), local.places.data(), local.size(), out);
+  bool has_succeeded = own->Read(local.ids, local.places, local.size, out);
   for (Request& request : requests) has_succeeded &= request.Finish();
   if (!has_succeeded) Fail("an owner does not have the rows, so the table has been deleted");
 }

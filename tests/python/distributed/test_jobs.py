@@ -6,7 +6,7 @@ import pytest
 
 from distributed.on_every_rank import CHECKS
 from support.checks import ROOT, data_folder, run_python
-from support.mpi import run_job
+from support.mpi import isolation, run_job
 
 HERE = Path(__file__).parent
 
@@ -61,10 +61,26 @@ def test_one_ranks_fault_ends_the_job(fault, message):
 
 
 def test_a_fault_before_the_first_use_ends_the_job():
-    program = (
-        "import os, mxdgl; 1 / int(os.environ['PMI_RANK']); mxdgl.distributed.client_barrier()"
-    )
+    rank = "int(os.getenv('PMI_RANK') or os.getenv('PMIX_RANK'))"
+    program = f"import os, mxdgl; 1 / {rank}; mxdgl.distributed.client_barrier()"
     assert "ZeroDivisionError" in run_job(2, "-c", program, succeeds=False, timeout=90)
+
+
+def test_a_cut_link_ends_the_job(tmp_path):
+    if not isolation():
+        pytest.skip("this machine allows no network namespaces")
+    program = f"""
+        import pathlib
+        from mxdgl import distributed as dist
+        table = dist.DistTensor(4, "int32")
+        while not table[:].asnumpy().any():
+            pathlib.Path({str(tmp_path / "started")!r}).touch()
+    """
+    options = "--fault", "cut", "--after", tmp_path / "started", "--timeout", "60"
+    hosts = ROOT / "tests/python/support/hosts.py"
+    done = run_python(hosts, *options, "2", "-c", textwrap.dedent(program), MXDGL_TIMEOUT="2")
+    assert "rank 1 has been silent for 2 seconds" in done.stderr
+    assert json.loads(done.stdout.splitlines()[-1])["status"] != 0
 
 
 def test_programs_may_end_in_their_own_ways():
@@ -121,6 +137,7 @@ def test_checkpoints_survive_a_kill_and_load_on_other_ranks(tmp_path):
     [
         ("kge.py", "kg/umls", ["--steps", 600, "--no-synchronous"], "mrr", 0.80),
         ("minibatch_sage.py", "planetoid", ["--runs", 1], "test_accuracy", 0.79),
+        ("link_prediction.py", "edgelists/chameleon_edges.csv", ["--epochs", 2], "auc", 0.85),
     ],
 )
 def test_examples_on_two_ranks(example, data, options, metric, least):

@@ -1,4 +1,7 @@
-"""Starts real MPI jobs that can reach nothing but loopback."""
+"""Starts real MPI jobs that can reach nothing but loopback.
+
+They use the MPICH beside this Python, or the Open MPI whose folder the variable OPEN_MPI names.
+"""
 
 import contextlib
 import functools
@@ -17,6 +20,20 @@ MPIEXEC = Path(sys.executable).with_name("mpiexec")
 LAUNCHER = [MPIEXEC, "-launcher", "fork", "-hosts", "127.0.0.1", "-iface", "lo"]
 LOOPBACK = {"MPIR_CVAR_CH4_NETMOD": "ofi", "FI_PROVIDER": "tcp", "FI_TCP_IFACE": "lo"}
 TRANSPORTS = {"shared memory": {}, "tcp": {"MPIR_CVAR_NOLOCAL": "1"}}
+if OPEN_MPI := os.getenv("OPEN_MPI"):
+    LAUNCHER = [
+        f"{OPEN_MPI}/bin/mpiexec",
+        "--allow-run-as-root",
+        "--oversubscribe",
+        "--bind-to",
+        "none",
+    ]
+    LOOPBACK = {
+        "MPI4PY_LIBMPI": f"{OPEN_MPI}/lib/libmpi.so",
+        "OMPI_MCA_pml": "ob1",
+        "OMPI_MCA_btl_tcp_if_include": "lo",
+    }
+    TRANSPORTS = {"shared memory": {"OMPI_MCA_btl": "self,sm"}, "tcp": {"OMPI_MCA_btl": "self,tcp"}}
 
 
 @functools.cache
