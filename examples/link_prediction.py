@@ -22,7 +22,7 @@ from tqdm import tqdm
 
 from reader_options import READ_ERRORS, add_read_flag, explain
 
-WIDTH = 32
+WIDTH, BATCH_SIZE = 32, 4096
 FANOUTS = [5, 10]
 
 
@@ -82,7 +82,7 @@ def split_links(links: NDArray[Any], rng: np.random.Generator) -> Split:
 
 
 def make_loader(
-    split: Split, ids: NDArray[Any], fanouts: list[int], batch_size: int
+    split: Split, ids: NDArray[Any], fanouts: list[int], batch_size: int, use_ddp: bool = False
 ) -> sampling.DataLoader:
     reverse_ids = np.roll(np.arange(2 * split.num_links), split.num_links)
     held_out = np.concatenate([split.val_ids, split.test_ids])
@@ -93,9 +93,7 @@ def make_loader(
         negative_sampler=sampling.GlobalUniform(1),
         always_exclude=np.concatenate([held_out, reverse_ids[held_out]]),
     )
-    is_shared = ids is split.train_ids
-    batch_size //= distributed.get_world_size() if is_shared else 1
-    return sampling.DataLoader(split.graph, ids, sampler, batch_size, True, use_ddp=is_shared)
+    return sampling.DataLoader(split.graph, ids, sampler, batch_size, True, use_ddp=use_ddp)
 
 
 def score(model: Model, batch: tuple[Any, ...]) -> list[Any]:
@@ -128,9 +126,10 @@ def main() -> None:
 
     mx.random.seed(args.seed)
     rank = distributed.get_rank()
-    train, val, test = (
-        make_loader(split, ids, FANOUTS, 4096)
-        for ids in (split.train_ids, split.val_ids, split.test_ids)
+    share = BATCH_SIZE // distributed.get_world_size()
+    train = make_loader(split, split.train_ids, FANOUTS, share, use_ddp=True)
+    val, test = (
+        make_loader(split, x, FANOUTS, BATCH_SIZE) for x in (split.val_ids, split.test_ids)
     )
     model = Model(split.num_nodes)
     model.initialize(mx.init.Xavier())

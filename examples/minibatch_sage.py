@@ -77,7 +77,7 @@ def train(
     data: NodeDataset, graph: Any, features: Any, args: argparse.Namespace, seed: int
 ) -> dict[str, float]:
     rank, size = distributed.get_rank(), distributed.get_world_size()
-    epochs, batch_size, dropout = (80, 70, 0.8) if args.data else (1, 1024, 0.0)
+    epochs, batch_size, dropout = (args.epochs, 70, 0.8) if args.data else (1, 1024, 0.0)
     mx.random.seed(seed)
     model = SAGE(data.features.shape[1], data.num_classes, dropout)
     model.initialize()
@@ -146,14 +146,15 @@ def main() -> None:
     parser.add_argument("--data", help="the folder of the files ind.NAME.*")
     parser.add_argument("--dataset", default="cora", help="that NAME")
     parser.add_argument("--runs", type=int, default=10, help="with --data, the number of seeds")
+    parser.add_argument("--epochs", type=int, default=80, help="with --data")
     parser.add_argument("--nodes", type=int, default=1_000_000, help="of the generated graph")
     parser.add_argument("--workers", type=int, default=0, help="that sample, on a single rank")
     parser.add_argument("--parts", help="a folder that all ranks see, to partition the graph into")
     parser.add_argument("--checkpoint", help="each seed saves to this path and -SEED, and resumes")
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
-    if args.runs < 1 or args.nodes < 100 or args.workers < 0:
-        parser.error("--runs must be positive, --nodes at least 100 and --workers not negative")
+    if min(args.runs, args.epochs) < 1 or args.nodes < 100 or args.workers < 0:
+        parser.error("--runs and --epochs must be positive, --nodes from 100, and --workers from 0")
 
     try:
         rank = distributed.get_rank()

@@ -42,6 +42,7 @@ include(CheckLanguage)
 check_language(CUDA)
 if(CMAKE_CUDA_COMPILER)
   include(MxdglCuda)
+  set(CMAKE_CUDA_FLAGS_RELEASE "")  # Only the host's half is left unoptimised.
   add_cuda_plugin(mxdgl_cuda)
 else()
   add_custom_target(mxdgl_cuda COMMAND "${CMAKE_COMMAND}" -E echo "No nvcc, so nothing is compiled.")

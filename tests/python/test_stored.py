@@ -173,3 +173,19 @@ def test_graphs_of_the_dgl_interface():
         assert as_lists(list(graph.edges())) == [[0, 1, 2, 3], [0, 0, 1, 1]]
         assert as_lists(graph.srcdata["x"]) == [[5, 6, 5, 6]] and graph.batch_size == 2
     assert as_lists(labels["y"]) == [[7]]
+
+
+def test_a_partitioned_graph():
+    graph = mxdgl.distributed.DistGraph(STORED / "0.2.0/parts")
+    assert as_lists(list(graph.find_edges([0, 1, 2]))) == [[0, 2, 1], [2, 1, 0]]
+    assert as_lists([graph.ndata["x"][:], graph.edata["w"][:]]) == [[5, 6, 7], [8, 9, 10]]
+
+
+def test_a_typed_graph_in_a_file_and_in_a_pickle():
+    folder = STORED / "0.2.0"
+    for graph in (
+        mxdgl.io.load_graph(folder / "typed.npz"),
+        pickle.loads((folder / "typed.pickle").read_bytes()),
+    ):
+        assert (graph.num_nodes("b"), graph.num_nodes("c")) == (2, 4)
+        assert as_lists(list(graph["a", "e", "b"].edges())) == [[2, 0], [0, 1]]
