@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <climits>
 #include <cstring>
 #include <deque>
 #include <utility>
@@ -59,23 +60,32 @@ std::vector<Share> GroupByOwner(const int32_t* owners, const int64_t* ids, int64
 // scattered.
 class Request {
  public:
-  Request(const Mpi& mpi, int owner, const Header& header, const Share& share, char* out)
-      : header_(header),
+  Request(int owner, const Header& header, const Share& share, char* out)
+      : owner_(owner),
+        header_(header),
         share_(share),
         out_(out),
         step_(RowsPerPiece(header.row_bytes)),
         staged_(share.places ? share.size * header.row_bytes : 0) {
-    const int64_t bytes = header.row_bytes;
-    const int tag = static_cast<int>(header.tag);
-    char* rows = share.places ? staged_.data() : out;
-    sends_[0] = Transfer::Send(mpi, mpi.requests, owner, kHeaderTag, &header_, sizeof header_);
-    sends_[1] = Transfer::Send(mpi, mpi.requests, owner, tag, share.ids, share.size * 8);
-    for (int64_t first = 0; first < share.size; first += step_) {
-      const int64_t size = std::min(step_, share.size - first) * bytes;
-      pieces_.push_back(
-          Transfer::Receive(mpi, mpi.replies, owner, tag, rows + first * bytes, size));
+    if (header.row_bytes > INT_MAX) {
+      Fail("a row on another rank must have under 2^31 bytes, got ", header.row_bytes);
     }
-    outcome_ = Transfer::Receive(mpi, mpi.replies, owner, tag, &has_succeeded_, 1);
+    pieces_.reserve(share.size / step_ + 1);
+  }
+
+  // Nothing may throw from here until Finish returns, since MPI holds this object's buffers.
+  void Start(const Mpi& mpi) {
+    const int64_t bytes = header_.row_bytes;
+    const int tag = static_cast<int>(header_.tag);
+    char* rows = share_.places ? staged_.data() : out_;
+    sends_[0] = Transfer::Send(mpi, mpi.requests, owner_, kHeaderTag, &header_, sizeof header_);
+    sends_[1] = Transfer::Send(mpi, mpi.requests, owner_, tag, share_.ids, share_.size * 8);
+    for (int64_t first = 0; first < share_.size; first += step_) {
+      const int64_t size = std::min(step_, share_.size - first) * bytes;
+      pieces_.push_back(
+          Transfer::Receive(mpi, mpi.replies, owner_, tag, rows + first * bytes, size));
+    }
+    outcome_ = Transfer::Receive(mpi, mpi.replies, owner_, tag, &has_succeeded_, 1);
   }
 
   // Waits for all rows, and returns whether the owner had them.
@@ -94,6 +104,7 @@ class Request {
   }
 
  private:
+  const int owner_;
   const Header header_;
   const Share& share_;
   char* const out_;
@@ -140,8 +151,9 @@ void Pull(const Mpi& mpi, int64_t shard, int tag, const int32_t* owners, const i
   for (int step = 1; step < mpi.size; ++step) {  // Each rank starts with another owner.
     const int owner = (mpi.rank + step) % mpi.size;
     const Header header = {mpi.rank, tag, shard, shares[owner].size, own->row_bytes};
-    if (header.count) requests.emplace_back(mpi, owner, header, shares[owner], out);
+    if (header.count) requests.emplace_back(owner, header, shares[owner], out);
   }
+  for (Request& request : requests) request.Start(mpi);
   const Share& local = shares[mpi.rank];
   bool has_succeeded = own->Read(local.ids, local.places, local.size, out);
   for (Request& request : requests) has_succeeded &= request.Finish();
