@@ -22,7 +22,7 @@ from mxdgl._comm import SINGLE_RANK, World
 from mxdgl._mxnet.arrays import NumpyArray
 from mxdgl._storage.paths import FilePath
 from mxdgl._storage.shared_file import SharedFile, blocks_of
-from mxdgl._storage.tables import ShardedTable, Table
+from mxdgl._storage.tables import Table
 
 HEADER = "header.json"
 CHECKSUM_BYTES = 8
@@ -77,9 +77,7 @@ class Archive:
 
         # Only a file with a checksum is known not to have been compressed.
         is_shared = self._shared.num_ranks > 1 and "checksum" in self.header
-        shared = {
-            k: x for k, x in sorted(tables.items()) if is_shared and isinstance(x, ShardedTable)
-        }
+        shared = self._shared.sharded_among(tables) if is_shared else {}
 
         def read() -> list[int]:
             self._check_fit(tables)
@@ -118,9 +116,8 @@ class Archive:
         entry = self._zip.getinfo(f"{name}.npy")
         with self._zip.open(entry) as member:
             self._read_layout(member)
-            self._file.seek(
-                entry.header_offset + 26
-            )  # The lengths of its name and its extra field.
+            # The lengths of the member's name and of its extra field.
+            self._file.seek(entry.header_offset + 26)
             return sum(struct.unpack("<HH", self._file.read(4)), self._file.tell()) + member.tell()
 
     def _read_layout(self, member: IO[bytes]) -> tuple[tuple[int, ...], "np.dtype[Any]"]:

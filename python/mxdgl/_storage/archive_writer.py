@@ -31,18 +31,16 @@ def write_archive(
     with contextlib.ExitStack() as staging:
         with ranks.collective(step):
             text = "" if ranks.rank else json.dumps(own | dict(header), default=_plain_number)
-            if name := next(
-                (name for name in tables if "\0" in name), None
-            ):  # A zip cuts it there.
-                raise ValueError(f"a {kind} cannot hold the name {name!r}")
+            for name in tables:
+                if "\0" in name:  # A zip cuts it there.
+                    raise ValueError(f"a {kind} cannot hold the name {name!r}")
             file = None if ranks.rank else staging.enter_context(replacing(path))
         members, checksum = [], Checksum()
         with contextlib.ExitStack() as closing:
             shared = SharedFile(ranks, step, file, "r+b", closing)
-            for name, table in sorted(tables.items()):
-                if isinstance(table, ShardedTable):
-                    members.append(member := _Member(name, table, checksum.length, shared))
-                    checksum = checksum.then(Checksum.of([member.headers]), member.rows)
+            for name, table in shared.sharded_among(tables).items():
+                members.append(member := _Member(name, table, checksum.length, shared))
+                checksum = checksum.then(Checksum.of([member.headers]), member.rows)
         with ranks.collective(step):
             if file:
                 _finish(file, members, checksum, text, tables)

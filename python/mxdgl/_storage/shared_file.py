@@ -4,7 +4,7 @@ import contextlib
 import math
 import os
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import IO, NamedTuple
 
 import numpy as np
@@ -86,6 +86,14 @@ class SharedFile:
         self._file = file
         has_file = ranks.allgather(file is not None)
         self._place, self.num_ranks = sum(has_file[: ranks.rank]), sum(has_file)
+
+    def sharded_among(self, tables: Mapping[str, Table]) -> dict[str, ShardedTable]:
+        """Those tables in order. All ranks must have the same, or their shares would be mixed."""
+        found = {name: x for name, x in sorted(tables.items()) if isinstance(x, ShardedTable)}
+        text = ascii([(name, x.shape, np.dtype(x.dtype).name) for name, x in found.items()])
+        # A barrier compares only the start of a long text.
+        self._ranks.barrier(f"{self._step} with tables {zlib.crc32(text.encode()):08x}: {text}")
+        return found
 
     def checksum(self, length: int) -> Checksum:
         """That of the first `length` bytes."""

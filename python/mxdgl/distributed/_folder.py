@@ -4,8 +4,12 @@ The parts' names hold a token that the index gives. The index is written last, a
 reader finds the whole of the old partition or the whole of the new one.
 """
 
+import contextlib
+import fcntl
+import os
+import re
 import uuid
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,12 +20,10 @@ from mxdgl.distributed._part import Part, compress
 from mxdgl.distributed.partition import PartitionPolicy, RangePolicy
 from mxdgl.graph import Relation
 
-_INDEX, _INDEX_FORMAT, _PART_FORMAT, _VERSION = (
-    "index.npz",
-    "partitioned graph",
-    "part of a graph",
-    1,
-)
+_INDEX, _VERSION = "index.npz", 1
+_INDEX_FORMAT, _PART_FORMAT = "partitioned graph", "part of a graph"
+# A part, or what a writer that was killed has left of one.
+_PART_NAME = re.compile(r"(\.)?part-\d+-(?P<token>[0-9a-f]{12})\.npz(?(1)\.[0-9a-f]{8}\.partial)")
 
 Data = list[tuple[str, Any, NumpyArray]]
 """Each array's name, its node type or relation, and its rows."""
@@ -31,6 +33,7 @@ class Contents(NamedTuple):
     """One rank's share of a folder."""
 
     identity: str
+    is_plain: bool
     policies: dict[str, PartitionPolicy]
     parts: dict[Relation, Part]
     node_data: Data
@@ -49,99 +52,136 @@ class PartArrays(NamedTuple):
 def write(
     folder: FilePath,
     owners: Mapping[str, NumpyArray],
-    report: Mapping[str, Any],
     parts: Iterable[PartArrays],
+    report: Mapping[str, Any],
+    is_plain: bool,
 ) -> None:
     """`owners` has the part of each node. Only one part is in memory at a time."""
-    root, token, written = Path(folder), uuid.uuid4().hex[:12], []
+    root, token = Path(folder), uuid.uuid4().hex[:12]
     root.mkdir(parents=True, exist_ok=True)
-    if (root / _INDEX).exists():
-        with Archive(root / _INDEX, _INDEX_FORMAT, _VERSION):
-            pass  # Opening it refuses to replace a file of the user's own.
-    try:
-        for number, (edges, node_data, edge_data) in enumerate(parts):
-            arrays = {
-                f"edges{i}/{key}": x
-                for i, own in enumerate(edges.values())
-                for key, x in own.items()
+    with _as_only_writer(root):
+        _token_in(root)  # Reading it refuses to replace a file of the user's own.
+        try:
+            for number, part in enumerate(parts):
+                _write_part(root, token, number, part)
+            header = {
+                "token": token,
+                "num_parts": number + 1,
+                "is_plain": is_plain,
+                "ntypes": list(owners),
+                "relations": [[key, list(own)] for key, own in part.edges.items()],
+                "node_data": [entry[:2] for entry in part.node_data],
+                "edge_data": [entry[:2] for entry in part.edge_data],
+                "report": report,
             }
-            arrays |= {f"data{i}": rows for i, (*_, rows) in enumerate(node_data + edge_data)}
-            written.append(_path_of(root, token, number))
-            write_archive(written[-1], _PART_FORMAT, _VERSION, {"part": [token, number]}, arrays)
-        header = {
-            "token": token,
-            "num_parts": len(written),
-            "ntypes": list(owners),
-            "relations": [[key, list(own)] for key, own in edges.items()],
-            "node_data": [entry[:2] for entry in node_data],
-            "edge_data": [entry[:2] for entry in edge_data],
-            "report": report,
-        }
-        maps = {f"owners{i}": own for i, own in enumerate(owners.values())}
-        write_archive(root / _INDEX, _INDEX_FORMAT, _VERSION, header, maps)
-        written = [x for x in root.glob(_path_of(Path(), "?" * 12, "*").name) if x not in written]
-    finally:
-        for path in written:  # The new parts after a failure, and otherwise the old ones.
-            path.unlink(missing_ok=True)
+            maps = {f"owners{i}": own for i, own in enumerate(owners.values())}
+            write_archive(root / _INDEX, _INDEX_FORMAT, _VERSION, header, maps)
+        finally:
+            _remove_unused_parts(root)
 
 
 def read(folder: FilePath, rank: int, size: int) -> Contents:
-    if not (path := Path(folder, _INDEX)).is_file():
-        raise FileNotFoundError(
-            f"{folder} has no {_INDEX}, so partition_graph has not finished there, "
-            "or this host cannot see it"
-        )
-    with Archive(path, _INDEX_FORMAT, _VERSION) as index:
-        header, count = index.header, index.header["num_parts"]
-        maps = index.read_arrays(f"owners{i}" for i in range(len(header["ntypes"])))
-    if size > count:
+    header, owners = _read_index(root := Path(folder))
+    if size > (count := header["num_parts"]):
         raise ValueError(
             f"{folder} has {count} parts, so it needs at most as many ranks, got {size}"
         )
-    owners, rank_of = (
-        dict(zip(header["ntypes"], maps.values(), strict=True)),
-        np.arange(count) * size // count,
-    )
-    numbers = np.flatnonzero(rank_of == rank).tolist()
-    names = [f"edges{i}/{key}" for i, (_, keys) in enumerate(header["relations"]) for key in keys]
-    names += [f"data{i}" for i in range(len(header["node_data"]) + len(header["edge_data"]))]
-    files = [_read_part(Path(folder), header["token"], number, names) for number in numbers]
-
-    def joined(name: str, order: NumpyArray | None) -> NumpyArray:
-        arrays = [file.pop(name) for file in files]
-        return (
-            arrays[0]
-            if len(arrays) == 1
-            else np.concatenate(arrays)[slice(None) if order is None else order]
-        )
-
-    def sorting(keys: list[NumpyArray]) -> NumpyArray | None:
-        return np.argsort(np.concatenate(keys), kind="stable") if len(keys) > 1 else None
-
-    orders: dict[Any, NumpyArray | None] = {
-        name: sorting([np.flatnonzero(own == number) for number in numbers])
-        for name, own in owners.items()
-    }
+    rank_of = np.arange(count) * size // count
+    run = _Run(root, header, np.flatnonzero(rank_of == rank).tolist())
+    orders: dict[Any, NumpyArray | None] = {x: run.node_order(own) for x, own in owners.items()}
     parts = {}
     for i, (triple, keys) in enumerate(header["relations"]):
-        order = orders[tuple(triple)] = sorting([file[f"edges{i}/dst"] for file in files])
-        nodes, indptr = compress(joined(f"edges{i}/dst", order))
-        sources = joined(f"edges{i}/src", order).astype(np.int64)
-        weights = joined(f"edges{i}/weights", order) if "weights" in keys else None
-        parts[tuple(triple)] = Part(
-            nodes, indptr, sources, joined(f"edges{i}/eids", order), weights
-        )
+        parts[tuple(triple)], orders[tuple(triple)] = run.take_edges(f"edges{i}", keys)
     entries = [*header["node_data"], *((name, tuple(x)) for name, x in header["edge_data"])]
-    data = [
-        (name, kind, joined(f"data{i}", orders[kind])) for i, (name, kind) in enumerate(entries)
-    ]
+    data = [(name, x, run.take(f"data{i}", orders[x])) for i, (name, x) in enumerate(entries)]
     policies = {name: _policy(rank_of.astype(own.dtype)[own], size) for name, own in owners.items()}
     split = len(header["node_data"])
-    return Contents(header["token"], policies, parts, data[:split], data[split:])
+    node_data, edge_data = data[:split], data[split:]
+    return Contents(header["token"], header["is_plain"], policies, parts, node_data, edge_data)
 
 
-def _path_of(root: Path, token: str, number: int | str) -> Path:
+class _Run:
+    """The parts that one rank loads, which it joins into one. An order of None changes nothing."""
+
+    def __init__(self, root: Path, header: Mapping[str, Any], numbers: list[int]) -> None:
+        relations = enumerate(header["relations"])
+        names = [f"edges{i}/{key}" for i, (_, keys) in relations for key in keys]
+        names += [f"data{i}" for i in range(len(header["node_data"]) + len(header["edge_data"]))]
+        self._numbers = numbers
+        self._files = [_read_part(root, header["token"], number, names) for number in numbers]
+
+    def node_order(self, owners: NumpyArray) -> NumpyArray | None:
+        return _sorting([np.flatnonzero(owners == number) for number in self._numbers])
+
+    def take_edges(self, name: str, keys: list[str]) -> tuple[Part, NumpyArray | None]:
+        """A relation's edges, and the order into which they have been put."""
+        order = _sorting([file[f"{name}/dst"] for file in self._files])
+        nodes, indptr = compress(self.take(f"{name}/dst", order))
+        sources = self.take(f"{name}/src", order).astype(np.int64)
+        weights = self.take(f"{name}/weights", order) if "weights" in keys else None
+        return Part(nodes, indptr, sources, self.take(f"{name}/eids", order), weights), order
+
+    def take(self, name: str, order: NumpyArray | None) -> NumpyArray:
+        arrays = [file.pop(name) for file in self._files]
+        return arrays[0] if order is None else np.concatenate(arrays)[order]
+
+
+def _sorting(keys: list[NumpyArray]) -> NumpyArray | None:
+    return np.argsort(np.concatenate(keys), kind="stable") if len(keys) > 1 else None
+
+
+@contextlib.contextmanager
+def _as_only_writer(root: Path) -> Iterator[None]:
+    """Two writers at once would remove each other's parts."""
+    descriptor = os.open(root, os.O_RDONLY)
+    try:
+        with contextlib.suppress(OSError):  # Some network file systems have no locks.
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        with contextlib.suppress(OSError):  # A forked child would keep it after the close.
+            fcntl.flock(descriptor, fcntl.LOCK_UN)
+        os.close(descriptor)
+
+
+def _token_in(root: Path) -> str | None:
+    if not (root / _INDEX).exists():
+        return None
+    with Archive(root / _INDEX, _INDEX_FORMAT, _VERSION) as index:
+        return index.header["token"]
+
+
+def _remove_unused_parts(root: Path) -> None:
+    """Only the index can say which those are: an interrupt may come just after its replacement."""
+    token = _token_in(root)
+    for path in root.iterdir():
+        if (found := _PART_NAME.fullmatch(path.name)) and found["token"] != token:
+            path.unlink(missing_ok=True)
+
+
+def _read_index(root: Path) -> tuple[dict[str, Any], dict[str, NumpyArray]]:
+    """Its header, and the part of each node by type."""
+    if not (root / _INDEX).is_file():
+        raise FileNotFoundError(
+            f"{root} has no {_INDEX}, so partition_graph has not finished there, "
+            "or this host cannot see it"
+        )
+    with Archive(root / _INDEX, _INDEX_FORMAT, _VERSION) as index:
+        ntypes = index.header["ntypes"]
+        maps = index.read_arrays(f"owners{i}" for i in range(len(ntypes)))
+    return index.header, dict(zip(ntypes, maps.values(), strict=True))
+
+
+def _path_of(root: Path, token: str, number: int) -> Path:
     return root / f"part-{number}-{token}.npz"
+
+
+def _write_part(root: Path, token: str, number: int, part: PartArrays) -> None:
+    relations = enumerate(part.edges.values())
+    arrays = {f"edges{i}/{key}": x for i, own in relations for key, x in own.items()}
+    arrays |= {f"data{i}": rows for i, (*_, rows) in enumerate(part.node_data + part.edge_data)}
+    header = {"part": [token, number]}
+    write_archive(_path_of(root, token, number), _PART_FORMAT, _VERSION, header, arrays)
 
 
 def _read_part(root: Path, token: str, number: int, names: list[str]) -> dict[str, NumpyArray]:
@@ -155,7 +195,6 @@ def _read_part(root: Path, token: str, number: int, names: list[str]) -> dict[st
 
 def _policy(owners: NumpyArray, size: int) -> PartitionPolicy:
     if (owners[1:] >= owners[:-1]).all():
-        return RangePolicy(
-            len(owners), owners.searchsorted(np.arange(size, dtype=owners.dtype)).tolist()
-        )
+        starts = owners.searchsorted(np.arange(size, dtype=owners.dtype))
+        return RangePolicy(len(owners), starts.tolist())
     return PartitionPolicy(owners)

@@ -1,17 +1,19 @@
 """The edges into one rank's nodes, and what other ranks ask of them."""
 
 import ctypes
-from collections.abc import Hashable
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from mxdgl._mxnet import plugin
 from mxdgl._mxnet.arrays import NumpyArray, type_code
-from mxdgl._storage import read_rows
 from mxdgl.distributed._service import Arrays, remote
 from mxdgl.distributed._shard import shards
 from mxdgl.graph import MAX_LENGTH
+
+ValuesName = int | tuple[int, str]
+"""The number of a tensor that is sharded as the edges are, or the keys of `Part.shared`."""
 
 
 @dataclass
@@ -27,17 +29,20 @@ class Part:
     weights: NumpyArray | None
     out_degrees: Arrays = ()
     """This rank's nodes that are sources in any part, ascending, and of how many edges."""
-    shared: dict[Hashable, NumpyArray] = field(default_factory=dict)
-    """A number for each edge, by the name that some rank gave it."""
+    shared: dict[int, dict[str, NumpyArray]] = field(default_factory=dict)
+    """A number for each edge, by the rank that uses them and by their hash."""
 
     def rows_of(self, nodes: NumpyArray) -> NumpyArray:
         return _find(self.nodes, nodes)
 
-    def values(self, name: int | str | None) -> NumpyArray | None:
-        """An int names a tensor that is sharded as the edges are."""
+    def values(self, name: ValuesName | None) -> NumpyArray | None:
         if name is None:
             return None
-        return shards[name].rows if isinstance(name, int) else self.shared[name]
+        if not isinstance(name, int):
+            return self.shared[name[0]][name[1]]
+        if name not in shards:
+            raise ValueError("the DistTensor of the edges' weights has been deleted")
+        return shards[name].rows
 
 
 def compress(dst: NumpyArray) -> tuple[NumpyArray, NumpyArray]:
@@ -54,19 +59,12 @@ def compress(dst: NumpyArray) -> tuple[NumpyArray, NumpyArray]:
 def _find(known: NumpyArray, ids: NumpyArray) -> NumpyArray:
     """The place of each id in an ascending list, or else the list's length."""
     places = known.searchsorted(ids)
-    return (
-        np.where(known.take(places, mode="clip") == ids, places, len(known))
-        if len(known)
-        else places
-    )
+    if not len(known):
+        return places
+    return np.where(known.take(places, mode="clip") == ids, places, len(known))
 
 
-def _take(array: NumpyArray, positions: NumpyArray) -> NumpyArray:
-    read_rows(array, positions, result := np.empty(len(positions), array.dtype))
-    return result
-
-
-def _part(number: int) -> Part:
+def part_of(number: int) -> Part:
     return shards[number].companion
 
 
@@ -74,23 +72,23 @@ def _part(number: int) -> Part:
 def count_degrees(settings: Any, arrays: Arrays) -> Arrays:
     (number, direction), (nodes,) = settings, arrays
     if direction == "in":
-        rows, indptr = _part(number).rows_of(nodes), _part(number).indptr
+        rows, indptr = part_of(number).rows_of(nodes), part_of(number).indptr
         return [indptr[rows + 1] - indptr[rows]]
-    sources, counts = _part(number).out_degrees
+    sources, counts = part_of(number).out_degrees
     return [counts[_find(sources, nodes)]]
 
 
 @remote
 def list_ends(number: int, arrays: Arrays) -> Arrays:
-    part, (positions,) = _part(number), arrays
+    part, (positions,) = part_of(number), arrays
     rows = part.indptr.searchsorted(positions, "right") - 1
     return [np.stack([part.sources[positions], part.nodes[rows]], axis=1)]
 
 
 @remote
 def find_first_edges(number: int, arrays: Arrays) -> Arrays:
-    part, (dst, src) = _part(number), arrays
-    offsets, positions = _draw(part, dst, dst, -1)
+    part, (dst, src) = part_of(number), arrays
+    offsets, positions = draw_positions(part, dst, dst, -1)
     pairs = np.repeat(np.arange(len(dst)), np.diff(offsets))
     hits = np.flatnonzero(part.sources[positions] == src[pairs])[::-1]
     eids = np.full(len(dst), -1)
@@ -100,33 +98,15 @@ def find_first_edges(number: int, arrays: Arrays) -> Arrays:
 
 @remote
 def keep_values(settings: Any, arrays: Arrays) -> Arrays:
-    """The edges that are not listed get 1."""
-    (number, name), (positions, values) = settings, arrays
-    if name not in (part := _part(number)).shared:
+    """Adds a client's values, and drops those that it no longer uses. Unlisted edges get 1."""
+    (number, client, digest, in_use), (positions, values) = settings, arrays
+    part = part_of(number)
+    whole = next((own[digest] for own in list(part.shared.values()) if digest in own), None)
+    if whole is None:
         whole = np.ones(len(part.eids), values.dtype)
         whole[positions] = values
-        part.shared[name] = whole
+    part.shared[client] = {name: part.shared[client][name] for name in in_use} | {digest: whole}
     return []
-
-
-@remote
-def draw_edges(settings: Any, arrays: Arrays) -> Arrays:
-    """For each relation it takes the nodes, their places and the excluded positions, and returns
-    each node's count of edges, and their sources, ids and weights.
-    """
-    (key, replace, relations), results = settings, []
-    for i, (number, fanout, stream, prob, allowed) in enumerate(relations):
-        part, (nodes, places, excluded) = _part(number), arrays[3 * i : 3 * i + 3]
-        filters = part.values(prob), part.values(allowed), excluded
-        offsets, positions = _draw(part, nodes, places, fanout, replace, key, stream, *filters)
-        weights = np.empty(0) if part.weights is None else _take(part.weights, positions)
-        results += [
-            np.diff(offsets).astype(np.int32),
-            _take(part.sources, positions),
-            _take(part.eids, positions),
-            weights,
-        ]
-    return results
 
 
 class _PartDraw(ctypes.Structure):
@@ -142,7 +122,7 @@ class _PartDraw(ctypes.Structure):
     )
 
 
-def _draw(
+def draw_positions(
     part: Part,
     nodes: NumpyArray,
     places: NumpyArray,
@@ -170,16 +150,16 @@ def _draw(
     draw = _PartDraw(
         *(address(part.indptr), address(part.sources), len(part.indptr) - 1),
         *(address(rows), address(places), len(rows)),
-        *(
-            address(prob),
-            address(allowed),
-            address(excluded),
-            0 if excluded is None else len(excluded),
-        ),
+        *map(address, (prob, allowed, excluded)),
+        0 if excluded is None else len(excluded),
         *(0 if x is None else type_code(x) for x in (prob, allowed)),
         *(fanout, replace, key, stream),
     )
-    plugin.check(
-        plugin.LIBRARY.mxdgl_draw_edges(ctypes.byref(draw), offsets.ctypes, positions.ctypes)
-    )
+    try:
+        plugin.check(
+            plugin.LIBRARY.mxdgl_draw_edges(ctypes.byref(draw), offsets.ctypes, positions.ctypes)
+        )
+    except ValueError as error:  # The plugin knows an edge only by its position in the part.
+        message = re.sub(r"(?<=for edge )\d+", lambda x: str(part.eids[int(x[0])]), str(error))
+        raise ValueError(message) from None
     return offsets, positions[: offsets[-1]]

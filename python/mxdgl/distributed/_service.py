@@ -11,6 +11,7 @@ import json
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from ctypes import byref, c_int64, c_void_p
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,18 +35,28 @@ class Message(NamedTuple):
 traffic = {"calls": 0, "bytes": 0}
 """What this rank has asked of the others: its calls, and the bytes of those and of its pulls."""
 
+this_thread = threading.local()
+"""Its `is_serving` is set while it holds a shard's lock."""
+
 _functions: dict[str, Function] = {}
 _tags = itertools.cycle(range(_FIRST_TAG, _LAST_TAG))
 _pull = plugin.LIBRARY.mxdgl_pull
 _pull.argtypes = c_void_p, c_int64, ctypes.c_int, c_void_p, c_void_p, c_int64, c_void_p
 
 
+def check_may_ask() -> None:
+    if getattr(this_thread, "is_serving", False):
+        raise RuntimeError(
+            "a handler must not use a DistTensor or a DistGraph: "
+            "two ranks could wait for each other"
+        )
+    world().check_process()
+
+
 def pull(shard: int, owners: NumpyArray, local_ids: NumpyArray, out: NumpyArray) -> None:
     """Fills `out`, which is contiguous, with the rows `local_ids` of the ranks `owners`."""
-    owners, local_ids = (
-        np.ascontiguousarray(owners, np.int32),
-        np.ascontiguousarray(local_ids, np.int64),
-    )
+    owners = np.ascontiguousarray(owners, np.int32)
+    local_ids = np.ascontiguousarray(local_ids, np.int64)
     ranks, arrays = world(), (owners.ctypes.data, local_ids.ctypes.data, len(out), out.ctypes.data)
     plugin.check(_pull(byref(ranks.native), shard, next(_tags), *arrays))
     traffic["bytes"] += np.count_nonzero(owners != ranks.rank) * (8 + out[:1].nbytes)
@@ -61,18 +72,22 @@ def remote(function: Function) -> Callable[[Mapping[int, Message]], dict[int, Ar
 
 
 def _call(name: str, messages: Mapping[int, Message]) -> dict[int, Arrays]:
-    (ranks := world()).check_process()
+    check_may_ask()
+    ranks = world()
     others = {rank: message for rank, message in messages.items() if rank != ranks.rank}
     if not (others and isinstance(ranks, MpiWorld)):
         return {rank: _functions[name](*message) for rank, message in messages.items()}
-    exchange = _Exchange(
-        ranks, {rank: _pack([name, x], arrays) for rank, (x, arrays) in others.items()}
-    )
-    try:  # This rank's own share is done while the others are at work.
+    exchange = _Exchange(ranks)
+    try:
+        for rank, (settings, arrays) in others.items():
+            exchange.send(rank, _pack([name, settings], arrays))
+        # This rank's own share is done while the others are at work.
         results = {rank: _functions[name](*messages[rank]) for rank in messages.keys() - others}
-    finally:
-        replies = exchange.finish()
-    for rank, reply in replies.items():
+        exchange.wait()
+    except BaseException:
+        exchange.wait()  # An owner answers nobody else until its reply is taken.
+        raise
+    for rank, reply in exchange.replies.items():
         error, results[rank] = _unpack(reply)
         if error:
             raise deserialize_error(error)
@@ -80,37 +95,49 @@ def _call(name: str, messages: Mapping[int, Message]) -> dict[int, Arrays]:
 
 
 class _Exchange:
-    """Requests on their way. Each reply is its length, and then its bytes."""
+    """Requests on their way. Each reply is its length, and then its bytes.
 
-    def __init__(self, ranks: MpiWorld, requests: Mapping[int, NumpyArray]) -> None:
-        self._ranks, self._tag, self._bytes = ranks, next(_tags), sum(map(len, requests.values()))
-        self._lengths = {rank: np.empty(1, np.int64) for rank in requests}
-        self._replies: dict[int, NumpyArray] = {}
-        self._transfers, self._waiting = [], {}
-        for rank, request in requests.items():
-            header = np.array([ranks.rank, self._tag, -1, len(request), 1]).view(np.uint8)
-            self._transfers.append(ranks.requests.Isend(header, rank, _HEADER_TAG))
-            self._transfers += [
-                ranks.requests.Isend(x, rank, self._tag) for x in in_messages(request)
-            ]
-            self._waiting[rank] = ranks.replies.Irecv(self._lengths[rank], rank, self._tag)
+    Messages are posted through `map`, in which Python runs no signal handler. So an interrupt finds
+    each either posted and recorded, or neither, and `wait` can be called again.
+    """
 
-    def finish(self) -> dict[int, NumpyArray]:
+    def __init__(self, ranks: MpiWorld) -> None:
+        self.replies: dict[int, NumpyArray] = {}
+        self._ranks, self._tag, self._bytes = ranks, next(_tags), 0
+        self._transfers: list[Any] = []
+        self._lengths: dict[int, list[Any]] = {}
+        """For each reply that has not begun, the buffer of its length and the transfer into it."""
+
+    def send(self, rank: int, request: NumpyArray) -> None:
+        ranks, tag, length = self._ranks, self._tag, np.empty(1, np.int64)
+        header = np.array([ranks.rank, tag, -1, len(request), 1]).view(np.uint8)
+        tags = itertools.chain([_HEADER_TAG], repeat(tag))
+        sends = map(ranks.requests.Isend, [header, *in_messages(request)], repeat(rank), tags)
+        receive = map(ranks.replies.Irecv, [length], [rank], [tag])
+        self._count(request)
+        traffic["calls"] += 1
+        self._lengths[rank] = [length, *receive]
+        self._transfers += sends
+
+    def wait(self) -> None:
         wait_until(self._receive_what_is_ready, self._bytes)
-        self._bytes += sum(map(len, self._replies.values()))
         self._ranks.wait(*self._transfers, moving_bytes=self._bytes)
-        traffic["calls"] += len(self._replies)
-        traffic["bytes"] += self._bytes
-        return self._replies
 
     def _receive_what_is_ready(self) -> bool:
         """An owner waits until its reply is taken, so waiting for them in turn could deadlock."""
-        for rank in [rank for rank, length in self._waiting.items() if length.Test()]:
-            del self._waiting[rank]
-            reply = self._replies[rank] = np.empty(self._lengths[rank][0], np.uint8)
-            receive = self._ranks.replies.Irecv
-            self._transfers += [receive(part, rank, self._tag) for part in in_messages(reply)]
-        return not self._waiting
+        for rank, (length, transfer) in list(self._lengths.items()):
+            if transfer.Test():
+                reply = self.replies[rank] = np.empty(length[0], np.uint8)
+                parts = in_messages(reply), repeat(rank), repeat(self._tag)
+                receives = map(self._ranks.replies.Irecv, *parts)
+                self._count(reply)
+                del self._lengths[rank]
+                self._transfers += receives
+        return not self._lengths
+
+    def _count(self, message: NumpyArray) -> None:
+        self._bytes += len(message)
+        traffic["bytes"] += len(message)
 
 
 def _pack(settings: Any, arrays: Arrays) -> NumpyArray:

@@ -2,7 +2,6 @@
 
 import math
 import operator
-import threading
 import weakref
 from collections.abc import Callable
 from ctypes import c_int64
@@ -14,7 +13,7 @@ import numpy as np
 from mxdgl._mxnet.arrays import NumpyArray
 from mxdgl._mxnet.plugin import LIBRARY as _LIBRARY
 from mxdgl._storage import OptimizerKind, UpdateRule, cast_exactly, update_rows
-from mxdgl.distributed._service import Arrays, remote
+from mxdgl.distributed._service import Arrays, remote, this_thread
 
 PullHandler = Callable[[NumpyArray, NumpyArray], Any]
 PushHandler = Callable[[NumpyArray, NumpyArray, NumpyArray], object]
@@ -48,23 +47,17 @@ class Request:
 
 
 class Shard:
-    """The plugin reads its rows too, so as a context manager it holds the plugin's lock."""
+    """The plugin reads its rows too, so their lock is the plugin's."""
 
     def __init__(self, name: str, number: int, rows: NumpyArray) -> None:
-        self.name, self.rows, self._number = name, rows, c_int64(number)
+        self.name, self.rows, self.number = name, rows, c_int64(number)
         self.pull_handler: PullHandler | None = None
         self.push_handler: PushHandler | None = None
         self.companion: Any = None
         """What else other ranks may ask for as long as they hold the tensor."""
         row_bytes = rows.itemsize * math.prod(rows.shape[1:])
-        _LIBRARY.mxdgl_open_shard(self._number, rows.ctypes, c_int64(len(rows)), c_int64(row_bytes))
-        weakref.finalize(self, _close, self._number, rows).atexit = False
-
-    def __enter__(self) -> None:
-        _LIBRARY.mxdgl_lock_shard(self._number)
-
-    def __exit__(self, *_: object) -> None:
-        _LIBRARY.mxdgl_unlock_shard(self._number)
+        _LIBRARY.mxdgl_open_shard(self.number, rows.ctypes, c_int64(len(rows)), c_int64(row_bytes))
+        weakref.finalize(self, _close, self.number, rows).atexit = False
 
 
 def _close(number: c_int64, rows: NumpyArray) -> None:
@@ -73,25 +66,20 @@ def _close(number: c_int64, rows: NumpyArray) -> None:
 
 
 shards: dict[int, Shard] = {}
-_thread = threading.local()
-
-
-def check_outside_handlers() -> None:
-    if getattr(_thread, "is_serving", False):
-        raise RuntimeError(
-            "a handler must not use a DistTensor: two ranks could wait for each other"
-        )
+_lock, _unlock = _LIBRARY.mxdgl_lock_shard, _LIBRARY.mxdgl_unlock_shard
 
 
 def perform(request: Request, local_ids: NumpyArray, values: NumpyArray) -> None:
     """`values` has a row for each id, which the caller has checked. A read fills it."""
     shard = shards[request.shard]
-    with shard:
-        _thread.is_serving = True
-        try:
-            _perform(request, shard, local_ids, values)
-        finally:
-            _thread.is_serving = False
+    # A context manager written in Python could be interrupted with the lock held.
+    try:
+        _lock(shard.number)
+        this_thread.is_serving = True
+        _perform(request, shard, local_ids, values)
+    finally:
+        this_thread.is_serving = False
+        _unlock(shard.number)
 
 
 @remote

@@ -1,8 +1,7 @@
 """`DistGraph`: a graph whose edges are spread over the ranks."""
 
 import operator
-import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import mxnet as mx
@@ -11,17 +10,17 @@ from mxdgl._comm import world
 from mxdgl._mxnet.arrays import NumpyArray, from_numpy
 from mxdgl._mxnet.numpy_mode import follows_numpy_mode
 from mxdgl._storage import FilePath
-from mxdgl.distributed import _folder, _relation
+from mxdgl.distributed import _edge_shares, _folder
 from mxdgl.distributed._cache import CachedTable
-from mxdgl.distributed._part import Part, compress
-from mxdgl.distributed._relation import DistRelation, id_type
-from mxdgl.distributed.partition import PartitionPolicy, RangePolicy, send_to_owners
+from mxdgl.distributed._draw import draw_layer
+from mxdgl.distributed._part import Part
+from mxdgl.distributed._relation import DistRelation
+from mxdgl.distributed.partition import PartitionPolicy
 from mxdgl.distributed.tensor import DistTensor
 from mxdgl.graph import DESTINATION, SOURCE, Ids, Relation, Schema, as_ids
-from mxdgl.sampling import ONLY, Draw, Drawn, ShardedGraph
+from mxdgl.sampling import Draw, Drawn, ShardedGraph
 
 EdgeType = str | Relation | None
-_CALLER = "DistGraph.from_edges"
 
 
 class DistGraph(ShardedGraph):
@@ -45,20 +44,9 @@ class DistGraph(ShardedGraph):
         with world().collective("the loading of a DistGraph"):
             contents = _folder.read(folder, world().rank, world().size)
         world().barrier(f"the loading of partition {contents.identity}")
-        self._assemble(contents.parts, contents.policies)
-        self.ndata, self.edata = {}, {}
-        for data, shards in (self.ndata, contents.node_data), (self.edata, contents.edge_data):
-            while shards:  # Each array is freed as soon as it has been copied.
-                name, kind, rows = shards.pop(0)
-                policy = (
-                    self._policies[kind]
-                    if isinstance(kind, str)
-                    else self._relations[kind].edge_policy
-                )
-                table = _table_of(rows, policy)
-                data[name] = (
-                    table if ONLY in self._relations else data.get(name, {}) | {kind: table}
-                )
+        self._assemble(contents.parts, contents.policies, contents.is_plain)
+        self.ndata = self._tables(contents.node_data, self.node_policy)
+        self.edata = self._tables(contents.edge_data, self.edge_policy)
 
     @classmethod
     def from_edges(
@@ -76,16 +64,9 @@ class DistGraph(ShardedGraph):
             part_policy: A `PartitionPolicy` for the nodes, or the rank of each. The default is
                 equal ranges.
         """
-        ranks = world()
-        with ranks.collective(_CALLER):
-            if not isinstance(src, Mapping):
-                src, dst, num_nodes = {ONLY: src}, {ONLY: dst}, {ONLY[SOURCE]: num_nodes}
-                part_policy = None if part_policy is None else {ONLY[SOURCE]: part_policy}
-            policies = _policies(num_nodes, part_policy or {})
-            edges = _checked_edges(src, dst, policies)
-        ranks.barrier(f"{_CALLER} for {_digest(edges, policies)}")
+        parts, policies = _edge_shares.make_parts(src, dst, num_nodes, part_policy)
         graph = cls.__new__(cls)
-        graph._assemble({x: _exchange(edges[x], policies[x[DESTINATION]]) for x in edges}, policies)
+        graph._assemble(parts, policies, is_plain=not isinstance(src, Mapping))
         graph.ndata, graph.edata = {}, {}
         return graph
 
@@ -108,11 +89,7 @@ class DistGraph(ShardedGraph):
 
     def node_policy(self, ntype: str | None = None) -> PartitionPolicy:
         """The `part_policy` that puts a tensor's rows beside their nodes."""
-        if (
-            name := self.ntypes[0] if ntype is None and len(self._policies) == 1 else ntype
-        ) not in self._policies:
-            raise ValueError(f"DistGraph: ntype must be one of {self.ntypes}, got {ntype!r}")
-        return self._policies[str(name)]
+        return self._policies[self._ntype(ntype)]
 
     def edge_policy(self, etype: EdgeType = None) -> PartitionPolicy:
         """The `part_policy` that puts a tensor's rows beside their edges."""
@@ -130,9 +107,8 @@ class DistGraph(ShardedGraph):
     @follows_numpy_mode
     def out_degrees(self, u: Ids, etype: EdgeType = None) -> mx.nd.NDArray:
         relation = self._relation(etype)
-        return from_numpy(
-            relation.degrees(as_ids(u, "out_degrees: nodes", relation.num_src), "out")
-        )
+        nodes = as_ids(u, "out_degrees: nodes", relation.num_src)
+        return from_numpy(relation.degrees(nodes, "out"))
 
     @follows_numpy_mode
     def find_edges(self, eids: Ids, etype: EdgeType = None) -> tuple[mx.nd.NDArray, mx.nd.NDArray]:
@@ -148,17 +124,19 @@ class DistGraph(ShardedGraph):
         writes to them are not seen, so it suits features and not embeddings. A rank may call it
         alone.
         """
-        policy = self.node_policy(ntype)
+        ntype, policy = self._ntype(ntype), self.node_policy(ntype)
+        if not isinstance(table, DistTensor):
+            raise TypeError(
+                f"DistGraph.cached: table must be a DistTensor, got {type(table).__name__}"
+            )
         if len(table) != policy.num_rows or operator.index(num_rows) < 0:
             raise ValueError(
                 f"DistGraph.cached: table must have {policy.num_rows} rows and num_rows must not "
                 f"be negative, got {len(table)} and {num_rows}"
             )
-        ntype = ntype or self.ntypes[0]
         lists = [x.part.sources for key, x in self._relations.items() if key[SOURCE] == ntype]
-        nodes, counts = np.unique(
-            np.concatenate([np.empty(0, np.int64), *lists]), return_counts=True
-        )
+        sources = np.concatenate([np.empty(0, np.int64), *lists])
+        nodes, counts = np.unique(sources, return_counts=True)
         is_remote = table.part_policy.locate(nodes)[0] != world().rank
         wanted = nodes[is_remote][np.argsort(-counts[is_remote], kind="stable")[:num_rows]]
         return CachedTable(table, np.sort(wanted))
@@ -171,14 +149,34 @@ class DistGraph(ShardedGraph):
         raise TypeError("a DistGraph cannot be pickled or copied: see partition_graph")
 
     def _assemble(
-        self, parts: Mapping[Relation, Part], policies: Mapping[str, PartitionPolicy]
+        self,
+        parts: Mapping[Relation, Part],
+        policies: Mapping[str, PartitionPolicy],
+        is_plain: bool,
     ) -> None:
-        self._policies = dict(sorted(policies.items()))
+        self._policies, self._is_plain = dict(sorted(policies.items())), is_plain
         self._num_nodes = {name: policy.num_rows for name, policy in self._policies.items()}
         self._relations = {
             key: DistRelation(parts[key], policies[key[SOURCE]], policies[key[DESTINATION]])
             for key in sorted(parts)
         }
+
+    def _tables(
+        self, data: _folder.Data, policy_of: Callable[[Any], PartitionPolicy]
+    ) -> dict[str, Any]:
+        tables: dict[str, Any] = {}
+        while data:  # Each array is freed as soon as it has been copied.
+            name, kind, rows = data.pop(0)
+            table = _table_of(rows, policy_of(kind))
+            tables[name] = table if self._is_plain else tables.get(name, {}) | {kind: table}
+        return tables
+
+    def _ntype(self, ntype: str | None) -> str:
+        if ntype is None and len(self._policies) == 1:
+            return self.ntypes[0]
+        if ntype is None or ntype not in self._policies:
+            raise ValueError(f"DistGraph: ntype must be one of {self.ntypes}, got {ntype!r}")
+        return ntype
 
     def _relation(self, etype: EdgeType) -> DistRelation:
         if etype is None and len(self._relations) == 1:
@@ -188,7 +186,7 @@ class DistGraph(ShardedGraph):
     def _draw(
         self, draws: Mapping[Relation, Draw], key: int, replace: bool
     ) -> dict[Relation, Drawn]:
-        return _relation.draw(self._relations, draws, key, replace)
+        return draw_layer(self._relations, draws, key, replace)
 
     def _owners(self, ntype: str, nodes: NumpyArray) -> NumpyArray:
         return self._policies[ntype].locate(nodes)[0]
@@ -203,71 +201,3 @@ class DistGraph(ShardedGraph):
 def _table_of(rows: NumpyArray, policy: PartitionPolicy) -> DistTensor:
     shape = (policy.num_rows, *rows.shape[1:])
     return DistTensor(shape, rows.dtype, init_func=lambda *_: rows, part_policy=policy)
-
-
-def _policies(num_nodes: Any, given: Any) -> dict[str, PartitionPolicy]:
-    if not (
-        isinstance(num_nodes, Mapping) and isinstance(given, Mapping) and {*given} <= {*num_nodes}
-    ):
-        raise TypeError(
-            f"{_CALLER}: with several relations, num_nodes and part_policy must be dicts by type"
-        )
-    policies = {}
-    for name, count in num_nodes.items():
-        if not 0 <= operator.index(count) < 2**63:
-            raise ValueError(f"{_CALLER}: num_nodes must be from 0 to 2^63 - 1, got {count}")
-        policy = given.get(name, RangePolicy(int(count)))
-        policy = policies[name] = (
-            policy if isinstance(policy, PartitionPolicy) else PartitionPolicy(policy)
-        )
-        if policy.num_rows != count:
-            raise ValueError(
-                f"{_CALLER}: part_policy must cover {count} nodes, got {policy.num_rows}"
-            )
-    return policies
-
-
-def _checked_edges(
-    src: Any, dst: Any, policies: Mapping[str, PartitionPolicy]
-) -> dict[Relation, list[NumpyArray]]:
-    relations = Schema(src, _CALLER)
-    if not (
-        src
-        and isinstance(dst, Mapping)
-        and dst.keys() == src.keys()
-        and {*relations.ntypes} <= {*policies}
-    ):
-        raise ValueError(
-            f"{_CALLER}: src and dst must have the same relations, and num_nodes all their types"
-        )
-    edges = {}
-    for key in relations.graphs:
-        sides = zip((src[key], dst[key]), ("src", "dst"), key[::2], strict=True)
-        edges[key] = [
-            as_ids(ids, f"{_CALLER}: {side}", policies[name].num_rows) for ids, side, name in sides
-        ]
-        if len(edges[key][0]) != len(edges[key][1]):
-            raise ValueError(
-                f"{_CALLER}: src and dst must have the same length, got {[*map(len, edges[key])]}"
-            )
-    return edges
-
-
-def _digest(edges: Mapping[Relation, Any], policies: Mapping[str, PartitionPolicy]) -> str:
-    """What all ranks must agree on. A barrier compares only the start of a long text."""
-    nodes = sorted((name, x.num_rows, x.description) for name, x in policies.items())
-    return f"{zlib.crc32(repr((nodes, [*edges])).encode()):08x}, which is {nodes}"
-
-
-def _exchange(ends: list[NumpyArray], policy: PartitionPolicy) -> Part:
-    """Sends each edge to the owner of its destination. Each row ends up sorted by edge id."""
-    (src, dst), ranks = ends, world()
-    counts = ranks.allgather(len(src))
-    first, dtype = sum(counts[: ranks.rank]), id_type(sum(counts))
-    eids: NumpyArray = np.arange(first, first + len(src), dtype=dtype)
-    src, dst, eids = send_to_owners(policy.locate(dst)[0], src, dst, eids)
-    with ranks.collective(_CALLER):
-        order = np.argsort(dst, kind="stable")
-        nodes, indptr = compress(dst[order])
-        part = Part(nodes, indptr, src[order], eids[order], None)
-    return part

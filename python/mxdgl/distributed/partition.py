@@ -69,7 +69,9 @@ def group_by_owner(owners: NumpyArray, ids: NumpyArray) -> list[Share]:
 
 
 def send_to_owners(owners: NumpyArray, *arrays: NumpyArray) -> list[NumpyArray]:
-    """All ranks call it together. Each gets the rows that it owns, in the order of the senders."""
+    """All ranks call it together, with arrays of the same types. Each gets the rows that it owns,
+    in the order of the senders.
+    """
     order, counts = np.argsort(owners, kind="stable"), np.bincount(owners, minlength=world().size)
     return [world().alltoallv(counts, array[order])[0] for array in arrays]
 
@@ -80,9 +82,8 @@ class RangePolicy(PartitionPolicy):
     def __init__(self, num_rows: int, starts: Sequence[int] | None = None) -> None:
         self.num_rows, self.description = num_rows, f"ranges from {starts}" if starts else "ranges"
         self._num_ranks = size = world().size
-        self._starts = np.array(
-            [*(starts or (num_rows * i // size for i in range(size))), num_rows]
-        )
+        starts = starts or [num_rows * i // size for i in range(size)]
+        self._starts = np.array([*starts, num_rows])
         self._sizes = np.diff(self._starts)
 
     def owned_ids(self, rank: int | None = None) -> NumpyArray:
@@ -90,6 +91,7 @@ class RangePolicy(PartitionPolicy):
         return np.arange(self._starts[rank], self._starts[rank + 1])
 
     def locate(self, ids: NumpyArray) -> tuple[NumpyArray, NumpyArray]:
+        ids = ids.astype(np.int64, copy=False)  # Ranks that exchange local ids need one type.
         if len(ids):
             first, last = self._starts[1:].searchsorted([ids.min(), ids.max()], side="right")
             if first == last:

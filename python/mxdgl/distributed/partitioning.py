@@ -121,7 +121,8 @@ def partition_graph(
     lists = {relation: _edge_lists(x) for relation, x in typed.items()}
     owners = _assign(typed, is_training, num_parts, method, seed)
     report = _report(method, lists, owners, is_training, num_parts)
-    _folder.write(out_path, owners, asdict(report), _parts(lists, owners, nodes, edges, num_parts))
+    parts = _parts(lists, owners, nodes, edges, num_parts)
+    _folder.write(out_path, owners, parts, asdict(report), is_plain=not is_typed)
     return replace(report, parts=owners if is_typed else owners[ONLY[SOURCE]])
 
 

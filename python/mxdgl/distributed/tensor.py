@@ -12,14 +12,13 @@ import numpy as np
 from mxdgl._comm import MAX_MESSAGE_BYTES, MpiWorld, world
 from mxdgl._mxnet.arrays import NumpyArray, filled, to_numpy
 from mxdgl._storage import InitFunction, ShardedTable, cast_exactly, initial_rows, row_blocks
-from mxdgl.distributed._service import Message, pull, start_serving
+from mxdgl.distributed._service import Message, check_may_ask, pull, start_serving
 from mxdgl.distributed._shard import (
     Action,
     PullHandler,
     PushHandler,
     Request,
     Shard,
-    check_outside_handlers,
     perform_on,
     shards,
 )
@@ -214,8 +213,7 @@ class DistTensor(ShardedTable):
 
     def _exchange(self, request: Request, ids: NumpyArray, values: NumpyArray) -> None:
         """Sends `request` to the owners of `ids`. `values` is contiguous, and a read fills it."""
-        check_outside_handlers()
-        world().check_process()
+        check_may_ask()
         self._check_alive()
         values = values.reshape(len(ids), *self.shape[1:])
         for block in row_blocks(len(ids), max(values[:1].nbytes, 8), MAX_MESSAGE_BYTES):

@@ -73,6 +73,8 @@ class ShardedGraph(ABC):
     _relations: Mapping[Relation, Any]
     """Each is a `ShardedRelation`. A graph without types has the relation `ONLY`."""
     _num_nodes: Mapping[str, int]
+    _is_plain: bool
+    """Whether it has no types. A typed graph may have a relation named as `ONLY` too."""
 
     @abstractmethod
     def _draw(
@@ -96,7 +98,7 @@ class ShardedTyped(TypedGraph):
     """`TypedGraph` for a sharded graph."""
 
     def __init__(self, g: ShardedGraph, caller: str) -> None:
-        self.is_plain, self._given, self.ctx = ONLY in g._relations, g, mx.cpu()
+        self.is_plain, self._given, self.ctx = g._is_plain, g, mx.cpu()
         self.whole = g
         Schema.__init__(self, g._relations, caller)
         self.ntypes = list(g._num_nodes)
@@ -120,12 +122,12 @@ class ShardedTyped(TypedGraph):
             relation = ONLY if self.is_plain else self.resolve(kind, "indices")
             return self.edge_ids(relation, ids, "indices")[0]
         (name,) = self.by_type({kind: ids}, "indices")
-        return self.whole._owners(
-            name, as_ids(ids, f"{self.caller}: indices", self.num_nodes()[name])
-        )
+        nodes = as_ids(ids, f"{self.caller}: indices", self.num_nodes()[name])
+        return self.whole._owners(name, nodes)
 
-    def in_degrees(self, relation: Relation, nodes: NumpyArray) -> NumpyArray:
-        return self.graphs[relation].degrees(nodes, "in")
+    def own_destinations(self, relation: Relation) -> NumpyArray:
+        nodes = self.whole._owned(relation[DESTINATION])
+        return nodes[self.graphs[relation].degrees(nodes, "in") > 0]
 
     def content(self, relation: Relation) -> object:
         return None  # It never changes.
@@ -181,10 +183,8 @@ class ShardedSource:
         for i, (relation, graph) in enumerate(g.graphs.items()):
             if relation[DESTINATION] in nodes:
                 seeds, stream = view_of(nodes[relation[DESTINATION]]), layer * len(g.graphs) + i
-                allowed = filters["allowed"].get(relation)
-                allowed = (
-                    allowed if allowed is None else graph.share(allowed, f"{g.caller}: allowed")
-                )
+                if (allowed := filters["allowed"].get(relation)) is not None:
+                    allowed = graph.share(allowed, f"{g.caller}: allowed")
                 options = self._prob.get(relation), allowed, filters["exclude_edges"].get(relation)
                 draws[relation] = Draw(seeds, fanouts[relation], stream, *options)
         drawn = g.whole._draw(draws, int(key.asscalar()), bool(replace))

@@ -87,8 +87,9 @@ class TypedGraph(Schema):
         """The nodes whose rows this process holds."""
         return {name: np.arange(count) for name, count in self.num_nodes().items()}
 
-    def in_degrees(self, relation: Relation, nodes: NumpyArray) -> NumpyArray:
-        return view_of(Graph(self.graphs[relation]).in_degrees())[nodes]
+    def own_destinations(self, relation: Relation) -> NumpyArray:
+        """Those of `own_nodes` that have an edge in `relation`."""
+        return np.flatnonzero(view_of(Graph(self.graphs[relation]).in_degrees()))
 
     def content(self, relation: Relation) -> object:
         """An object that is another one once the graph has been written to."""

@@ -164,8 +164,7 @@ def make_block(
 
 
 def nodes_with_edges(g: TypedGraph) -> dict[str, Any]:
-    found, own = defaultdict(list), g.own_nodes()
+    found = defaultdict(list)
     for relation in g.graphs:
-        nodes = own[relation[2]]
-        found[relation[2]].append(nodes[g.in_degrees(relation, nodes) > 0])
+        found[relation[2]].append(g.own_destinations(relation))
     return {name: np.unique(np.concatenate(ids)) for name, ids in found.items()}

@@ -2,7 +2,6 @@ import contextlib
 import operator
 import zlib
 from collections.abc import Generator, Iterator, Mapping
-from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
@@ -17,6 +16,7 @@ from mxdgl.sampling._sharded import ShardedTyped, typed_graph
 from mxdgl.sampling._tables import for_gather, for_loader, gather, gather_for_blocks
 from mxdgl.sampling._typed import TypedGraph
 from mxdgl.sampling.edge_prediction import EdgePredictionSampler
+from mxdgl.sampling.neighbor import NeighborSampler
 
 
 class Sampler(Protocol):
@@ -104,9 +104,7 @@ class DataLoader(Epochs):
         items = f"indices that hash to {zlib.crc32(self._indices.data)}"
         self._plan(batch_size, shuffle, drop_last, use_ddp, items)
         if self._ranks.size > 1 and isinstance(typed, ShardedTyped) and arrays:
-            are_edges = isinstance(sampler, EdgePredictionSampler)
-            owners = map(partial(typed.owners, are_edges=are_edges), self._kinds, arrays)
-            self._owners = np.concatenate(list(owners))
+            self._owners = _owners(typed, sampler, dict(zip(self._kinds, arrays, strict=True)))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # Pickles of release 0.1.0 lack these.
@@ -149,6 +147,19 @@ class DataLoader(Epochs):
             return ids
         kinds = self._kind_ends.searchsorted(places, side="right")
         return {self._kinds[kind]: ids[kinds == kind] for kind in np.unique(kinds)}
+
+
+def _owners(
+    graph: ShardedTyped, sampler: Sampler, indices: Mapping[Any, NumpyArray]
+) -> NumpyArray | None:
+    """The rank that owns each index. A user's sampler may take indices that are not nodes."""
+    are_edges = isinstance(sampler, EdgePredictionSampler)
+    try:
+        return np.concatenate([graph.owners(*x, are_edges=are_edges) for x in indices.items()])
+    except ValueError:
+        if are_edges or isinstance(sampler, NeighborSampler):
+            raise
+        return None
 
 
 def _edge_tables(graph: TypedGraph, edge_features: Any) -> Any:

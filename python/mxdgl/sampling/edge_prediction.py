@@ -210,6 +210,8 @@ def _reverse_ids(relation: Relation, given: Any, count: int) -> NumpyArray | Sha
             raise ValueError(
                 f"{_CALLER}: {relation} cannot hold its own reverses; use exclude='reverse_types'"
             )
+    elif np.dtype(given.dtype).kind == "f":  # Above 2^24, float32 would name other edges.
+        raise TypeError(f"{what} must hold integers, got a table of {np.dtype(given.dtype)}")
     if given.shape[0] < count:
         raise ValueError(
             f"{what} must have an entry for each of the {count} edge ids, got {given.shape[0]}"

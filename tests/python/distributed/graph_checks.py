@@ -2,8 +2,12 @@
 
 import contextlib
 import functools
+import os
 import shutil
+import signal
 import tempfile
+import time
+import types
 import unittest.mock
 from pathlib import Path
 
@@ -252,6 +256,84 @@ def check_node_ids_have_64_bits():
     assert contents(g.find_edges([7])) == [[names[SRC[7]]], [names[DST[7]]]]
 
 
+def check_a_rank_may_have_one_run_of_edge_ids_or_none():
+    for src, dst in ([0, 1, 5, 8], [1, 0, 0, 2]), ([0] * 30, [0] * 5 + [4] * 20 + [8] * 5):
+        whole = mxdgl.from_edges(src, dst, 9)
+        shares = own_share(np.array(src)), own_share(np.array(dst))
+        for g in (
+            partitioned(whole, SIZE, part_method="range"),
+            dist.DistGraph.from_edges(*shares, 9),
+        ):
+            assert contents(g.find_edges(range(len(src)))) == [src, dst]
+
+
+def check_a_typed_graph_may_use_the_names_of_a_plain_one():
+    whole = {("node", "edge", "node"): WHOLE, ("node", "other", "node"): WHOLE}
+    g = partitioned(whole, SIZE, part_method="range", edge_data={"w": {"edge": W, "other": W}})
+    assert g.edata["w"].keys() == whole.keys()
+    assert_same(whole, g, lambda x: NeighborSampler([2]).sample_blocks(x, {"node": [1, 299]}))
+
+
+def check_owners_keep_only_the_weights_that_are_in_use():
+    g, ids = dist.DistGraph.from_edges(own_share(SRC), own_share(DST), 300), range(0, 300, 9)
+    sampler = NeighborSampler([2], (W * 9).astype(np.uint64))
+    for share in 0.2, 0.4, 0.6, 0.8, 0.2:
+        mask = mx.nd.array(share + RANK / 50 > W)
+        assert_same(
+            WHOLE, g, functools.partial(sampler.sample_blocks, seed_nodes=ids, allowed=mask)
+        )
+    dist.client_barrier()
+    kept = g._relation(None).part.shared.values()
+    assert len({id(x) for own in kept for x in own.values()}) <= 1 + 2 * SIZE
+    weights = dist.DistTensor(4000, "float32", part_policy=g.edge_policy())
+    (sampler := NeighborSampler([2], weights)).sample_blocks(g, ids)
+    weights.delete()
+    with raises(ValueError, "weights has been deleted"):
+        sampler.sample_blocks(g, ids)
+
+
+def check_a_users_sampler_may_take_edges():
+    sampler = types.SimpleNamespace(sample=lambda g, ids: (g.find_edges(ids)[0],))
+    ((src,),) = DataLoader(plain_graphs()[2], range(4000), sampler, 4000, use_ddp=True)
+    assert dist.all_reduce(int(src.asnumpy().sum())) == SRC.sum()
+
+
+def check_an_interrupted_request_leaves_the_owners_free():
+    """The reply is too long to be sent before it is asked for."""
+    table, g = dist.DistTensor((SIZE, 1 << 18), "float32", "slow"), plain_graphs()[2]
+    first = world().allgather(os.getpid())[0]
+
+    def interrupting(shard, ids):
+        os.kill(first, signal.SIGUSR1)
+        time.sleep(0.05)
+        return shard[ids]
+
+    dist.register_pull_handler("slow", interrupting)
+    before = signal.signal(signal.SIGUSR1, signal.default_int_handler)
+    if RANK == 0:
+        with raises(KeyboardInterrupt, "^$"):
+            table[SIZE - 1]
+    dist.register_pull_handler("slow", lambda *_: g.in_degrees([0]))
+    signal.signal(signal.SIGUSR1, before)
+    with raises(RuntimeError, "a handler must not use .* a DistGraph"):
+        table[SIZE - 1]
+    table.delete()
+
+
+def check_an_interrupt_leaves_no_shard_locked():
+    table = dist.DistTensor(SIZE, "float32")
+    before = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    for delay in np.linspace(1e-5, 5e-4, 400):
+        with contextlib.suppress(KeyboardInterrupt):
+            signal.setitimer(signal.ITIMER_REAL, delay)
+            for _ in range(1000):  # A finalizer may swallow the interrupt.
+                table.write_block(slice(RANK, RANK + 1), X[0, :1])
+    signal.setitimer(signal.ITIMER_REAL, 0)
+    signal.signal(signal.SIGALRM, before)
+    dist.client_barrier()
+    assert contents(table[:]) == [X[0, 0]] * SIZE
+
+
 def check_a_bad_part_is_an_error_on_all_ranks():
     def damage(path):
         data = bytearray(path.read_bytes())
@@ -279,6 +361,10 @@ def check_a_bad_part_is_an_error_on_all_ranks():
 
 def check_mistakes_with_a_sharded_graph_are_named():
     g, sampler = plain_graphs()[2], NeighborSampler([2])
+    one_bad = NeighborSampler([-1], np.where(np.arange(4000) == 1234, -1, W))
+    by_floats = sampling.as_edge_prediction_sampler(
+        sampler, "reverse_id", plain_graphs()[0].edata["w"]
+    )
     for message, mistake in {
         r"dst must hold ids in \[0, 5\)": lambda: dist.DistGraph.from_edges(
             [0], [5 * (RANK == 0)], 5
@@ -291,6 +377,9 @@ def check_mistakes_with_a_sharded_graph_are_named():
             [2], plain_graphs()[0].edata["w"]
         ).sample_blocks(g, [0]),
         "prob must .*negative": lambda: NeighborSampler([2], -1 - W).sample_blocks(g, range(300)),
+        r"got -1 for edge 1234\b": lambda: one_bad.sample_blocks(g, range(300)),
+        "reverse_eids must hold integers": lambda: by_floats.sample(g, [0]),
+        "table must be a DistTensor": lambda: g.cached(X, 5),
         "num_workers must be 0": lambda: DataLoader(g, [0], sampler, num_workers=1),
         "whole graph in one process": lambda: sampling.random_walk(g, [0], 2),
     }.items():
@@ -312,6 +401,9 @@ def check_all_ranks_write_and_read_a_checkpoint():
         dist.load_checkpoint(folder / "job", loaded)
         dist.save_checkpoint(folder / "again", loaded)
         assert traffic["bytes"] == before  # Each rank moved only its own rows.
+        for step in dist.save_checkpoint, dist.load_checkpoint:
+            with raises(RuntimeError, "with tables") if SIZE > 1 else contextlib.nullcontext():
+                step(folder / "again", {"x": loaded["x"]} if RANK else loaded)
         # A rank that cannot see the file leaves its share to the others.
         hidden = unittest.mock.patch(
             "mxdgl._storage.shared_file.open", side_effect=OSError, create=True

@@ -1,6 +1,8 @@
 import os
 import sys
 import zlib
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import mxdgl
 import numpy as np
@@ -78,6 +80,36 @@ def test_a_folder_is_replaced_whole_or_not_at_all(tmp_path, monkeypatch):
     np.savez(tmp_path / "index.npz", mine=[1])
     with raises("not a partitioned graph"):
         dist.partition_graph(random_graph()[0], 2, tmp_path)
+
+
+def test_an_interrupt_after_the_index_is_replaced_keeps_the_new_parts(tmp_path, monkeypatch):
+    def replace(staged, path):
+        staged.rename(path)
+        if path.name == "index.npz":
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(Path, "replace", replace)
+    with pytest.raises(KeyboardInterrupt):
+        dist.partition_graph(mxdgl.from_edges([0], [1]), 2, tmp_path)
+    assert dist.DistGraph(tmp_path).num_edges() == 1
+
+
+def test_only_a_partitions_own_leftovers_are_removed(tmp_path):
+    mine = {"part-0-predictions1.npz", "part-best-0123456789ab.npz"}
+    for name in *mine, "part-7-0123456789ab.npz", ".part-8-0123456789ab.npz.01234567.partial":
+        (tmp_path / name).touch()
+    dist.partition_graph(mxdgl.from_edges([0], [1]), 1, tmp_path)
+    names = {path.name for path in tmp_path.iterdir()}
+    assert mine < names and len(names) == 4
+
+
+def test_writers_of_one_folder_take_turns(tmp_path):
+    def write(graph):
+        dist.partition_graph(graph, 8, tmp_path, part_method="range")
+
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(write, [mxdgl.from_edges([0], [1]) for _ in range(3)]))
+    assert dist.DistGraph(tmp_path).num_edges() == 1
 
 
 @pytest.mark.parametrize(
