@@ -11,7 +11,9 @@ from support.checks import ROOT, raises, run_python
 PROGRAM = """
 import json, multiprocessing, sys
 import dgl, dgl.function as fn, mxnet as mx
+from dgl.heterograph import DGLGraph
 from dgl.nn.mxnet.conv import GraphConv
+from dgl.nn.mxnet.conv.gatconv import GATConv
 from helper import EDGES
 
 def count(g):

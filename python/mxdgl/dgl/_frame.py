@@ -41,6 +41,8 @@ class Frame(MutableMapping[str, NDArray]):
         self._columns: dict[str, NDArray | _Selection] = {}
 
     def __getitem__(self, name: str) -> NDArray:
+        if name not in self._columns:
+            raise no_feature(name, self)
         if isinstance(column := self._columns[name], _Selection):
             column = self._columns[name] = _rows.gather(*column)
         return column
@@ -89,7 +91,7 @@ class Frame(MutableMapping[str, NDArray]):
 
     def extended(self, count: int, features: Features | None) -> "Frame":
         """The frame with `count` more rows. The initializers fill in what either part lacks."""
-        new = {name: self._checked(name, x, count) for name, x in (features or {}).items()}
+        new = self.checked(features or {}, count)
         frame = self._blank(self.size + count)
         for name in [*self, *(name for name in new if name not in self)]:
             old = self[name] if name in self else self.initial(name, new[name], 0, self.size)
@@ -100,14 +102,11 @@ class Frame(MutableMapping[str, NDArray]):
     def set_rows(self, ids: NumpyArray | None, features: Features) -> None:
         """Replaces the rows `ids`, or all, so that gradients reach old and new rows alike."""
         if ids is None:
-            return self.update(
-                {name: self._checked(name, x, self.size) for name, x in features.items()}
-            )
+            return self.update(self.checked(features))
         order = np.arange(self.size)
         order[ids] = np.arange(self.size, self.size + len(ids))
         results = {}
-        for name, array in features.items():
-            self._checked(name, array, len(ids))
+        for name, array in self.checked(features, len(ids)).items():
             old = self[name] if name in self else self.initial(name, array, 0, self.size)
             results[name] = _rows.gather(
                 _rows.concat([old, self._fitting(name, array, old)]), order
@@ -122,6 +121,11 @@ class Frame(MutableMapping[str, NDArray]):
         return initializer(
             (stop - start, *like.shape[1:]), like.dtype, like.ctx, slice(start, stop)
         )
+
+    def checked(self, features: Features, rows: int | None = None) -> dict[str, NDArray]:
+        """`features`, which must be arrays on this device with `rows` rows, by default `size`."""
+        rows = self.size if rows is None else rows
+        return {name: self._checked(name, array, rows) for name, array in features.items()}
 
     def _blank(self, size: int, batch_sizes: NumpyArray | None = None) -> "Frame":
         frame = Frame(size, self.ctx, batch_sizes)
@@ -145,7 +149,13 @@ class Frame(MutableMapping[str, NDArray]):
         return new
 
 
-def join_frames(frames: Sequence[Frame], names: Collection[str] | None) -> Frame:
+def no_feature(name: str, names: Collection[str]) -> KeyError:
+    return KeyError(f"there is no feature {name!r}, only {list(names)}")
+
+
+def join_frames(
+    frames: Sequence[Frame], names: Collection[str] | None, subject: str = "all parts"
+) -> Frame:
     """The rows of all frames, with the features `names`, or else with all features.
 
     A frame without rows need not have them.
@@ -155,6 +165,6 @@ def join_frames(frames: Sequence[Frame], names: Collection[str] | None) -> Frame
     schemes = [frame.schemes() for frame in filled]
     for name in {name: None for x in schemes for name in x} if names is None else names:
         if len(kinds := {x.get(name) for x in schemes}) > 1 or None in kinds:
-            raise DGLError(f"all parts must have the feature {name!r} alike, got {kinds}")
+            raise DGLError(f"{subject} must have the feature {name!r} alike, got {kinds}")
         joined[name] = _rows.concat([frame[name] for frame in filled])
     return joined

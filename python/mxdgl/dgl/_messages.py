@@ -5,7 +5,7 @@ degree, on all the nodes that have it.
 """
 
 import functools
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
@@ -14,7 +14,7 @@ from mxdgl import ops
 from mxdgl._mxnet.arrays import NumpyArray, from_numpy
 from mxdgl.dgl import _rows
 from mxdgl.dgl._edges import Edges
-from mxdgl.dgl._frame import Features, Frame
+from mxdgl.dgl._frame import Features, Frame, join_frames, no_feature
 from mxdgl.dgl.base import DGLError
 from mxdgl.dgl.function import BuiltinFunction, MessageFunction, ReduceFunction
 from mxdgl.dgl.udf import EdgeBatch, NodeBatch
@@ -73,7 +73,8 @@ class Round:
                 return arrays[1], arrays[0], message.op
         if reduce.msg_field not in (messages := self.send(message)):
             raise DGLError(f"there are no messages {reduce.msg_field!r}, only {list(messages)}")
-        return None, messages[reduce.msg_field], "copy_rhs"
+        (array,) = self.frames["e"].checked({reduce.msg_field: messages[reduce.msg_field]}).values()
+        return None, _rows.dense(array), "copy_rhs"
 
     def update(self, message: Message, reduce: Reduce, apply: Apply | None = None) -> Features:
         """The destinations' new features."""
@@ -84,11 +85,15 @@ class Round:
             }
         else:
             results = self._reduce(reduce, self.send(message)) if self.edges.count else {}
+        return self.finish(results, apply)
+
+    def finish(self, reduced: Features, apply: Apply | None) -> Features:
+        """As in DGL, `apply` sees what was reduced, but only its own results are kept."""
         if apply is None:
-            return results
-        frame = self.frames["v"].copy()
-        frame.update(results)
-        return {**results, **call(apply, node_batch(self.relation[2], frame, self._nodes))}
+            return reduced
+        batch = node_batch(self.relation[2], self.frames["v"], self._nodes)
+        batch.data.update(reduced)
+        return call(apply, batch)
 
     def _operand(self, target: str, name: str) -> NDArray:
         if name not in (frame := self.frames[target]):
@@ -106,7 +111,7 @@ class Round:
         array = self._operand(target, name)
         if target == "e":
             return array
-        if self.eids is None and _rows.is_float(array) and array.stype == "default" and array.size:
+        if self.eids is None and _rows.is_dense_float(array) and array.size:
             # Its backward pass uses the transpose that the graph keeps.
             return ops.sddmm(self.edges.graph, array, None, "copy_lhs", target)
         return _rows.gather(array, self.edges.ends["uv".index(target)])
@@ -121,11 +126,11 @@ class Round:
 
     def _reduce(self, reduce: Apply, messages: Features) -> Features:
         frame, buckets = self.frames["v"], self.edges.derive(_Buckets, lambda: _Buckets(self.edges))
-        self.frames["e"].copy(with_features=False).update(messages)  # This checks their lengths.
+        messages = self.frames["e"].checked(messages)
         data = functools.cache(lambda name: buckets.of_nodes(frame[name]))
         mail = functools.cache(lambda name: buckets.of_edges(messages[name]))
 
-        def reduce_bucket(i: int) -> Features:
+        def reduce_bucket(i: int) -> Frame:
             nodes, result = buckets.nodes[i], Frame(len(buckets.nodes[i]), frame.ctx)
             own, mailbox = _Lazy(frame, lambda x: data(x)[i]), _Lazy(messages, lambda x: mail(x)[i])
             batch = NodeBatch(
@@ -134,12 +139,14 @@ class Round:
             result.update(call(reduce, batch))
             return result
 
-        parts, results = list(map(reduce_bucket, range(len(buckets.nodes)))), {}
-        for name, like in parts[0].items():
-            others = frame.initial(name, like, 0, frame.size) if buckets.others.size else like
-            rows = [_rows.gather(others, buckets.others), *(part[name] for part in parts)]
-            results[name] = _rows.gather(_rows.concat(rows), buckets.places)
-        return results
+        parts = list(map(reduce_bucket, range(len(buckets.nodes))))
+        others = Frame(len(buckets.others), frame.ctx)
+        if others.size:
+            for name, like in parts[0].items():
+                initial = frame.initial(name, like, 0, frame.size)
+                others[name] = _rows.gather(initial, buckets.others)
+        joined = join_frames([others, *parts], None, "a reduce function's results for all degrees")
+        return {name: _rows.gather(array, buckets.places) for name, array in joined.items()}
 
 
 class _Buckets:
@@ -157,39 +164,49 @@ class _Buckets:
         )
 
     def of_nodes(self, array: NDArray) -> Sequence[NDArray]:
-        return _rows.split(_rows.gather(array, self._node_order), self._node_bounds)
+        return _rows.split(_rows.gather(_rows.dense(array), self._node_order), self._node_bounds)
 
     def of_edges(self, array: NDArray) -> list[NDArray]:
-        parts = _rows.split(_rows.gather(array, self._edge_order), self._edge_bounds)
+        parts = _rows.split(_rows.gather(_rows.dense(array), self._edge_order), self._edge_bounds)
         shapes = zip(map(len, self.nodes), self._degrees.tolist(), strict=True)
         row = array.shape[1:]
         return [part.reshape(shape + row) for part, shape in zip(parts, shapes, strict=True)]
 
 
-class _Lazy(Mapping[str, NDArray]):
-    """Features that are computed when a function first reads them."""
+class _Lazy(MutableMapping[str, NDArray]):
+    """Features that are computed when a function first reads them. What it sets stays here."""
 
     def __init__(self, names: Iterable[str], compute: Callable[[str], NDArray]) -> None:
-        self._names, self._compute, self._known = list(names), compute, dict[str, NDArray]()
+        self._arrays: dict[str, NDArray | None] = dict.fromkeys(names)
+        self._compute = compute
 
     def __getitem__(self, name: str) -> NDArray:
-        if name not in self._known:
-            self._known[name] = self._compute(name)
-        return self._known[name]
+        if name not in self._arrays:
+            raise no_feature(name, self)
+        if (array := self._arrays[name]) is None:
+            array = self._arrays[name] = self._compute(name)
+        return array
+
+    def __setitem__(self, name: str, array: NDArray) -> None:
+        self._arrays[name] = array
+
+    def __delitem__(self, name: str) -> None:
+        del self._arrays[name]
 
     def __contains__(self, name: object) -> bool:
-        return name in self._names
+        return name in self._arrays
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._names)
+        return iter(self._arrays)
 
     def __len__(self) -> int:
-        return len(self._names)
+        return len(self._arrays)
 
 
 def node_batch(ntype: str, frame: Frame, to_ids: Callable[[NumpyArray], NDArray]) -> NodeBatch:
     """All the rows of `frame`. `to_ids` gives the graph's ids for their numbers."""
-    return NodeBatch(ntype, frame, None, lambda: to_ids(np.arange(frame.size)), frame.size)
+    data = _Lazy(frame, frame.__getitem__)
+    return NodeBatch(ntype, data, None, lambda: to_ids(np.arange(frame.size)), frame.size)
 
 
 def call(function: Callable[[Any], Features], batch: EdgeBatch | NodeBatch) -> Features:

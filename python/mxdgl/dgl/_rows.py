@@ -47,6 +47,19 @@ def is_float(array: NDArray) -> bool:
     return np.dtype(array.dtype).kind == "f"
 
 
+def is_dense_float(array: NDArray) -> bool:
+    return is_float(array) and array.stype == "default"
+
+
+def is_empty(array: NDArray) -> bool:
+    """A sparse array has no `size`."""
+    return 0 in array.shape
+
+
+def dense(array: NDArray) -> NDArray:
+    return array if array.stype == "default" else array.tostype("default")
+
+
 def full(rows: int, like: NDArray, value: float = 0) -> NDArray:
     """`rows` rows of the shape, the type and the context of those of `like`."""
     return from_numpy(np.full((rows, *like.shape[1:]), value, like.dtype), like.ctx)
@@ -54,10 +67,10 @@ def full(rows: int, like: NDArray, value: float = 0) -> NDArray:
 
 def gather(array: NDArray, ids: NumpyArray | NDArray) -> NDArray:
     """`array[ids]`, for ids that have been checked."""
-    if not (len(ids) and array.size):
+    if not len(ids) or is_empty(array):
         return full(len(ids), array)
     ids = ids if isinstance(ids, NDArray) else from_numpy(ids, array.ctx)
-    if is_float(array) and array.stype == "default":
+    if is_dense_float(array):
         return ops.gather_rows(array, ids)
     if array.dtype == np.bool_:  # MXNet's take refuses them.
         return mx.nd.take(array.astype("uint8"), ids).astype("bool")
@@ -70,7 +83,7 @@ def first_rows(array: NDArray, count: int) -> NDArray:
 
 def concat(arrays: Sequence[NDArray]) -> NDArray:
     """A new array of the rows of all `arrays`, some of which may have none."""
-    if not (filled := [array for array in arrays if array.size]):
+    if not (filled := [array for array in arrays if not is_empty(array)]):
         return full(sum(map(len, arrays)), arrays[0])
     if filled[0].dtype == np.bool_:  # MXNet's concat refuses them.
         return concat([array.astype("uint8") for array in filled]).astype("bool")

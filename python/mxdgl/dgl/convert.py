@@ -10,7 +10,7 @@ from mxdgl.dgl import _inputs, _merging
 from mxdgl.dgl._frame import Frame
 from mxdgl.dgl._graph.core import DST, PLAIN, SRC, Device, EdgeSet
 from mxdgl.dgl._graph.graph import DGLGraph
-from mxdgl.dgl._inputs import Given, build, read_edges
+from mxdgl.dgl._inputs import build, read_edges
 from mxdgl.dgl._networkx import copy_attributes
 from mxdgl.dgl._networkx import to_networkx as to_networkx
 from mxdgl.dgl._rows import read_ids
@@ -201,13 +201,15 @@ def _from_networkx(
     device: Device,
 ) -> DGLGraph:
     """`sides` has the numbering and the attributes of the sources, and of the destinations."""
-    edges = list(nx_graph.to_directed(as_view=True).edges(data=True))
+    # A copy of an undirected graph lists each node's neighbours in the order of DGL's edges.
+    directed = nx_graph if nx_graph.is_directed() else nx_graph.copy().to_directed(as_view=True)
+    edges = list(directed.edges(data=True))
     if id_attribute is not None:
         if not all(id_attribute in own for *_, own in edges):
             raise DGLError(f"not all edges of the NetworkX graph have {id_attribute!r}")
         eids = np.ravel([to_numpy(own[id_attribute]) for *_, own in edges])
         edges = [edges[i] for i in _inputs.order_of(eids, len(edges))]
-    given: Given = _inputs.networkx_edges(edges, sides[0][0], sides[1][0])
+    given = _inputs.networkx_edges(edges, sides[0][0], sides[1][0])
     result = build(DGLGraph, {relation: given}, {}, idtype, device)
     for key, (ids, names) in zip(relation[::2], sides, strict=True):
         copy_attributes(result._nodes[key], [nx_graph.nodes[node] for node in ids], names)

@@ -80,13 +80,13 @@ def max_edges(
 def softmax_nodes(graph: GraphCore, feat: str, *, ntype: str | None = None) -> NDArray:
     """The softmax of each column of the feature over the nodes of each graph."""
     frame = graph._nodes[graph._key(ntype)]
-    return ops.segment_softmax(_sizes(frame), frame[feat])
+    return ops.segment_softmax(_sizes(frame), _rows.dense(frame[feat]))
 
 
 def softmax_edges(graph: GraphCore, feat: str, *, etype: EdgeType = None) -> NDArray:
     """As `softmax_nodes`, for edges."""
     frame = graph._edge_set(etype).data
-    return ops.segment_softmax(_sizes(frame), frame[feat])
+    return ops.segment_softmax(_sizes(frame), _rows.dense(frame[feat]))
 
 
 def broadcast_nodes(graph: GraphCore, graph_feat: NDArray, *, ntype: str | None = None) -> NDArray:
@@ -134,7 +134,7 @@ def _sizes(frame: Frame) -> NDArray:
 
 def _readout(frame: Frame, feat: str, weight: str | None, op: str) -> NDArray:
     value = frame[feat] if weight is None or not frame.size else frame[feat] * frame[weight]
-    return ops.segment_reduce(_sizes(frame), value, op)
+    return ops.segment_reduce(_sizes(frame), _rows.dense(value), op)
 
 
 def _broadcast(frame: Frame, rows: NDArray) -> NDArray:
@@ -148,7 +148,7 @@ def _broadcast(frame: Frame, rows: NDArray) -> NDArray:
 def _top_k(
     frame: Frame, feat: str, k: int, descending: bool, sortby: int | None
 ) -> tuple[NDArray, NDArray]:
-    if (value := frame[feat]).ndim != 2:
+    if (value := _rows.dense(frame[feat])).ndim != 2:
         raise DGLError(f"topk needs a feature with two axes, got shape {value.shape}")
     sizes, (rows, width) = frame.batch_sizes, value.shape
     starts = sizes.cumsum() - sizes

@@ -25,25 +25,25 @@ M = TypeVar("M", bound=Mutation)
 
 def add_nodes(g: M, num: int, data: Features | None = None, ntype: str | None = None) -> M:
     """`DGLGraph.add_nodes` on a clone."""
-    (result := g._copy()).add_nodes(num, data, ntype)
+    (result := g._clone()).add_nodes(num, data, ntype)
     return result
 
 
 def add_edges(g: M, u: Any, v: Any, data: Features | None = None, etype: EdgeType = None) -> M:
     """`DGLGraph.add_edges` on a clone."""
-    (result := g._copy()).add_edges(u, v, data, etype)
+    (result := g._clone()).add_edges(u, v, data, etype)
     return result
 
 
 def remove_nodes(g: M, nids: Any, ntype: str | None = None, store_ids: bool = False) -> M:
     """`DGLGraph.remove_nodes` on a clone."""
-    (result := g._copy()).remove_nodes(nids, ntype, store_ids)
+    (result := g._clone()).remove_nodes(nids, ntype, store_ids)
     return result
 
 
 def remove_edges(g: M, eids: Any, etype: EdgeType = None, store_ids: bool = False) -> M:
     """`DGLGraph.remove_edges` on a clone."""
-    (result := g._copy()).remove_edges(eids, etype, store_ids)
+    (result := g._clone()).remove_edges(eids, etype, store_ids)
     return result
 
 

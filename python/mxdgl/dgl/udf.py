@@ -1,6 +1,6 @@
 """What a user's own message, reduce and apply functions are given."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, MutableMapping
 from dataclasses import dataclass
 
 from mxdgl.graph import Relation
@@ -12,9 +12,9 @@ class EdgeBatch:
     """Some edges of one relation. Each feature has a row for each of them."""
 
     canonical_etype: Relation
-    src: Mapping[str, NDArray]
-    dst: Mapping[str, NDArray]
-    data: Mapping[str, NDArray]
+    src: MutableMapping[str, NDArray]
+    dst: MutableMapping[str, NDArray]
+    data: MutableMapping[str, NDArray]
     edges: Callable[[], tuple[NDArray, NDArray, NDArray]]
     """Returns the sources, the destinations and the ids."""
     _size: int
@@ -30,8 +30,8 @@ class NodeBatch:
     """Some nodes of one type. Each feature has a row for each of them."""
 
     ntype: str
-    data: Mapping[str, NDArray]
-    mailbox: Mapping[str, NDArray] | None
+    data: MutableMapping[str, NDArray]
+    mailbox: MutableMapping[str, NDArray] | None
     """In a reduce function, the messages, as (nodes, degree, ...) in the order of their edges."""
     nodes: Callable[[], NDArray]
     """Returns the ids."""

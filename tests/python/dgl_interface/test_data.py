@@ -106,3 +106,18 @@ def test_tensor_functions():
     with F.record_grad():
         F.backward(F.reduce_sum(F.max(x, 0)))
     assert lists(F.grad(x)) == [[1, 0], [0, 0], [0, 1]]
+
+
+def test_the_helpers_of_a_data_set_of_your_own(tmp_path):
+    utils = dgl.data.utils
+
+    class Own(dgl.data.DGLDataset):
+        def download(self):
+            utils.save_info(self.raw_path, {"train": [0, 2]})
+
+        def process(self):
+            ids = utils.load_info(self.raw_path)["train"]
+            self.mask = utils.generate_mask_tensor(utils.idx2mask(ids, 3))
+
+    mask = Own("own", raw_dir=tmp_path / "new").mask
+    assert lists(mask) == [1, 0, 1] and mask.dtype == np.float32

@@ -213,6 +213,7 @@ def test_native_weights_and_gaps_become_features():
     [
         ("needs 4 nodes", lambda g: dgl.graph((SRC, DST), num_nodes=3)),
         ("2 sources, but 1", lambda g: dgl.graph(([0, 1], [1]))),
+        ("device must be a context", lambda g: g.to("cpu")),
         ("int32 or int64", lambda g: g.astype(np.float32)),
         ("must have 4 rows", lambda g: g.ndata.update(x=array([1]))),
         ("must be an NDArray", lambda g: g.ndata.update(x=np.ones(4))),
@@ -234,3 +235,27 @@ def test_a_mistake_is_named_and_changes_nothing(pattern, mistake):
     with raises(pattern, dgl.DGLError):
         mistake(g)
     assert content(g) == content(plain())
+
+
+def test_ndata_and_edata_follow_their_graph():
+    g = plain()
+    ndata, edata = g.ndata, g.edata
+    with g.local_scope():
+        ndata["y"] = ndata["x"]
+        assert "y" in g.ndata
+    g.add_edges(0, 4)
+    edata["v"] = array(range(7))
+    assert lists(dict(ndata)) == {"x": [1, 2, 3, 4, 0]} and "v" in g.edata
+
+
+def test_copies_keep_a_programs_attributes():
+    (g := plain()).name = "mine"
+    for same in g.local_var(), g.clone(), g.int(), g.to(mx.cpu(1)), dgl.add_self_loop(g):
+        assert same.name == "mine"
+    assert not hasattr(g.subgraph([0]), "name")
+
+
+def test_undirected_edges_of_networkx_come_in_dgls_order():
+    given = nx.empty_graph(3)
+    given.add_edges_from([(2, 1), (2, 0)])
+    assert lists(dgl.from_networkx(given).edges()) == [[0, 1, 2, 2], [2, 2, 0, 1]]

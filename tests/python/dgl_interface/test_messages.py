@@ -216,3 +216,74 @@ def test_readouts():
 def test_mistakes(pattern, mistake):
     with raises(pattern, (dgl.DGLError, KeyError)):
         mistake(plain())
+
+
+@pytest.mark.parametrize("reduce", [fn.sum("m", "x"), lambda n: {"x": n.mailbox["m"].sum(axis=1)}])
+def test_after_an_apply_function_only_its_results_are_kept(reduce):
+    functions = COPY, reduce, lambda nodes: {"z": 2 * nodes.data["x"]}
+    whole, part, several = plain(), plain(), plain()
+    whole.update_all(*functions)
+    part.pull([1, 2], *functions)
+    several.multi_update_all({"_E": functions}, "sum")
+    for g, first in (whole, 6), (part, 0), (several, 6):
+        assert lists(dict(g.ndata)) == {"x": [1, 2, 3, 4], "z": [first, 12, 6, 0]}
+
+
+def test_an_apply_function_follows_a_reduction_over_all_relations():
+    (g := typed()).update_all(COPY, SUM, lambda nodes: {"z": 2 * nodes.data["y"]})
+    assert "y" not in g.ndata and lists(g.ndata["z"]) == {"game": [6, 24], "user": [0, 2, 4]}
+
+
+def test_a_cross_reducer_of_your_own_gets_the_relations_as_they_were_given():
+    for names, sign in (["plays", "makes"], 1), (["makes", "plays"], -1):
+        g, functions = typed(), dict.fromkeys(names, (COPY, SUM))
+        g.multi_update_all(functions, lambda arrays: arrays[0] - arrays[1])
+        assert lists(g.nodes["game"].data["y"]) == [3 * sign, -2 * sign]
+        g.multi_update_all(functions, "stack")
+        assert lists(g.nodes["game"].data["y"]) == [[0, 3], [7, 5]]
+
+
+def test_functions_may_change_the_features_of_their_nodes_for_themselves():
+    def message(edges):
+        edges.src["x"] = 2 * edges.src["x"]
+        return own_copy(edges)
+
+    def reduce(nodes):
+        nodes.mailbox["m"] = nodes.mailbox.pop("m") + 1
+        return own_sum(nodes)
+
+    def apply(nodes):
+        nodes.data["t"] = nodes.data.pop("x")
+        return {"z": nodes.data["t"]}
+
+    (g := plain()).update_all(message, reduce)
+    g.apply_nodes(apply)
+    assert lists(dict(g.ndata)) == {"x": [1, 2, 3, 4], "y": [7, 15, 8, 0], "z": [1, 2, 3, 4]}
+
+
+@pytest.mark.parametrize(
+    ("error", "message", "reduce"),
+    [
+        ("'m' must have 6 rows", lambda edges: {"m": array(range(7))}, SUM),
+        ("for all degrees must have the feature 'y' alike", COPY, lambda n: {"y": n.mailbox["m"]}),
+        (r"no feature 'q', only \['m'\]", COPY, lambda n: {"y": n.mailbox["q"]}),
+    ],
+)
+def test_a_function_that_does_not_fit_is_told_why(error, message, reduce):
+    with raises(error, (dgl.DGLError, KeyError)):
+        plain().update_all(message, reduce)
+
+
+@pytest.mark.parametrize("stype", ["csr", "row_sparse"])
+def test_sparse_features(stype):
+    g, rows = plain(), [[1, 0], [0, 0], [0, 3], [4, 0]]
+    g.ndata["x"] = array(rows).tostype(stype)
+    assert lists(g.subgraph([3, 0]).ndata["x"]) == [rows[3], rows[0]]
+    assert lists(dgl.add_nodes(g, 1).ndata["x"]) == [*rows, [0, 0]]
+    assert lists(dgl.sum_nodes(dgl.batch([g, g]), "x")) == [[5, 3]] * 2
+    assert_close(dgl.softmax_nodes(g, "x"), np.exp(rows) / np.exp(rows).sum(axis=0))
+    assert lists(dgl.topk_nodes(g, "x", 1)[0]) == [[[4, 3]]]
+    pairs = [(own_copy, own_sum), (own_copy, SUM), (COPY, own_sum)]
+    for pair in pairs + [(COPY, SUM)] * (stype == "csr"):
+        g.update_all(*pair)
+        assert lists(g.ndata.pop("y")) == [[0, 3], [6, 0], [1, 0], [0, 0]]

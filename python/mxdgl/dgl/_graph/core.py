@@ -156,12 +156,16 @@ class GraphCore:
         """The graph and its features on `device`."""
         if device is None or device == self.device:
             return self
+        if not isinstance(device, mx.Context):
+            raise DGLError(f"device must be a context, such as mx.cpu(), got {device!r}")
         edges = {
             relation: EdgeSet(Edges(*x.ends, x.num_src, x.num_dst, device), frame.to(device))
             for relation, (x, frame) in self._edges.items()
         }
         nodes = {key: frame.to(device) for key, frame in self._nodes.items()}
-        return self._assemble(nodes, edges, self.idtype, self.is_block)
+        result = self._clone()
+        result._nodes, result._edges = nodes, edges
+        return result
 
     def _keys(self, side: str = "") -> dict[str, str]:
         """The key in `_nodes` of each type of the sources, of the destinations, or of both."""
@@ -229,6 +233,12 @@ class GraphCore:
             for relation, (structure, data) in self._edges.items()
         }
         return self._assemble(nodes, edges, self.idtype, self.is_block)
+
+    def _clone(self: G) -> G:
+        """`_copy`, with the attributes that a program or a subclass has set."""
+        result = self._copy()
+        vars(result).update(vars(self) | vars(result))
+        return result
 
     def _select(
         self: G,

@@ -1,7 +1,8 @@
 """The ways to a graph's features: `ndata`, `nodes[...]` and their kin."""
 
 import contextlib
-from collections.abc import Iterator, Mapping, MutableMapping
+from collections.abc import Callable, Iterator, Mapping, MutableMapping
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,23 +21,20 @@ class FeatureAccess(Queries):
     @property
     def ndata(self) -> Data:
         """The nodes' features by name. With several types, each is a dict by type."""
-        return self._node_data("")
+        return _Current(partial(self._node_data, ""))
 
     @property
     def srcdata(self) -> Data:
-        return self._node_data(SRC)
+        return _Current(partial(self._node_data, SRC))
 
     @property
     def dstdata(self) -> Data:
-        return self._node_data(DST)
+        return _Current(partial(self._node_data, DST))
 
     @property
     def edata(self) -> Data:
         """The edges' features by name. With several relations, each is a dict by relation."""
-        if len(self._edges) == 1:
-            return self._edge_set(None).data
-        frames = {relation: edges.data for relation, edges in self._edges.items()}
-        return _ByType(frames, self.to_canonical_etype)
+        return _Current(self._edge_data)
 
     @property
     def nodes(self) -> "_Nodes":
@@ -75,7 +73,7 @@ class FeatureAccess(Queries):
 
     def local_var(self: G) -> G:
         """A graph of the same arrays, whose features can be set without changing this one's."""
-        return self._copy()
+        return self._clone()
 
     @contextlib.contextmanager
     def local_scope(self) -> Iterator[None]:
@@ -92,6 +90,40 @@ class FeatureAccess(Queries):
         if len(keys if side else self._nodes) == 1:
             return self._nodes[self._key(None, side)]
         return _ByType({name: self._nodes[key] for name, key in keys.items()}, lambda name: name)
+
+    def _edge_data(self) -> Data:
+        if len(self._edges) == 1:
+            return self._edge_set(None).data
+        frames = {relation: edges.data for relation, edges in self._edges.items()}
+        return _ByType(frames, self.to_canonical_etype)
+
+
+class _Current(MutableMapping[str, Any]):
+    """Finds the features at each use, since a scope or a change gives the graph new frames."""
+
+    def __init__(self, find: Callable[[], Data]) -> None:
+        self._find = find
+
+    def __getitem__(self, name: str) -> Any:
+        return self._find()[name]
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        self._find()[name] = value
+
+    def __delitem__(self, name: str) -> None:
+        del self._find()[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._find()
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._find())
+
+    def __len__(self) -> int:
+        return len(self._find())
+
+    def __repr__(self) -> str:
+        return repr(self._find())
 
 
 class _Chosen(NamedTuple):

@@ -61,7 +61,7 @@ class DGLGraph(FeatureAccess, MessagePassing, Mutation):
 
     def clone(self) -> "DGLGraph":
         """A graph of the same arrays, which can be changed without changing this one."""
-        return self._copy()
+        return self._clone()
 
     __copy__ = clone
 
@@ -69,7 +69,7 @@ class DGLGraph(FeatureAccess, MessagePassing, Mutation):
         """The graph with ids of `np.int32` or `np.int64`. That changes only what it returns."""
         if idtype is None or check_idtype(idtype) == self.idtype:
             return self
-        graph = self._copy()
+        graph = self._clone()
         graph.idtype = check_idtype(idtype)
         return graph
 

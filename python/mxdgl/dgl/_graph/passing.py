@@ -65,10 +65,10 @@ class MessagePassing(Queries):
         for key, each in rounds.items():
             lhs[key], rhs[key], op = each.spmm_operands(message_func, reduce_func)
         graphs = {key: each.edges.graph for key, each in rounds.items()}
+        into = {relation[2]: each for relation, each in rounds.items()}
         for ntype, result in ops.spmm(graphs, lhs, rhs, op, reduce_func.name).items():
-            self._nodes[self._key(ntype, DST)][reduce_func.out_field] = result
-            if apply_node_func is not None:
-                self._apply(apply_node_func, self._key(ntype, DST))
+            features = into[ntype].finish({reduce_func.out_field: result}, apply_node_func)
+            self._nodes[self._key(ntype, DST)].set_rows(None, features)
 
     def multi_update_all(
         self,
@@ -79,17 +79,14 @@ class MessagePassing(Queries):
         """`update_all` with two or three functions for each relation.
 
         `cross_reducer` combines the relations' results: 'sum', 'mean', 'max', 'min', 'stack', or a
-        function of their list.
+        function of their list. A stack is in the graph's order, and the list in `etype_dict`'s.
         """
-        if (
-            combine := COMBINERS.get(cross_reducer)
-            if isinstance(cross_reducer, str)
-            else cross_reducer
-        ) is None:
+        combine = COMBINERS.get(cross_reducer) if isinstance(cross_reducer, str) else cross_reducer
+        if combine is None:
             raise DGLError(f"cross_reducer must be one of {list(COMBINERS)}, got {cross_reducer!r}")
         given = self._by_relation(etype_dict)
         results: dict[str, dict[str, list[NDArray]]] = defaultdict(lambda: defaultdict(list))
-        for relation in filter(given.__contains__, self._edges):
+        for relation in sorted(given, key=self.get_etype_id) if cross_reducer == "stack" else given:
             if not (isinstance(given[relation], tuple | list) and len(given[relation]) in (2, 3)):
                 raise DGLError(f"{relation} needs (message, reduce) or (message, reduce, apply)")
             own = results[self._ends(relation)[1]]

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from typing import Any
 
-from mxdgl.dgl.data.utils import get_download_dir
+from mxdgl.dgl.data.utils import get_download_dir, makedirs
 
 Transform = Callable[[Any], Any] | None
 
@@ -33,7 +33,8 @@ class DGLDataset:
         if not force_reload and self.has_cache():
             self.load()
             return
-        if not os.path.exists(self.raw_path):
+        if type(self).download is not DGLDataset.download and not os.path.exists(self.raw_path):
+            makedirs(self.raw_dir)
             self.download()
         self.process()
         self.save()

@@ -1,6 +1,7 @@
 """Files of graphs, and parts of data sets."""
 
 import os
+import pickle
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -64,6 +65,33 @@ def load_graphs(
         states = states if idx_list is None else [states[i] for i in idx_list]
         labels = {name: from_numpy(load(x)) for name, x in archive.header["labels"].items()}
         return [_state.restore(DGLGraph, state, load, mx.cpu()) for state in states], labels
+
+
+def save_info(path: FilePath, info: Any) -> None:
+    """Pickles what a data set keeps beside its graphs."""
+    Path(path).write_bytes(pickle.dumps(info))
+
+
+def load_info(path: FilePath) -> Any:
+    """What `save_info` wrote. Unpickling runs code, so the file must be trusted."""
+    return pickle.loads(Path(path).read_bytes())
+
+
+def makedirs(path: FilePath) -> None:
+    """Makes the folder and those above it, unless they exist."""
+    Path(path).expanduser().mkdir(parents=True, exist_ok=True)
+
+
+def idx2mask(idx: Any, len: int) -> NumpyArray:
+    """`len` zeros, with ones at `idx`."""
+    mask = np.zeros(len)
+    mask[idx] = 1
+    return mask
+
+
+def generate_mask_tensor(mask: NumpyArray) -> NDArray:
+    """The mask as float32, which is how DGL's data sets hold masks on MXNet."""
+    return from_numpy(mask.astype(np.float32))
 
 
 class Subset:

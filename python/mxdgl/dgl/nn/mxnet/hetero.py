@@ -34,8 +34,8 @@ class HeteroGraphConv(Block):
             )
         for name, block in mods.items():
             self.register_child(block, str(name))
-            # A relation need not reach every node of its type.
-            getattr(block, "set_allow_zero_in_degree", bool)(True)
+            if hasattr(block, "set_allow_zero_in_degree"):
+                block.set_allow_zero_in_degree(True)  # A relation need not reach every node.
         self.mods, self._aggregate = dict(mods), aggregate
 
     def forward(
