@@ -6,6 +6,7 @@ Its arguments are the example's name, a generated graph or '', a seed, and the e
 import functools
 import importlib
 import json
+import os
 import runpy
 import sys
 import time
@@ -72,7 +73,8 @@ def main() -> None:
     times: list[float] = []
     record_steps(times)
     runpy.run_path(sys.argv[0], run_name="__main__")
-    print(f"\n{json.dumps(times)}")
+    print(f"\n{json.dumps(times)}", flush=True)
+    os._exit(0)  # After gat, DGL crashes as Python shuts down.
 
 
 if __name__ == "__main__":

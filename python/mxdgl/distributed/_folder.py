@@ -19,7 +19,6 @@ from mxdgl._storage import Archive, FilePath, write_archive
 from mxdgl.distributed._part import Part, compress
 from mxdgl.distributed.partition import PartitionPolicy, RangePolicy
 from mxdgl.graph import Relation
-from mxdgl.sampling import ONLY
 
 _INDEX, _VERSION = "index.npz", 1
 _INDEX_FORMAT, _PART_FORMAT = "partitioned graph", "part of a graph"
@@ -97,8 +96,8 @@ def read(folder: FilePath, rank: int, size: int) -> Contents:
     data = [(name, x, run.take(f"data{i}", orders[x])) for i, (name, x) in enumerate(entries)]
     policies = {name: _policy(rank_of.astype(own.dtype)[own], size) for name, own in owners.items()}
     split = len(header["node_data"])
-    is_plain = header.get("is_plain", ONLY in parts)  # The first folders lack it.
-    return Contents(header["token"], is_plain, policies, parts, data[:split], data[split:])
+    token, is_plain = header["token"], header["is_plain"]
+    return Contents(token, is_plain, policies, parts, data[:split], data[split:])
 
 
 class _Run:
