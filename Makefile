@@ -12,7 +12,7 @@ NOSE_TESTS ?= tests/python/operators
 CXX_SOURCES := $(shell find src examples benchmarks tests \
   -name '*.cc' -o -name '*.h' -o -name '*.cu' -o -name '*.cuh')
 
-.PHONY: demo test test-cpp test-nose test-package compile-cuda gpu-check lint format bench clean
+.PHONY: demo test test-cpp test-nose test-package compile-cuda gpu-check lint format docs bench clean
 
 demo: $(VENV)/.installed
 	$(BIN)/python examples/demo.py
@@ -47,6 +47,11 @@ format: $(VENV)/.installed
 	$(BIN)/ruff check --fix-only
 	$(BIN)/ruff format
 	$(BIN)/clang-format -i $(CXX_SOURCES)
+
+# It fails on a broken link, and on a public name that has no docstring.
+docs: $(VENV)/.installed
+	$(BIN)/mkdocs build
+	@echo "Open build/site/index.html"
 
 bench: $(VENV)/.installed $(PEERS)/.installed $(MXNET_PEERS)/.tried
 	$(BIN)/pip install --quiet matplotlib "$$($(BIN)/pip freeze | grep '^numpy==')"

@@ -72,6 +72,7 @@ class SparseOptimizer:
                 table.end_step()
 
     def zero_grad(self) -> None:
+        """Forgets the gradients that the tables have gathered since the last step."""
         for table in self.params:
             table.zero_grad()
 

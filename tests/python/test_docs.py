@@ -13,7 +13,6 @@ from support.checks import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 CHANGES_THE_PROCESS = re.compile(r"amp\.init\(|install\(|set_np\(|profiler\.")
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
 def examples(page):
@@ -39,16 +38,6 @@ def test_each_example_runs_and_prints_a_result(page, tmp_path, monkeypatch):
         child.start()
         child.join()
         assert child.exitcode == 0, code
-
-
-@each_page
-def test_links_lead_somewhere(page):
-    for file, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text()):
-        target = page.parent / file if file else page
-        headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
-        assert not anchor or anchor in {
-            re.sub(r"[^\w -]", "", x.lower()).replace(" ", "-") for x in headings
-        }, (file, anchor)
 
 
 def test_the_reference_lists_every_public_name():

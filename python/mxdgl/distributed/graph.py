@@ -72,10 +72,12 @@ class DistGraph(ShardedGraph):
 
     @property
     def ntypes(self) -> list[str]:
+        """The name of each node type."""
         return list(self._policies)
 
     @property
     def canonical_etypes(self) -> list[Relation]:
+        """Each relation as (source type, name, destination type)."""
         return list(self._relations)
 
     def num_nodes(self, ntype: str | None = None) -> int:
@@ -101,11 +103,13 @@ class DistGraph(ShardedGraph):
 
     @follows_numpy_mode
     def in_degrees(self, v: Ids, etype: EdgeType = None) -> mx.nd.NDArray:
+        """The number of edges into each of `v`, from the ranks that own them."""
         relation = self._relation(etype)
         return from_numpy(relation.degrees(as_ids(v, "in_degrees: nodes", relation.num_dst), "in"))
 
     @follows_numpy_mode
     def out_degrees(self, u: Ids, etype: EdgeType = None) -> mx.nd.NDArray:
+        """The number of edges out of each of `u`, from the ranks that own them."""
         relation = self._relation(etype)
         nodes = as_ids(u, "out_degrees: nodes", relation.num_src)
         return from_numpy(relation.degrees(nodes, "out"))

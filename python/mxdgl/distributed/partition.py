@@ -41,6 +41,7 @@ class PartitionPolicy:
         return np.min_scalar_type(self._num_ranks)
 
     def shard_size(self, rank: int) -> int:
+        """The number of rows that `rank` holds."""
         return int(self._sizes[rank])
 
     def owned_ids(self, rank: int | None = None) -> NumpyArray:

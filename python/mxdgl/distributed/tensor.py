@@ -94,6 +94,7 @@ class DistTensor(ShardedTable):
 
     @property
     def shape(self) -> tuple[int, ...]:
+        """The shape of the whole tensor, over all ranks."""
         return self._layout.shape
 
     @property
@@ -103,6 +104,7 @@ class DistTensor(ShardedTable):
 
     @property
     def part_policy(self) -> PartitionPolicy:
+        """Which rank holds each row."""
         return self._layout.policy
 
     @property

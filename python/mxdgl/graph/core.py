@@ -88,14 +88,17 @@ class Graph(CSRNDArray):
 
     @property
     def num_src(self) -> int:
+        """The number of source nodes, which are the columns."""
         return self.shape[1]
 
     @property
     def num_dst(self) -> int:
+        """The number of destination nodes, which are the rows."""
         return self.shape[0]
 
     @property
     def num_edges(self) -> int:
+        """The number of stored entries. Parallel edges each count."""
         return count_entries(self)
 
     @property

@@ -63,6 +63,7 @@ class HeteroGraph(Mapping[Relation, Graph]):
 
     @property
     def ntypes(self) -> list[str]:
+        """The name of each node type."""
         return list(self._num_nodes)
 
     @property
@@ -72,10 +73,12 @@ class HeteroGraph(Mapping[Relation, Graph]):
 
     @property
     def canonical_etypes(self) -> list[Relation]:
+        """Each relation as (source type, name, destination type)."""
         return list(self)
 
     @property
     def ctx(self) -> mx.Context:
+        """The device that holds the relations."""
         return next(iter(self.values())).ctx
 
     def to_canonical_etype(self, etype: Relation | str) -> Relation:
@@ -115,6 +118,7 @@ class HeteroGraph(Mapping[Relation, Graph]):
         return with_relations(self, {key[::-1]: graph.reverse() for key, graph in self.items()})
 
     def as_in_context(self, ctx: mx.Context) -> "HeteroGraph":
+        """This graph with all its relations on `ctx`."""
         return with_relations(self, {key: x.as_in_context(ctx) for key, x in self.items()})
 
     def __reduce__(self) -> tuple[Any, ...]:

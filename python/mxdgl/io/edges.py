@@ -34,10 +34,12 @@ class EdgeList:
 
     @property
     def src_names(self) -> NumpyArray:
+        """The name of each id in `src`."""
         return self.names[0] if self._is_bipartite else self.names
 
     @property
     def dst_names(self) -> NumpyArray:
+        """The name of each id in `dst`."""
         return self.names[1] if self._is_bipartite else self.names
 
     @property

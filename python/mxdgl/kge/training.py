@@ -110,6 +110,7 @@ class KETrainer:
 
     @property
     def settings(self) -> Settings:
+        """The settings in force, with the current learning rate."""
         return self._settings
 
     @property
@@ -125,6 +126,7 @@ class KETrainer:
 
     @property
     def steps_per_epoch(self) -> int:
+        """The number of batches that cover the triples once."""
         return -(-len(self._triples) // self.settings.batch_size)
 
     def batch(self, step: int) -> tuple[NumpyArray, Negatives]:

@@ -67,6 +67,7 @@ class SkipGramSampler:
 
     @follows_numpy_mode
     def sample(self, g: CSRNDArray, seed_nodes: Any) -> tuple[mx.nd.NDArray, Pairs, list[Any]]:
+        """Walks from each seed, and returns the input nodes, the `Pairs` and the blocks."""
         import pandas as pd
 
         typed = TypedGraph(g, "SkipGramSampler")
