@@ -7,8 +7,8 @@ endif()
 # Every toolkit from 11.0 to 13 knows these. Later GPUs compile the PTX of the last as they load it.
 set(CMAKE_CUDA_ARCHITECTURES "75-real;80" CACHE STRING "The GPUs to compile for")
 enable_language(CUDA)
-if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 11)
-  message(FATAL_ERROR "mxdgl needs CUDA 11 or later, found ${CMAKE_CUDA_COMPILER_VERSION}")
+if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 11.2)
+  message(FATAL_ERROR "mxdgl needs CUDA 11.2 or later, found ${CMAKE_CUDA_COMPILER_VERSION}")
 endif()
 
 # The CUDA runtime is linked statically, so it need not be the version that MXNet uses.

@@ -83,7 +83,7 @@ def main() -> None:
     parser.add_argument("--repetitions", "--turns", type=int, default=20)
     options = parser.parse_args()
     plugin = Plugin(options.plugin)
-    device = Gpu(has_workspace=True) if options.device == "cuda" else Cpu()
+    device = Gpu() if options.device == "cuda" else Cpu()
     if not find_spec("torch_geometric"):
         print("torch_geometric is not installed, so no peer is timed.\n")
 

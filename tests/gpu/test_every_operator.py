@@ -113,16 +113,14 @@ def test_devices_agree(cpu, gpu, name, g):
 
 
 @each_operator
-def test_bits_depend_on_neither_schedule_nor_workspace(gpu, name):
+def test_bits_do_not_depend_on_the_schedule(gpu, name):
     first = both_ways(gpu, name, *CALLS[name])
     # A real GPU picks its own order each time.
     run_backwards = getattr(gpu.device.driver, "stand_in_run_backwards", lambda _: None)
     try:
-        gpu.device.has_workspace = True
         run_backwards(True)
         assert_same(both_ways(gpu, name, *CALLS[name]), first)
     finally:
-        gpu.device.has_workspace = False
         run_backwards(False)
 
 
@@ -135,7 +133,7 @@ def test_arrays_need_not_be_aligned(gpu, name):
     assert_same(*(both_ways(gpu, name, x, attributes) for x in (shifted, inputs)), close)
 
 
-def test_the_workspace_grows_to_fit_and_nothing_leaks(gpu):
+def test_no_scratch_memory_leaks(gpu):
     count_allocations = getattr(gpu.device.driver, "stand_in_count_allocations", None)
     if not count_allocations:
         pytest.skip("only the stand-in counts allocations")
@@ -145,18 +143,13 @@ def test_the_workspace_grows_to_fit_and_nothing_leaks(gpu):
         for x in (range(99), [1, 1])
     )
     counts = []
-    try:
-        gpu.device.has_workspace = True
-        for _ in range(3):
-            good()
-            with pytest.raises(OperatorError, match="distinct"):
-                bad()
-            gc.collect()
-            counts.append(count_allocations())
-    finally:
-        gpu.device.has_workspace = False
+    for _ in range(3):
+        good()
+        with pytest.raises(OperatorError, match="distinct"):
+            bad()
+        gc.collect()
+        counts.append(count_allocations())
     assert counts[0] == counts[1] == counts[2]
-    assert gpu.device.workspace_size > 3 * 8 * len(g)
 
 
 def damaged(array):

@@ -52,11 +52,8 @@ class Device {
 
 std::unique_ptr<Device> OpenCpu();
 
-// Returns at least that many bytes on the GPU, or null. A call asks at most once.
-using WorkspaceAllocator = std::function<void*(int bytes)>;
-
 // Fails in a build without CUDA.
-std::unique_ptr<Device> OpenCuda(int gpu, void* stream, WorkspaceAllocator workspace);
+std::unique_ptr<Device> OpenCuda(int gpu, void* stream);
 bool HasCuda();
 
 // The functions below work on the current device's memory.

@@ -172,8 +172,7 @@ void* AllocateRows(const ext::OpResource& resource, const ext::MXTensor& tensor,
 
 std::unique_ptr<Device> OpenDevice(const ext::MXContext& context, const ext::OpResource& resource) {
   if (context.dev_type != "gpu") return OpenCpu();
-  return OpenCuda(context.dev_id, resource.get_cuda_stream(),
-                  [&resource](int bytes) { return resource.alloc_gpu(bytes); });
+  return OpenCuda(context.dev_id, resource.get_cuda_stream());
 }
 
 }  // namespace

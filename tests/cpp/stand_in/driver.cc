@@ -1,4 +1,4 @@
-// The functions of CUDA's driver that the test host calls, so that it has one way to any GPU.
+// The functions of CUDA's driver that the test host and the mock runtime call.
 #include <cuda_runtime.h>
 
 namespace {
@@ -22,6 +22,16 @@ int cuStreamCreate(cudaStream_t* stream, unsigned) {
 
 int cuMemAlloc_v2(void** data, size_t bytes) { return cudaMalloc(data, bytes); }
 int cuMemFree_v2(void* data) { return cudaFree(data); }
+
+int cuMemGetInfo_v2(size_t* free, size_t* total) { return cudaMemGetInfo(free, total); }
+
+int cuMemsetD8_v2(void* data, unsigned char value, size_t bytes) {
+  return cudaMemsetAsync(data, value, bytes, kStream);
+}
+
+int cuMemcpyDtoD_v2(void* to, const void* from, size_t bytes) {
+  return cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, kStream);
+}
 
 int cuMemcpyHtoD_v2(void* to, const void* from, size_t bytes) {
   return cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, kStream);

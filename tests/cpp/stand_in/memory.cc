@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstring>
 #include <map>
+#include <mutex>
 
 namespace stand_in {
 namespace {
@@ -19,7 +20,17 @@ struct Block {
   size_t bytes;
 };
 
-std::map<char*, Block, std::less<>> blocks;
+// What a test can ask about, since the counts were last reset.
+struct Counts {
+  size_t peak_bytes, waits, bytes_to_host, bytes_to_device;
+};
+
+// MXNet calls from several threads, even while the process exits.
+using Lock = std::lock_guard<std::recursive_mutex>;
+std::recursive_mutex mutex;
+auto& blocks = *new std::map<char*, Block, std::less<>>;
+size_t used_bytes = 0;
+Counts counts;
 
 void Protect(int access) {
   for (const auto& [start, block] : blocks) mprotect(block.pages, block.page_bytes, access);
@@ -37,6 +48,7 @@ bool IsOnDevice(const void* data, size_t bytes) {
 
 cudaError_t OnDevice(cudaStream_t stream, const std::function<void()>& work) {
   if (!stream) Stop("work on the default stream");
+  const Lock lock(mutex);
   Protect(PROT_READ | PROT_WRITE);
   work();
   Protect(PROT_NONE);
@@ -51,18 +63,22 @@ cudaError_t cudaGetDevice(int* device) { return *device = 0, cudaSuccess; }
 
 cudaError_t cudaSetDevice(int device) { return device == 0 ? cudaSuccess : cudaErrorInvalidValue; }
 
-cudaError_t cudaStreamSynchronize(cudaStream_t) { return cudaSuccess; }
+cudaError_t cudaStreamSynchronize(cudaStream_t) {
+  const Lock lock(mutex);
+  ++counts.waits;
+  return cudaSuccess;
+}
 
 cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
-  *free = *total = kCapacity;
-  for (const auto& [start, block] : blocks) *free -= block.bytes;
+  const Lock lock(mutex);
+  *total = kCapacity;
+  *free = kCapacity - used_bytes;
   return cudaSuccess;
 }
 
 cudaError_t cudaMalloc(void** data, size_t bytes) {
-  size_t free, total;
-  cudaMemGetInfo(&free, &total);
-  if (bytes > free) return cudaErrorMemoryAllocation;
+  const Lock lock(mutex);
+  if (bytes > kCapacity - used_bytes) return cudaErrorMemoryAllocation;
   const size_t page = getpagesize(), padded = (bytes + kAlignment - 1) / kAlignment * kAlignment;
   const size_t page_bytes = (padded + page - 1) / page * page;
   void* mapped =
@@ -77,11 +93,13 @@ cudaError_t cudaMalloc(void** data, size_t bytes) {
   mprotect(pages, page_bytes, PROT_NONE);
   *data = pages + page_bytes - padded;
   blocks[static_cast<char*>(*data)] = {pages, page_bytes, bytes};
+  counts.peak_bytes = std::max(counts.peak_bytes, used_bytes += bytes);
   return cudaSuccess;
 }
 
 cudaError_t cudaFree(void* data) {
   if (!data) return cudaSuccess;
+  const Lock lock(mutex);
   const auto found = blocks.find(static_cast<char*>(data));
   if (found == blocks.end()) Stop("cudaFree of memory that is not allocated");
   const auto [pages, page_bytes, bytes] = found->second;
@@ -93,21 +111,51 @@ cudaError_t cudaFree(void* data) {
   }
   munmap(pages - getpagesize(), page_bytes + 2 * getpagesize());
   blocks.erase(found);
+  used_bytes -= bytes;
   return cudaSuccess;
 }
 
+// The pool reuses nothing, so the bounds and the lifetime of each temporary are checked.
+cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* properties) {
+  *pool = reinterpret_cast<cudaMemPool_t>(&blocks);
+  return cudaSetDevice(properties->location.id);
+}
+
+cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, cudaMemPoolAttr, void*) {
+  return pool ? cudaSuccess : cudaErrorInvalidValue;
+}
+
+cudaError_t cudaMallocFromPoolAsync(void** data, size_t bytes, cudaMemPool_t pool,
+                                    cudaStream_t stream) {
+  return pool && stream ? cudaMalloc(data, bytes) : cudaErrorInvalidValue;
+}
+
+cudaError_t cudaFreeAsync(void* data, cudaStream_t stream) {
+  return data && stream ? cudaFree(data) : cudaErrorInvalidValue;
+}
+
 cudaError_t cudaMemsetAsync(void* data, int value, size_t bytes, cudaStream_t stream) {
+  const Lock lock(mutex);
   if (!IsOnDevice(data, bytes)) return cudaErrorInvalidValue;
   return OnDevice(stream, [&] { std::memset(data, value, bytes); });
 }
 
 cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind kind,
                             cudaStream_t stream) {
+  const Lock lock(mutex);
   if (IsOnDevice(to, bytes) != (kind != cudaMemcpyDeviceToHost) ||
       IsOnDevice(from, bytes) != (kind != cudaMemcpyHostToDevice)) {
     return cudaErrorInvalidValue;
   }
+  if (kind == cudaMemcpyDeviceToHost) counts.bytes_to_host += bytes;
+  if (kind == cudaMemcpyHostToDevice) counts.bytes_to_device += bytes;
   return OnDevice(stream, [&] { std::memcpy(to, from, bytes); });
 }
 
 extern "C" size_t stand_in_count_allocations() { return blocks.size(); }
+
+extern "C" void stand_in_take_counts(void* out) {
+  const Lock lock(mutex);
+  std::memcpy(out, &counts, sizeof(counts));
+  counts = {used_bytes, 0, 0, 0};
+}

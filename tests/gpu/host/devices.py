@@ -1,4 +1,4 @@
-"""What MXNet gives an operator beside its arrays: memory, a stream, a workspace and a generator."""
+"""What MXNet gives an operator beside its arrays: memory, a stream and a generator."""
 
 import ctypes
 import weakref
@@ -23,7 +23,6 @@ class Device(Protocol):
 
     def upload(self, array: NDArray[Any]) -> Memory: ...
     def download(self, memory: Memory, out: NDArray[Any]) -> None: ...
-    def workspace(self, size: int) -> int | None: ...
     def wait(self) -> None: ...
     def seed(self, seed: int) -> None:
         """Seed 0 makes the next key 0 on every device, so that their draws can be compared."""
@@ -43,9 +42,6 @@ class Cpu:
     def download(self, memory: Memory, out: NDArray[Any]) -> None:
         ctypes.memmove(out.ctypes.data, memory.address, out.nbytes)
 
-    def workspace(self, size: int) -> int | None:
-        return None
-
     def wait(self) -> None:
         pass
 
@@ -55,16 +51,12 @@ class Cpu:
 
 
 class Gpu:
-    """The first GPU, through CUDA's driver or the stand-in for it.
-
-    Without a workspace, each temporary has an allocation of its own, whose bounds can be checked.
-    """
+    """The first GPU, through CUDA's driver or the stand-in for it."""
 
     kind = "gpu"
 
-    def __init__(self, driver: str = "libcuda.so.1", *, has_workspace: bool = False) -> None:
-        self.driver, self.has_workspace = ctypes.CDLL(driver), has_workspace
-        self._workspace, self.workspace_size = Memory(0), 0
+    def __init__(self, driver: str = "libcuda.so.1") -> None:
+        self.driver = ctypes.CDLL(driver)
         context, stream = c_void_p(), c_void_p()
         self._call("cuInit", 0)
         self._call("cuDevicePrimaryCtxRetain", byref(context), 0)
@@ -89,13 +81,6 @@ class Gpu:
         if out.size:
             pointers = c_void_p(out.ctypes.data), c_void_p(memory.address)
             self._call("cuMemcpyDtoH_v2", *pointers, c_size_t(out.nbytes))
-
-    def workspace(self, size: int) -> int | None:
-        if not self.has_workspace:
-            return None
-        if size > self.workspace_size:
-            self._workspace, self.workspace_size = self.allocate(size), size
-        return self._workspace.address
 
     def wait(self) -> None:
         self._call("cuCtxSynchronize")

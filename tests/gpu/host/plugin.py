@@ -11,7 +11,6 @@ from gpu.host.devices import Device
 from gpu.host.tensors import DTYPES, Part, Tensor
 
 MXNET_VERSION = 10901
-_Malloc = ctypes.CFUNCTYPE(c_void_p, c_void_p, c_int)
 _SparseMalloc = ctypes.CFUNCTYPE(None, c_void_p, c_int, c_int, c_int, *[POINTER(c_void_p)] * 3)
 
 
@@ -149,10 +148,9 @@ class Call:
             for result, part in zip(results, parts, strict=True):
                 result[0] = _address(part)
 
-        workspace = _Malloc(lambda _, size: operator.device.workspace(size))
         self._arguments = [function, *operator.attributes]
         self._arguments += [*self._describe(inputs), *self._describe(outputs)]
-        self._arguments += [None, None, workspace, None, c_void_p(self._device.stream)]
+        self._arguments += [None, None, None, None, c_void_p(self._device.stream)]
         self._arguments += [_SparseMalloc(make_room), None]
         for kind, read in (
             (c_int, lambda x: x.storage),

@@ -3,7 +3,7 @@
 
 namespace mxdgl {
 
-std::unique_ptr<Device> OpenCuda(int, void*, WorkspaceAllocator) {
+std::unique_ptr<Device> OpenCuda(int, void*) {
   Fail("got arrays on a GPU, but mxdgl was built without CUDA. Build it with -DMXDGL_CUDA=ON");
 }
 

@@ -1,15 +1,14 @@
-// Scratch memory is a stack in the workspace. What does not fit there comes from CUDA.
 #include <algorithm>
 #include <climits>
 #include <exception>
 #include <utility>
 
+#include "kernel/core/cuda/pool.h"
 #include "kernel/core/cuda/stream.h"
 
 namespace mxdgl::cuda {
 namespace {
 
-constexpr int64_t kAlignment = 256;
 constexpr unsigned long long kNoFault = ULLONG_MAX;
 
 }  // namespace
@@ -20,36 +19,28 @@ void Check(cudaError_t status, const char* action) {
   Fail("CUDA could not ", action, ": ", cudaGetErrorString(status));
 }
 
-Stream::Stream(int gpu, cudaStream_t handle, const WorkspaceAllocator& workspace)
-    : Device(/*is_cuda=*/true),
-      gpu_(gpu),
-      handle_(handle),
-      workspace_(TakeWorkspace(gpu, workspace)) {
+Stream::Stream(int gpu, cudaStream_t handle)
+    : Device(/*is_cuda=*/true), gpu_(gpu), handle_(handle), pool_(ScratchPool(gpu)) {
   fault_word_ = static_cast<unsigned long long*>(Allocate(sizeof(kNoFault)));
 }
 
 Stream::~Stream() {
+  FreeScratch(0);
   // After an error MXNet does not wait, and would give the arrays to another stream.
   if (std::uncaught_exceptions() > 0) cudaStreamSynchronize(handle_);
-  FreeOverflow(0);
-  if (peak_bytes_ > workspace_.bytes) RequestWorkspace(gpu_, peak_bytes_);
 }
 
 void* Stream::Allocate(int64_t bytes) {
-  const int64_t padded = (bytes / kAlignment + 1) * kAlignment;
-  if (padded <= INT_MAX) peak_bytes_ = std::max(peak_bytes_, taken_.in_all += padded);
-  if (taken_.in_workspace + padded <= workspace_.bytes) {
-    return workspace_.data + std::exchange(taken_.in_workspace, taken_.in_workspace + padded);
-  }
-  void*& block = overflow_.emplace_back();
-  Check(cudaMalloc(&block, std::max<int64_t>(bytes, 1)),
+  void*& block = scratch_.emplace_back();
+  Check(cudaMallocFromPoolAsync(&block, std::max<int64_t>(bytes, 1), pool_, handle_),
         "allocate working memory (ctx.empty_cache() releases what MXNet's pool holds)");
   return block;
 }
 
-void Stream::FreeOverflow(size_t kept) {
-  if (overflow_.size() > kept) cudaStreamSynchronize(handle_);
-  for (; overflow_.size() > kept; overflow_.pop_back()) cudaFree(overflow_.back());
+void Stream::FreeScratch(size_t kept) {
+  for (; scratch_.size() > kept; scratch_.pop_back()) {
+    if (scratch_.back()) cudaFreeAsync(scratch_.back(), handle_);
+  }
 }
 
 void Stream::Fill(void* data, int64_t bytes, uint8_t value) {
@@ -95,9 +86,9 @@ Fault Stream::Watch(std::function<void(int64_t)> report) {
 
 namespace mxdgl {
 
-std::unique_ptr<Device> OpenCuda(int gpu, void* stream, WorkspaceAllocator workspace) {
+std::unique_ptr<Device> OpenCuda(int gpu, void* stream) {
   cuda::Check(cudaSetDevice(gpu), "select the GPU");
-  return std::make_unique<cuda::Stream>(gpu, static_cast<cudaStream_t>(stream), workspace);
+  return std::make_unique<cuda::Stream>(gpu, static_cast<cudaStream_t>(stream));
 }
 
 bool HasCuda() { return true; }

@@ -1,4 +1,4 @@
-// One call's view of a GPU: MXNet's stream, its workspace, and a word for reporting bad input.
+// One call's view of a GPU: MXNet's stream, scratch memory, and a word for reporting bad input.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -7,7 +7,6 @@
 #include <functional>
 #include <vector>
 
-#include "kernel/core/cuda/workspace.h"
 #include "kernel/core/device.h"
 
 namespace mxdgl::cuda {
@@ -29,7 +28,7 @@ struct Fault {
 
 class Stream final : public Device {
  public:
-  Stream(int gpu, cudaStream_t handle, const WorkspaceAllocator& workspace);
+  Stream(int gpu, cudaStream_t handle);
   ~Stream() override;
 
   static Stream& Current() { return static_cast<Stream&>(Device::Current()); }
@@ -49,41 +48,30 @@ class Stream final : public Device {
  private:
   friend class ScratchScope;
 
-  struct Bytes {
-    int64_t in_workspace = 0;
-    int64_t in_all = 0;
-  };
-
   void ReadInto(void* host, const void* from, int64_t bytes) override;
   void Transfer(void* to, const void* from, int64_t bytes, cudaMemcpyKind kind);
-  void FreeOverflow(size_t kept);
+  void FreeScratch(size_t kept);
 
   const int gpu_;
   const cudaStream_t handle_;
-  const Workspace workspace_;
-  Bytes taken_;
-  int64_t peak_bytes_ = 0;
-  std::vector<void*> overflow_;
+  const cudaMemPool_t pool_;
+  std::vector<void*> scratch_;
   unsigned long long* fault_word_ = nullptr;
   std::vector<std::function<void(int64_t)>> reports_;
 };
 
-// Scratch memory taken while this lives is then used again. Work on a stream runs in order, so
-// that needs no wait.
+// Scratch memory taken while this lives then goes back to the pool. Work on a stream runs in order,
+// so that needs no wait.
 class ScratchScope {
  public:
   ScratchScope() = default;
   ScratchScope(const ScratchScope&) = delete;
 
-  ~ScratchScope() {
-    stream_.taken_ = taken_;
-    stream_.FreeOverflow(num_overflows_);
-  }
+  ~ScratchScope() { stream_.FreeScratch(num_blocks_); }
 
  private:
   Stream& stream_ = Stream::Current();
-  const Stream::Bytes taken_ = stream_.taken_;
-  const size_t num_overflows_ = stream_.overflow_.size();
+  const size_t num_blocks_ = stream_.scratch_.size();
 };
 
 inline Fault Watch(std::function<void(int64_t place)> report) {
