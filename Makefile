@@ -8,11 +8,13 @@ REAL_GRAPHS ?= $(wildcard $(addprefix $(MXDGL_DATA)/edgelists/, \
   git_edges.csv wiki-Vote.txt chameleon_edges.csv))
 BIN := $(VENV)/bin
 STAND_IN := build/plugin/.stand-in
+CUDA_MXNET := build/cuda-mxnet
 NOSE_TESTS ?= tests/python/operators
 CXX_SOURCES := $(shell find src examples benchmarks tests \
   -name '*.cc' -o -name '*.h' -o -name '*.cu' -o -name '*.cuh')
 
-.PHONY: demo test test-cpp test-nose test-package compile-cuda gpu-check lint format docs bench clean
+.PHONY: demo test test-cpp test-nose test-package test-cuda-mxnet compile-cuda \
+  gpu-check lint format docs bench clean
 
 demo: $(VENV)/.installed
 	$(BIN)/python examples/demo.py
@@ -29,6 +31,14 @@ test-package: $(VENV)/.installed
 
 test-cpp: $(STAND_IN)
 	OMP_WAIT_POLICY=passive $(BIN)/cmake --build build/plugin --target fuzz
+
+# The package on mx.gpu() in MXNet's CUDA wheel, without a GPU. See docs/gpu.md.
+test-cuda-mxnet: $(STAND_IN) $(CUDA_MXNET)/.installed
+	tests/cuda_mxnet/install $(CUDA_MXNET) build/plugin/tests/cpp/libstand_in_gpu.so
+	PYTHONPATH=$(abspath $(CUDA_MXNET)/site):$(abspath tests) \
+	  LD_LIBRARY_PATH=$(abspath $(CUDA_MXNET)/lib) \
+	  MXDGL_LIBRARY=$(abspath build/plugin/tests/cpp/libmxdgl_stand_in.so) \
+	  $(BIN)/pytest tests/cuda_mxnet $(ARGS)
 
 compile-cuda: $(STAND_IN)
 	$(BIN)/cmake --build build/plugin --target mxdgl_cuda
@@ -77,6 +87,10 @@ $(VENV)/.installed: $(VENV)/.tools pyproject.toml CMakeLists.txt $(shell find cm
 $(STAND_IN): $(VENV)/.installed tests/cpp/CMakeLists.txt $(filter tests/%,$(CXX_SOURCES))
 	$(BIN)/cmake -S . -B build/plugin -DMXDGL_TESTS=ON --log-level=WARNING
 	$(BIN)/cmake --build build/plugin --target mxdgl_stand_in
+	touch $@
+
+$(CUDA_MXNET)/.installed: | $(VENV)/.tools
+	$(BIN)/pip install --quiet --no-deps --target $(CUDA_MXNET)/site mxnet-cu117==1.9.1
 	touch $@
 
 $(PEERS)/.installed: benchmarks/peers.txt

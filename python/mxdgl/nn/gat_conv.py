@@ -147,7 +147,9 @@ class GATConv(AttentionLayer):
             sums = ops.u_add_v(graph, src_score, dst_score)
         else:
             sums = ops.e_add_v(graph, ops.u_add_e(graph, src_score, edge_score), dst_score)
-        return hidden, ops.edge_softmax(graph, F.expand_dims(F.LeakyReLU(sums, slope=slope), 2))
+        # On a GPU, MXNet's fusion pass fails unless the default act_type is spelled out.
+        logits = F.LeakyReLU(sums, act_type="leaky", slope=slope)
+        return hidden, ops.edge_softmax(graph, F.expand_dims(logits, 2))
 
     def _edge_score(self, F: Any, edge_feat: Tensor, attn_e: Tensor) -> Tensor:
         """`attn_e` meets the weight first, so that no edge is projected."""

@@ -1,0 +1,40 @@
+"""What a piece of code asks of the GPU."""
+
+import contextlib
+import ctypes
+import gc
+
+import mxnet as mx
+
+GPU = mx.gpu()
+_mock = ctypes.CDLL("libmock_runtime.so")
+_mock.mock_take_skipped.restype = ctypes.c_char_p
+
+
+class Usage(ctypes.Structure):
+    """`waits` are those of mxdgl's operators. `skipped` names MXNet's kernels that did nothing."""
+
+    _fields_ = tuple(
+        (name, ctypes.c_size_t)
+        for name in ("peak_bytes", "waits", "bytes_to_host", "bytes_to_device")
+    )
+
+    def take(self):
+        mx.nd.waitall()
+        _mock.stand_in_take_counts(ctypes.byref(self))
+        self.skipped = _mock.mock_take_skipped().decode().split()
+
+
+@contextlib.contextmanager
+def measured():
+    """The peak is what the code adds to the memory that was in use."""
+    before, usage = Usage(), Usage()
+    gc.collect()
+    mx.nd.zeros(1, GPU)  # MXNet refuses to empty a pool that it has never used.
+    mx.nd.waitall()
+    GPU.empty_cache()
+    before.take()
+    before.take()
+    yield usage
+    usage.take()
+    usage.peak_bytes -= before.peak_bytes

@@ -1,0 +1,114 @@
+"""Loaders, training steps, knowledge graphs, AMP and DGL's interface."""
+
+import mxdgl
+import mxnet as mx
+import numpy as np
+import pytest
+from mxdgl import dgl, kge, nn
+from mxdgl.sampling import DataLoader, GraphDataLoader, NeighborSampler
+
+from cuda_mxnet.device import GPU, measured
+from nn.test_every_layer import sequential
+from support.arrays import parts
+from support.checks import assert_close, run_python
+
+NODES = 500
+
+
+def graph_on(ctx):
+    return mxdgl.from_edges(*np.random.default_rng(0).integers(NODES, size=(2, 4000)), ctx=ctx)
+
+
+def features_on(ctx):
+    return mx.nd.array(np.random.default_rng(1).normal(size=(NODES, 8)), ctx)
+
+
+def test_a_loader_yields_the_batches_of_the_cpu_in_little_memory():
+    def epoch(ctx):
+        mx.random.seed(0)
+        sampler, features = NeighborSampler([3, 3]), features_on(ctx)
+        batches = list(DataLoader(graph_on(ctx), range(40), sampler, 16, True, features=features))
+        assert all(x.ctx == ctx for *_, blocks, rows in batches for x in (*blocks, rows))
+        return [(*map(parts, blocks), rows.asnumpy().tolist()) for *_, blocks, rows in batches]
+
+    with measured() as usage:
+        found = epoch(GPU)
+    assert found == epoch(mx.cpu()) and usage.peak_bytes < 32 << 20
+
+
+def test_a_loader_of_small_graphs():
+    def epoch(ctx):
+        graphs = [mxdgl.from_edges([0, 1], [1, i + 1], ctx=ctx) for i in range(4)]
+        batches = list(GraphDataLoader(graphs, 2, batch_num_nodes=True))
+        assert all(x.ctx == ctx for batch in batches for x in batch)
+        return [(parts(graph), sizes.asnumpy().tolist()) for graph, sizes in batches]
+
+    assert epoch(GPU) == epoch(mx.cpu())
+
+
+@pytest.mark.parametrize("is_hybrid", [False, True])
+def test_a_training_step_copies_no_array_and_takes_no_more_memory(is_hybrid):
+    graph, x, labels = graph_on(GPU), features_on(GPU), mx.nd.array(np.arange(NODES) % 3, GPU)
+    model = sequential(nn.GraphConv(8, 8, activation="relu"), nn.SAGEConv(8, 3))
+    model.initialize(ctx=GPU)
+    model.hybridize(is_hybrid)
+    trainer, cross_entropy = mx.gluon.Trainer(model.collect_params(), "sgd"), nn.CrossEntropyLoss()
+    steps = []
+    for _ in range(3):
+        with measured() as usage:
+            with mx.autograd.record():
+                loss = cross_entropy(model(graph, x), labels)
+            loss.backward()
+            trainer.step(1)
+            del loss
+        steps.append(usage)
+    first, second, third = steps
+    # After the first step, the graph keeps its transpose and its degrees.
+    assert third.waits == second.waits <= 7 < first.waits
+    assert third.bytes_to_host + third.bytes_to_device < NODES
+    assert third.peak_bytes <= second.peak_bytes < 1 << 20
+
+
+@pytest.mark.parametrize("name", kge.MODEL_NAMES)
+def test_a_knowledge_graph_step_moves_only_its_rows(name):
+    model = kge.KEModel(name, 100_000, 3, 4, ctx=GPU)
+    triples = np.random.default_rng(0).integers(3, size=(16, 3))
+    negatives = kge.Negatives(np.arange(8).reshape(2, 4))
+    with measured() as usage:
+        with mx.autograd.record():
+            positive, negative, _ = model(triples, negatives)
+        mx.autograd.backward([positive, negative])
+    assert (positive.ctx, positive.shape, negative.shape) == (GPU, (16,), (16, 4))
+    assert usage.bytes_to_device < 10_000 and usage.peak_bytes < 1 << 20
+
+
+def check_amp():
+    from mxnet.contrib import amp
+
+    amp.init()
+    for is_hybrid in False, True:
+        layer = nn.Linear(8, 4)
+        model = sequential(nn.GATConv(8, 4, 2), nn.Linear(4, 8), layer)
+        model.initialize(ctx=GPU)
+        model.hybridize(is_hybrid)
+        with mx.autograd.record():
+            result = model(graph_on(GPU), features_on(GPU))
+        result.backward()
+        mx.nd.waitall()
+        assert (result.dtype, layer.weight.grad().dtype) == (np.float16, np.float32)
+
+
+def test_amp_narrows_products_and_not_parameters():
+    run_python(code="from cuda_mxnet.test_jobs import check_amp; check_amp()")
+
+
+def test_dgls_messages():
+    def messages(ctx):
+        g = dgl.graph(([0, 1, 2, 2], [1, 2, 0, 1])).to(ctx)
+        g.ndata["h"] = features_on(ctx)[:3]
+        g.apply_edges(dgl.function.u_dot_v("h", "h", "w"))
+        g.update_all(dgl.function.u_mul_e("h", "w", "m"), dgl.function.sum("m", "h"))
+        assert g.device == g.ndata["h"].ctx == ctx
+        return g.ndata["h"].asnumpy()
+
+    assert_close(messages(GPU), messages(mx.cpu()))
