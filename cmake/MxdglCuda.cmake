@@ -4,7 +4,7 @@
 if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND DEFINED ENV{CUDAARCHS})
   set(CMAKE_CUDA_ARCHITECTURES "$ENV{CUDAARCHS}" CACHE STRING "The GPUs to compile for")
 endif()
-# Every toolkit from 11.0 to 13 knows these. Later GPUs compile the PTX of the last as they load it.
+# Every toolkit from 11.2 to 13 knows these. Later GPUs compile the PTX of the last as they load it.
 set(CMAKE_CUDA_ARCHITECTURES "75-real;80" CACHE STRING "The GPUs to compile for")
 enable_language(CUDA)
 if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 11.2)

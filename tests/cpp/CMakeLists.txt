@@ -42,7 +42,11 @@ include(CheckLanguage)
 check_language(CUDA)
 if(CMAKE_CUDA_COMPILER)
   include(MxdglCuda)
-  set(CMAKE_CUDA_FLAGS_RELEASE "")  # Only the host's half is left unoptimised.
+  # It is never run, so optimising it would only take time.
+  set(CMAKE_CUDA_FLAGS_RELEASE "")
+  if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+    set(CMAKE_CUDA_FLAGS_RELEASE --Ofast-compile=max)
+  endif()
   add_cuda_plugin(mxdgl_cuda)
 else()
   add_custom_target(mxdgl_cuda COMMAND "${CMAKE_COMMAND}" -E echo "No nvcc, so nothing is compiled.")

@@ -91,7 +91,8 @@ def test_molecules_with_two_tasks_and_missing_labels(values, metric, tmp_path, m
 
 
 def test_minibatch_sage():
-    result = metrics("minibatch_sage.py", "--data", data_folder("planetoid"), "--runs", 1)
+    data = data_folder("planetoid")
+    result = metrics("minibatch_sage.py", "--data", data, "--runs", 1, "--epochs", 30)
     assert result["test_accuracy"] > 0.79
 
 

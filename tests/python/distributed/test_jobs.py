@@ -136,7 +136,7 @@ def test_checkpoints_survive_a_kill_and_load_on_other_ranks(tmp_path):
     ("example", "data", "options", "metric", "least"),
     [
         ("kge.py", "kg/umls", ["--steps", 600, "--no-synchronous"], "mrr", 0.80),
-        ("minibatch_sage.py", "planetoid", ["--runs", 1], "test_accuracy", 0.79),
+        ("minibatch_sage.py", "planetoid", ["--runs", 1, "--epochs", 30], "test_accuracy", 0.79),
         ("link_prediction.py", "edgelists/chameleon_edges.csv", ["--epochs", 2], "auc", 0.85),
     ],
 )
