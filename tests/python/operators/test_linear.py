@@ -61,6 +61,17 @@ def test_leading_axes_and_a_plain_weight():
         assert_close(gradients[1], x.reshape(-1, 5).T @ upstream.reshape(-1, 4))
 
 
+def test_a_gradient_on_few_rows():
+    x, w, b, gradient = normal((3000, 900), (7, 900), 7, (3000, 7))
+    for rows in [], [0], [2999], [150, 1700, 1701]:
+        upstream = np.zeros_like(gradient)
+        upstream[rows] = gradient[rows]
+        _, found = backward(lambda F, *inputs: ops.linear(*inputs), [x, w, b], upstream)
+        expected = upstream @ w, upstream.T @ x, upstream.sum(0)
+        for actual, wanted in zip(found, expected, strict=True):
+            assert_close(actual, wanted)
+
+
 def test_splits_share_a_bias():
     rng = np.random.default_rng(0)
     inputs = [rng.normal(size=shape) for shape in ((200, 5), (21, 5), 21)]

@@ -148,6 +148,10 @@ class PieceSums {
     return sum;
   }
 
+  void Clear(int64_t piece) const {
+    std::fill(sums_.Row(piece * total_.rows), sums_.Row((piece + 1) * total_.rows), 0);
+  }
+
   void WriteTotal() const {
     const int64_t columns = total_.columns;
     ParallelFor(total_.rows, 4 * kGrain / (1 + num_pieces_ * columns),
@@ -170,6 +174,15 @@ class PieceSums {
   Matrix<T> total_;
   Tile<Acc> sums_;
 };
+
+template <class Acc>
+bool IsZero(const Matrix<Acc>& matrix) {
+  for (int64_t i = 0; i < matrix.rows; ++i) {
+    const Acc* row = matrix.data + i * matrix.row_stride;
+    if (std::any_of(row, row + matrix.columns, [](Acc x) { return x != 0; })) return false;
+  }
+  return true;
+}
 
 // Adding up a piece's sums costs as much as some tens of its rows. So pieces are long, except where
 // there would be too few to share out.
@@ -203,7 +216,7 @@ void Backward(const std::vector<Product>& products, const Epilogue& epilogue, co
     const int64_t begin = rows * piece / num_pieces, end = rows * (piece + 1) / num_pieces;
     RowTiles<T> tiles(products, width, end - begin);
     Acc* bias_sum = sums.back().Of(piece).data;
-    if (bias_grad) std::fill_n(bias_sum, width, 0);
+    sums.back().Clear(piece);
     bool accumulates = false;
     tiles.ForEach(begin, end, [&] {
       tiles.ForEachPart(out_grads, [&](const Array& out_grad, const auto& columns) {
@@ -217,6 +230,9 @@ void Backward(const std::vector<Product>& products, const Epilogue& epilogue, co
                         gradient.row_stride, bias_sum);
       if (sum_grad) tiles.runner.Write(gradient, {}, *sum_grad, tiles.First(*sum_grad));
 
+      // A loss on the few labelled nodes leaves most tiles without a gradient. Their data is not
+      // read.
+      const bool adds_to_weights = !IsZero(gradient);
       for (size_t i = 0; i < products.size(); ++i) {
         const Product& x = products[i];
         if (x.data_grad) {
@@ -225,14 +241,15 @@ void Backward(const std::vector<Product>& products, const Epilogue& epilogue, co
           tiles.runner.Write(tiles.Input(i), {{}, {}, Activation::kNone, x.dropout}, *x.data_grad,
                              tiles.First(x.data));
         }
-        if (x.weight_grad) {
+        if (x.weight_grad && adds_to_weights) {
           tiles.gemm(tiles.ReadData(i, x, /*needs_tile=*/true).Transposed(), gradient,
                      sums[i].Of(piece), accumulates);
         }
       }
       tiles.gemm.Forget();
-      accumulates = true;
+      accumulates |= adds_to_weights;
     });
+    for (size_t i = 0; i < products.size() && !accumulates; ++i) sums[i].Clear(piece);
   });
   for (const PieceSums<T>& sum : sums) sum.WriteTotal();
 }
