@@ -1,5 +1,6 @@
-// The C functions that Python calls: for settings, for what operators take, for kept arrays, and
-// for tables in host memory. Those that can fail give 0 when they do, with the reason in _msgGet.
+// The C functions that Python calls: for settings, operators' inputs, kept arrays, host tables,
+// top-k selection and the fused bilinear loss. Those that can fail give 0 when they do, with the
+// reason in _msgGet.
 #include "kernel/core/cpu/buffer.h"
 #include "kernel/core/cpu/isa.h"
 #include "kernel/core/cpu/threads.h"

@@ -39,7 +39,8 @@ void mxdgl_run_heartbeat(const ranks::Mpi* mpi, double seconds) {
 
 void mxdgl_stop_heartbeat() { ranks::StopHeartbeat(); }
 
-// One owner's share of a draw. All that is about edges goes by their positions in the part.
+// One rank's part of a distributed draw, laid out as in distributed/_part.py. Weights and excluded
+// edges are indexed by position in this rank's part of the graph.
 struct PartDraw {
   const int64_t* indptr;
   const int64_t* indices;

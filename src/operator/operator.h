@@ -1,4 +1,5 @@
-// What an operator has to say about itself. The files in mxnet/ do the rest.
+// The interface of an operator: its inputs, outputs, shapes and passes. The files in mxnet/ connect
+// it to MXNet.
 #pragma once
 
 #include <cstdint>

@@ -9,6 +9,11 @@ void CheckRows(const Input& input, const Shape& shape, int64_t count, const char
   }
 }
 
+void CheckShape(const Input& input, const Shape& shape, const Shape& expected) {
+  if (shape != expected)
+    Fail(input.name, " must have shape ", ToString(expected), ", got ", ToString(shape));
+}
+
 void CheckRank(const Input& input, const Shape& shape, size_t rank, const char* form) {
   if (shape.size() != rank) Fail(input.name, " must have shape ", form, ", got ", ToString(shape));
 }

@@ -12,6 +12,8 @@ namespace mxdgl {
 // Fails unless `shape` has `count` rows. `of_what` names them in the error, such as "sources".
 void CheckRows(const Input& input, const Shape& shape, int64_t count, const char* of_what);
 
+void CheckShape(const Input& input, const Shape& shape, const Shape& expected);
+
 // Fails unless `shape` has `rank` axes, which `form` describes.
 void CheckRank(const Input& input, const Shape& shape, size_t rank, const char* form);
 
@@ -36,6 +38,9 @@ class ReshapedGradient {
 
 // "sum", which is the default, "mean", "max" or "min".
 Reduction ReadReduction(Attributes& attributes, const char* name);
+
+// A key of 63 bits, so that it is not negative as an int64.
+inline uint64_t DrawSamplerKey(const Call& call) { return call.DrawKey() >> 1; }
 
 // The value of an input that holds one int64, as draw_key gives it.
 uint64_t ReadKey(const Array& key);

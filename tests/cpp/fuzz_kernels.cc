@@ -34,6 +34,7 @@
 #include "kernel/structure/from_edges.h"
 #include "kernel/structure/graph_compact.h"
 #include "kernel/structure/reverse.h"
+#include "kernel/structure/scatter_rows.h"
 #include "kernel/structure/select_edges.h"
 #include "kernel/structure/subgraph.h"
 #include "kernel/structure/to_bidirected.h"
@@ -98,7 +99,7 @@ class Trial {
     });
     MustNotice([&] { EdgeSoftmax(graph_, Target::kSource, weights, weights_grad); });
 
-    const Attention attention = {x, scores, scores, 0.2, {0.5, generator()}};
+    const GraphAttentionArgs attention = {x, scores, scores, 0.2, {0.5, generator()}};
     const Array statistics = Room(AccumulatorOf(dtype_), {size_, 2, 2}),
                 scores_grad = Features(scores.shape);
     MayNotice([&] { GraphAttention(graph_, attention, out, statistics); });
@@ -154,13 +155,13 @@ class Trial {
     const Array matrix = Features({2 * width, 3}), matrix_grad = Features(matrix.shape);
     const Array attn = Features({1, 2, width}), attn_grad = Features(attn.shape);
     const bool is_additive = Below(2);
-    VectorAttention attention = {x, x, x, {}, edge_feat, matrix, 1, 0.2, {0.5, generator()}};
+    VectorAttentionArgs attention = {x, x, x, {}, edge_feat, matrix, 1, 0.2, {0.5, generator()}};
     if (is_additive) attention.attn = attn;
-    MustNotice([&] { Attend(graph_, attention, out, statistics, nullptr); });
+    MustNotice([&] { VectorAttention(graph_, attention, out, statistics, nullptr); });
     MustNotice([&] {
-      AttendGradient(graph_, attention, out, statistics, x, nullptr,
-                     {&x_grad, &other_grad, is_additive ? nullptr : &other_grad,
-                      is_additive ? &attn_grad : nullptr, &edge_grad, &matrix_grad});
+      VectorAttentionGradient(graph_, attention, out, statistics, x, nullptr,
+                              {&x_grad, &other_grad, is_additive ? nullptr : &other_grad,
+                               is_additive ? &attn_grad : nullptr, &edge_grad, &matrix_grad});
     });
 
     const Array rows = x.Reshaped({size_, 2 * width}), rows_grad = Features(rows.shape);
@@ -175,10 +176,17 @@ class Trial {
 
     const Array column = Features({2 * width}), running = Room(statistics.dtype, column.shape);
     const Array saved = Room(statistics.dtype, {2, 2 * width}), normalized = Features(rows.shape);
+    std::vector<float> training(64);
     const Normalization normalization = {
-        rows,    column,  column,
-        running, running, 0.9,
-        1,       true,    {{}, {}, Activation::kElu, {0.5, generator()}}};
+        rows,
+        column,
+        column,
+        running,
+        running,
+        0.9,
+        1,
+        DropoutSeed({"mode_seed", training.data(), DType::kFloat32, {64}}),
+        {{}, {}, Activation::kElu, {0.5, generator()}}};
     BatchNorm(normalization, normalized, saved);
     BatchNormGradient(normalization, normalized, saved, rows, {&rows_grad, nullptr, nullptr});
   }

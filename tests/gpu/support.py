@@ -65,6 +65,12 @@ def hub_graph():
     return Edges(src, dst, (len(degrees), len(degrees)))
 
 
+def one_hub():
+    """Row 1 of 3 has over a thousand edges."""
+    rng = np.random.default_rng(0)
+    return Edges(rng.integers(900, size=2000), rng.choice(3, 2000, p=[0.1, 0.7, 0.2]), (3, 900))
+
+
 def features(*shape, dtype="float32", seed=0):
     """Away from 0, so that they can divide."""
     rng = np.random.default_rng([seed, *shape])

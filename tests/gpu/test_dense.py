@@ -3,7 +3,7 @@ from functools import partial
 import numpy as np
 import pytest
 
-from gpu.host import Sparse
+from gpu.host import OperatorError, Sparse
 from gpu.support import (
     FEATURE_TYPES,
     assert_close,
@@ -128,6 +128,8 @@ def test_row_sparse_gradients_are_made_dense(run):
     dense = np.zeros((5, 3))
     dense[[1, 4]] = upstream.values
     assert_close(run("dropout", features(5, 3), upstream=upstream)[1][0], dense)
+    with pytest.raises(OperatorError, match=r"must hold ids in \[0, 5\), got 5"):
+        run("dropout", features(5, 3), upstream=Sparse((5, 3), features(2, 3), ids([1, 5])))
 
 
 @pytest.mark.parametrize("reducer", reference.REDUCERS)

@@ -7,13 +7,17 @@ import gc
 import numpy as np
 import pytest
 
+from gpu.calls import CALLS, KEY, both_ways, damaged, outcome
 from gpu.host import OperatorError, Tensor
-from gpu.support import assert_same, features, hub_graph
+from gpu.support import assert_same, features, hub_graph, ids, one_hub
+
+SEED = np.resize(np.array([0, 2, 2], np.float32), 64)
+LAYER_OPERATORS = ["spmm", "sddmm", "edge_softmax", "graph_attention", "dot_attention"]
 
 
 @contextlib.contextmanager
-def kept(run, csr):
-    tensor = Tensor.of(run.device, csr)
+def kept(run, array):
+    tensor = Tensor.of(run.device, array)
     values = ctypes.c_void_p(tensor.values.memory.address)
 
     @ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.POINTER(ctypes.c_void_p))
@@ -48,6 +52,69 @@ def test_nothing_is_kept_of_a_malformed_graph(run, field):
         for _ in range(2):
             with pytest.raises(OperatorError, match="of graph must"):
                 step(run, graph)
+
+
+@pytest.mark.parametrize("name", LAYER_OPERATORS)
+def test_bad_edge_ids_are_refused_each_time(cpu, gpu, name):
+    (csr, *rest), attributes = CALLS[name]
+    for values in *damaged(csr.values), np.maximum(csr.values, 1):
+        bad = hub_graph().holding(values)
+        expected = outcome(cpu, name, [bad, *rest], attributes)
+        with kept(gpu, bad) as graph:
+            for _ in range(2 * isinstance(expected, str)):
+                assert outcome(gpu, name, [graph, *rest], attributes) == expected
+
+
+def test_edge_ids_are_checked_against_each_array(gpu):
+    with kept(gpu, hub_graph().csr) as graph:
+        step(gpu, graph)
+        with pytest.raises(OperatorError, match="edge ids of graph must be rows of"):
+            gpu("spmm", graph, features(14, 4), features(len(hub_graph()) - 1, 1), op="mul")
+
+
+def waits_and_sorts(gpu):
+    """Those since the last call."""
+    if not hasattr(gpu.device.driver, "stand_in_take_counts"):
+        pytest.skip("only the stand-in counts waits and sorts")
+    counts = (ctypes.c_size_t * 5)()
+    gpu.device.driver.stand_in_take_counts(counts)
+    return counts[1], counts[2]
+
+
+@pytest.mark.parametrize("name", LAYER_OPERATORS)
+def test_a_later_step_neither_waits_nor_sorts(gpu, name):
+    (csr, *rest), attributes = CALLS[name]
+    if name not in ("sddmm", "edge_softmax"):
+        rest, attributes = [*rest, SEED], attributes | {"dropout": 0.5}
+    with kept(gpu, csr) as graph:
+        first = both_ways(gpu, name, [graph, *rest], attributes)
+        assert waits_and_sorts(gpu)[0] > 0
+        assert_same(both_ways(gpu, name, [graph, *rest], attributes), first)
+        assert waits_and_sorts(gpu) == (0, 0)
+    assert_same(both_ways(gpu, name, [csr, *rest], attributes), first)
+
+
+def test_queries_on_a_hub_make_the_transpose_once_they_have_cost_as_much(cpu, gpu):
+    g, sorts = one_hub(), []
+    query = ids([1] * 5), g.src[1000:1005]
+    with kept(gpu, g.csr) as graph:
+        waits_and_sorts(gpu)
+        for _ in range(6):
+            assert_same(gpu("edge_id", graph, *query), cpu("edge_id", g.csr, *query))
+            sorts.append(waits_and_sorts(gpu)[1])
+    assert sorts == [0, 0, 0, 1, 0, 0]
+
+
+def test_walks_follow_the_latest_weights(cpu, gpu):
+    g, options = hub_graph(), {"length": 4, "weighted": [1], "path": [0]}
+    with kept(gpu, g.csr) as graph:
+        for seed in range(2):
+            weights = features(len(g), seed=seed) ** 8
+            expected = cpu("random_walk", np.arange(14), KEY, g.csr, weights, **options)
+            with kept(gpu, weights) as held:
+                for _ in range(2):
+                    found = gpu("random_walk", np.arange(14), KEY, graph, held, **options)
+                    assert_same(found, expected)
 
 
 def test_memory_is_taken_once_and_given_back(gpu):

@@ -10,10 +10,10 @@ import re
 import numpy as np
 import pytest
 
+from gpu.calls import CALLS, calls_on, outcome
 from gpu.host import Sparse
 from gpu.host.tensors import DTYPES
 from gpu.support import Edges, assert_same
-from gpu.test_every_operator import CALLS, calls_on, outcome
 
 TEXTS = [-1, 0, 1, 2, 0.5, 10**12, "", "x", "nan", "True", "[]", "[1, 2]", "max", "dot", "copy_rhs"]
 NUMBERS = [-1, 0, 3, 100, 0.5, np.nan, np.inf]
@@ -60,18 +60,14 @@ def close(actual, expected):
 
 
 @pytest.mark.filterwarnings("ignore:invalid value")
-@pytest.mark.parametrize("name", [*CALLS, "random_walk"])
+@pytest.mark.parametrize("name", CALLS)
 def test_a_call_is_right_or_refused(cpu, gpu, name):
     kinds = set()
     for seed in range(40):
         rng = np.random.default_rng(seed)
         size = int(rng.integers(1, 15))
         g = Edges(*rng.integers(size, size=(2, rng.integers(40))), (size, size))
-        walk = (
-            [g.src, np.ones(1, np.int64), g.csr],
-            {"length": 3, "weighted": [0], "path": [0], "q": 1},
-        )
-        inputs, attributes = calls_on(g).get(name, walk)
+        inputs, attributes = calls_on(g)[name]
         for _ in range(seed % 3):
             if attributes and rng.random() < 0.3:
                 attributes = attributes | {
@@ -83,12 +79,11 @@ def test_a_call_is_right_or_refused(cpu, gpu, name):
         results = [outcome(run, name, inputs, attributes) for run in (cpu, gpu)]
         errors = [result for result in results if isinstance(result, str)]
         for error in errors:
-            assert re.match(r"\w+: .*(must|got|has no|lacks|required|needs?|CPU only)", error), (
+            assert re.match(r"\w+: .*(must|got|has no|lacks|required|needs?)", error), (
                 seed,
                 error,
             )
-        if name != "random_walk":  # It has no kernel for a GPU.
-            assert len(errors) != 1, (seed, errors)
+        assert len(errors) != 1, (seed, errors)
         if not errors:
             assert_same(*results, close)
         kinds.add(isinstance(results[0], str))

@@ -51,13 +51,13 @@ def check_attention(run, g, heads, width, dtype):
         result, weights = reference.attention(g.src, g.dst, g.num_dst, feat, *scores)
         if upstream is None:
             return result
-        flow = upstream.astype(float)[g.dst]
+        out_grad = upstream.astype(float)[g.dst]
         sums = scores[0].astype(float)[g.src] + scores[1][g.dst]
         slopes = np.where(sums > 0, 1, 0.2)
-        by_weight = (flow * feat[g.src]).sum(axis=-1, keepdims=True)
+        by_weight = (out_grad * feat[g.src]).sum(axis=-1, keepdims=True)
         by_score = slopes * reference.softmax(slopes * sums, g.dst, by_weight)[1][0]
         parts = (
-            (weights * flow, g.src, feat),
+            (weights * out_grad, g.src, feat),
             (by_score, g.src, scores[0]),
             (by_score, g.dst, scores[1]),
         )

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from gpu.support import Edges, assert_same, hub_graph, ids, random_graph
+from gpu.support import Edges, assert_same, hub_graph, ids, one_hub, random_graph
 
 GRAPHS = pytest.mark.parametrize("g", [random_graph(13, 13), hub_graph(), Edges([], [], (13, 13))])
 
@@ -27,6 +27,17 @@ def test_edge_id(run, g, dtype):
         first.setdefault((row, column), value)
     expected = np.array([first.get(pair, -1) for pair in zip(rows, columns, strict=True)], dtype)
     assert_same(run("edge_id", g.holding(values), rows, columns.astype(np.float32)), expected)
+
+
+@pytest.mark.parametrize("num_queries", [3, 400])
+def test_edge_id_on_a_hub(run, num_queries):
+    """Few queries scan the hub, and many search the transpose."""
+    g, rng = one_hub(), np.random.default_rng(0)
+    rows, columns = rng.integers(3, size=num_queries), rng.integers(-1, 902, size=num_queries)
+    first = dict(zip(zip(g.dst[::-1], g.src[::-1], strict=True), g.ids[::-1], strict=True))
+    expected = ids([first.get(pair, -1) for pair in zip(rows, columns, strict=True)])
+    for as_ids in False, True:
+        assert_same(run("edge_id", g.csr, rows, columns, as_ids=as_ids), expected)
 
 
 @GRAPHS

@@ -25,7 +25,7 @@ class Device {
 
   bool is_cuda() const { return is_cuda_; }
 
-  // Uninitialised, and valid until the call ends.
+  // Uninitialised. It lasts until the call ends or, on a GPU, the enclosing ScratchScope does.
   virtual void* Allocate(int64_t bytes) = 0;
 
   virtual void Fill(void* data, int64_t bytes, uint8_t value) = 0;
@@ -110,14 +110,19 @@ struct Kernel;
 
 template <class Result, class... Arguments>
 struct Kernel<Result(Arguments...)> {
+  using Function = Result(Arguments...);
+
   Result operator()(Arguments... arguments) const {
-    const auto function = Device::Current().is_cuda() ? on_cuda : on_cpu;
-    if (!function) Fail("runs on the CPU only: move its inputs there with as_in_context(mx.cpu())");
-    return function(arguments...);
+    if (!is_available())
+      Fail("runs on the CPU only: move its inputs there with as_in_context(mx.cpu())");
+    return function()(arguments...);
   }
 
-  Result (*on_cpu)(Arguments...) = nullptr;
-  Result (*on_cuda)(Arguments...) = nullptr;
+  bool is_available() const { return function() != nullptr; }
+  Function* function() const { return Device::Current().is_cuda() ? on_cuda : on_cpu; }
+
+  Function* on_cpu = nullptr;
+  Function* on_cuda = nullptr;
 };
 
 // A static instance of either enters a function in its Kernel when the library loads.

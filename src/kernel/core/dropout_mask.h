@@ -12,7 +12,18 @@ class Dropout {
   Dropout() = default;
 
   // The rate, which is below 1, is rounded down to a multiple of 2^-16.
-  Dropout(double rate, uint64_t key) : threshold_(static_cast<uint16_t>(rate * 65536)), key_(key) {}
+  MXDGL_HOST_DEVICE Dropout(double rate, uint64_t key)
+      : threshold_(static_cast<uint16_t>(rate * 65536)), key_(key) {}
+
+  // The host's view of a dropout that is being drawn on a GPU. It counts as active, although the
+  // seed may turn it off. Kernels take their masks from Resolved().
+  static Dropout OnDevice(double rate, const Dropout* drawn) {
+    Dropout pending(rate, 0);
+    pending.drawn_ = drawn;
+    return pending;
+  }
+
+  MXDGL_HOST_DEVICE Dropout Resolved() const { return drawn_ ? *drawn_ : *this; }
 
   MXDGL_HOST_DEVICE bool is_active() const { return threshold_ != 0; }
   uint16_t threshold() const { return threshold_; }
@@ -51,6 +62,7 @@ class Dropout {
   // What Apply multiplies value `index` by.
   template <class T>
   MXDGL_HOST_DEVICE T Factor(int64_t position, int64_t index) const {
+    if (!is_active()) return 1;
     const uint64_t bits = RandomStream(key_, position).After(index / 4).Next();
     return Keeps(static_cast<uint16_t>(bits >> index % 4 * 16)) ? Scale<T>() : 0;
   }
@@ -58,6 +70,7 @@ class Dropout {
  private:
   uint16_t threshold_ = 0;
   uint64_t key_ = 0;
+  const Dropout* drawn_ = nullptr;
 };
 
 }  // namespace mxdgl

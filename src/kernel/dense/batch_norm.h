@@ -6,6 +6,7 @@
 #include "kernel/core/array.h"
 #include "kernel/core/device.h"
 #include "kernel/dense/bias_activation.h"
+#include "kernel/dense/dropout_seed.h"
 
 namespace mxdgl {
 
@@ -19,12 +20,12 @@ struct Normalization {
   Array running_variance;
   double momentum;  // The share of the running statistics that a training step keeps.
   double epsilon;
-  bool is_training;
+  DropoutSeed mode;   // Only its is_training() is used.
   Epilogue epilogue;  // Without a bias.
 };
 
-// `statistics` is (2, columns) in the accumulator's type, and receives the mean and the inverse of
-// the root. No bit of any result depends on the thread count.
+// `statistics` is (2, columns) in the accumulator's type, and receives each column's mean and 1 /
+// sqrt(variance + epsilon). No bit of any result depends on the thread count.
 inline Kernel<void(const Normalization& normalization, const Array& out, const Array& statistics)>
     BatchNorm;
 
@@ -39,27 +40,29 @@ inline Kernel<void(const Normalization& normalization, const Array& out, const A
                    const Array& out_grad, const NormalizationGradients& gradients)>
     BatchNormGradient;
 
-// The statistics as both devices write them: recalled in prediction, and learnt in training.
+// Writes a column's statistics: the running ones in inference, and in training the batch's own,
+// which also update the running ones.
 template <class Acc>
 struct ColumnStatistics {
   ColumnStatistics(const Normalization& in, const Array& statistics)
       : running_mean(in.running_mean.As<Acc>()),
         running_variance(in.running_variance.As<Acc>()),
         mean(statistics.As<Acc>()),
-        inverse_root(mean + statistics.width()),
+        inv_std(mean + statistics.width()),
         momentum(in.momentum),
         epsilon(in.epsilon) {}
 
   MXDGL_HOST_DEVICE void Set(int64_t column, double own_mean, double variance) const {
     mean[column] = static_cast<Acc>(own_mean);
-    inverse_root[column] = static_cast<Acc>(1 / std::sqrt(variance + epsilon));
+    inv_std[column] = static_cast<Acc>(1 / std::sqrt(variance + epsilon));
   }
 
-  MXDGL_HOST_DEVICE void Recall(int64_t column) const {
+  MXDGL_HOST_DEVICE void UseRunningStatistics(int64_t column) const {
     Set(column, running_mean[column], running_variance[column]);
   }
 
-  MXDGL_HOST_DEVICE void Learn(int64_t column, double own_mean, double variance) const {
+  MXDGL_HOST_DEVICE void UseBatchStatistics(int64_t column, double own_mean,
+                                            double variance) const {
     Set(column, own_mean, variance);
     running_mean[column] += static_cast<Acc>((1 - momentum) * (own_mean - running_mean[column]));
     running_variance[column] +=
@@ -69,7 +72,7 @@ struct ColumnStatistics {
   Acc* running_mean;
   Acc* running_variance;
   Acc* mean;
-  Acc* inverse_root;
+  Acc* inv_std;
   double momentum;
   double epsilon;
 };

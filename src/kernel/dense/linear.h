@@ -35,4 +35,11 @@ inline Kernel<void(const std::vector<Product>& products, const Epilogue& epilogu
                    const Array* sum_grad)>
     LinearGradient;
 
+// The width of the parts side by side.
+inline int64_t WidthOf(const std::vector<Array>& parts) {
+  int64_t width = 0;
+  for (const Array& part : parts) width += part.width();
+  return width;
+}
+
 }  // namespace mxdgl

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernel/dense/transpose.h"
 #include "kernel/message/spmm.h"
 
 namespace mxdgl {

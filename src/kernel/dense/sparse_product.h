@@ -5,8 +5,8 @@
 
 namespace mxdgl {
 
-// Returns the product in scratch memory. `data` takes the place of product.data, and only as many
-// of its rows count.
+// Returns the product in scratch memory. `data` supplies the values of product.data, and only its
+// first product.data.rows() rows are used.
 Array SparseProduct(const Csr& data, const Product& product);
 
 // Writes product.weight_grad.
@@ -14,7 +14,5 @@ void SparseProductGradient(const Csr& data, const Product& product, const Array&
 
 // Writes the stored values, as DropElements would leave them in the dense matrix.
 inline Kernel<void(const Csr& data, const Dropout& dropout, void* values)> DropStored;
-
-inline Kernel<void(const Array& matrix, const Array& out)> Transpose;
 
 }  // namespace mxdgl

@@ -11,7 +11,7 @@ namespace mxdgl {
 // For each head, every destination takes the softmax over its edges of
 // leaky_relu(src_score[source] + dst_score[destination] + edge_score[edge]), and sums `feat` with
 // those weights.
-struct Attention {
+struct GraphAttentionArgs {
   Array feat;       // (sources, heads, width)
   Array src_score;  // (sources, heads, 1)
   Array dst_score;  // (destinations, heads, 1)
@@ -22,7 +22,7 @@ struct Attention {
 
 // No weight is stored. `statistics` is (destinations, 2, heads) in the accumulator's type, and
 // receives each softmax's maximum and sum, from which the backward pass computes them again.
-inline Kernel<void(const Csr& graph, const Attention& attention, const Array& out,
+inline Kernel<void(const Csr& graph, const GraphAttentionArgs& attention, const Array& out,
                    const Array& statistics)>
     GraphAttention;
 
@@ -35,7 +35,7 @@ struct AttentionGradients {
 };
 
 // On the CPU, the backward pass stores one temporary number for each edge and head.
-inline Kernel<void(const Csr& graph, const Attention& attention, const Array& out,
+inline Kernel<void(const Csr& graph, const GraphAttentionArgs& attention, const Array& out,
                    const Array& statistics, const Array& out_grad,
                    const AttentionGradients& gradients)>
     GraphAttentionGradient;

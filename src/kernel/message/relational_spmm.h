@@ -44,6 +44,6 @@ inline Kernel<void(const Csr& graph, const TypedMessage& message, const Array& o
 // stacked matrices, type * count + ids[source], in storage order.
 inline Kernel<const int64_t*(const Csr& graph, const Array& etypes, int64_t num_types,
                              const Array& ids, int64_t count)>
-    TypedColumns;
+    LookupColumns;
 
 }  // namespace mxdgl

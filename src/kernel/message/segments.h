@@ -12,8 +12,9 @@ namespace mxdgl {
 // be whole, not negative, and add up to the number of rows.
 inline Kernel<const int64_t*(const Array& lengths, const Array& rows)> SegmentOffsets;
 
-// For each row, its segment * k + its rank within that by the last column, from the largest down.
-// NaN ranks first, and ties go to the earlier row. From rank k on, the place is segments * k.
+// places[row] = segment * k + rank, where a segment's rows are ranked by their last column, largest
+// first. NaN ranks first, and ties go to the earlier row. A row of rank k or more gets segments *
+// k.
 inline Kernel<void(const Csr& segments, const Array& rows, int64_t k, int64_t* places)> RankRows;
 
 template <class Key>

@@ -7,7 +7,7 @@ void SpmmGradient(const Csr& graph, const Message& message, Reducer reducer,
                   const Operand& out_grad, const Array* lhs_grad, const Array* rhs_grad) {
   const bool is_weighted_sum = reducer == Reducer::kSum && message.op == BinaryOp::kMul &&
                                out_grad.target == Target::kDestination && lhs_grad && rhs_grad;
-  if (is_weighted_sum && !Device::Current().is_cuda() &&
+  if (is_weighted_sum && WeightedSumGradient.is_available() &&
       WeightedSumGradient(graph, message, out_grad.array, *lhs_grad, *rhs_grad)) {
     return;
   }

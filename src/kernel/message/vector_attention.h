@@ -15,7 +15,7 @@
 
 namespace mxdgl {
 
-struct VectorAttention {
+struct VectorAttentionArgs {
   int64_t heads() const { return key.shape[1]; }
   int64_t depth() const { return key.shape[2]; }
 
@@ -32,9 +32,9 @@ struct VectorAttention {
 
 // `statistics` is as for GraphAttention. `weights`, unless null, receives the (edges, heads, 1)
 // weights before dropout, in storage order.
-inline Kernel<void(const Csr& graph, const VectorAttention& attention, const Array& out,
+inline Kernel<void(const Csr& graph, const VectorAttentionArgs& attention, const Array& out,
                    const Array& statistics, const Array* weights)>
-    Attend;
+    VectorAttention;
 
 // Each pointer is null if that gradient is not wanted. Additive attention has none for `value`.
 struct VectorAttentionGradients {
@@ -48,9 +48,9 @@ struct VectorAttentionGradients {
 
 // `score_grad`, unless null, is what reaches the scores through `weights`, and is shaped like them.
 // The pass stores two temporary numbers for each edge and head.
-inline Kernel<void(const Csr& graph, const VectorAttention& attention, const Array& out,
+inline Kernel<void(const Csr& graph, const VectorAttentionArgs& attention, const Array& out,
                    const Array& statistics, const Array& out_grad, const Array* score_grad,
                    const VectorAttentionGradients& gradients)>
-    AttendGradient;
+    VectorAttentionGradient;
 
 }  // namespace mxdgl

@@ -48,7 +48,7 @@ void RunHeartbeat(const Mpi& mpi, double seconds) {
       std::ostringstream reason;
       reason << "rank " << previous << " has been silent for " << seconds
              << " seconds, so a host or its link is lost. MXDGL_TIMEOUT sets that time";
-      EndJob(mpi, reason.str());
+      Abort(mpi, reason.str());
     }
   }
 }

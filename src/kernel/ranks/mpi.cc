@@ -14,7 +14,7 @@ using namespace std::chrono_literals;
 
 // Buffers are in flight, so a failure cannot be an exception that frees them.
 void Check(const Mpi& mpi, int code) {
-  if (code != 0) EndJob(mpi, "a message to or from another rank failed, so its host may be lost");
+  if (code != 0) Abort(mpi, "a message to or from another rank failed, so its host may be lost");
 }
 
 }  // namespace
@@ -68,7 +68,7 @@ void WaitUntil(const std::function<bool()>& is_done) {
   }
 }
 
-void EndJob(const Mpi& mpi, const std::string& reason) {
+void Abort(const Mpi& mpi, const std::string& reason) {
   std::fprintf(stderr, "mxdgl: rank %d ends the job: %s\n", mpi.rank, reason.c_str());
   std::this_thread::sleep_for(100ms);  // The launcher needs time to forward the message.
   std::raise(SIGKILL);

@@ -11,6 +11,7 @@ namespace mxdgl::ranks {
 // A handle is an int in MPICH and a pointer in Open MPI. Either is passed in one register.
 using Handle = uintptr_t;
 
+// Laid out as in _comm/native.py.
 struct Mpi {
   int (*isend)(const void*, int, Handle type, int peer, int tag, Handle comm, Handle* request);
   int (*irecv)(void*, int, Handle type, int peer, int tag, Handle comm, Handle* request);
@@ -49,6 +50,6 @@ class Transfer {
 void WaitUntil(const std::function<bool()>& is_done);
 
 // Ends this process so that the launcher ends the others. MPI_Abort would wait for a lost host.
-[[noreturn]] void EndJob(const Mpi& mpi, const std::string& reason);
+[[noreturn]] void Abort(const Mpi& mpi, const std::string& reason);
 
 }  // namespace mxdgl::ranks

@@ -26,62 +26,62 @@ int64_t RowsPerPiece(int64_t row_bytes) {
 }
 
 // The rows that one rank owns, and where they go.
-struct Share {
+struct OwnerRows {
   const int64_t* ids;
   const int64_t* places;  // Null if they are all the rows.
   int64_t size;
 };
 
 // A counting sort by owner, into `sorted`, unless one rank owns all.
-std::vector<Share> GroupByOwner(const int32_t* owners, const int64_t* ids, int64_t count,
-                                int num_ranks, std::vector<int64_t>& sorted) {
-  std::vector<Share> shares(num_ranks);
+std::vector<OwnerRows> GroupByOwner(const int32_t* owners, const int64_t* ids, int64_t count,
+                                    int num_ranks, std::vector<int64_t>& sorted) {
+  std::vector<OwnerRows> by_owner(num_ranks);
   if (count > 0 && std::equal(owners + 1, owners + count, owners)) {
-    shares.at(owners[0]) = {ids, nullptr, count};
-    return shares;
+    by_owner.at(owners[0]) = {ids, nullptr, count};
+    return by_owner;
   }
-  for (int64_t i = 0; i < count; ++i) ++shares.at(owners[i]).size;
+  for (int64_t i = 0; i < count; ++i) ++by_owner.at(owners[i]).size;
   sorted.resize(2 * count);
   std::vector<int64_t*> next;
   int64_t* first = sorted.data();
-  for (Share& share : shares) {
-    share = {first, first + count, share.size};
-    next.push_back(std::exchange(first, first + share.size));
+  for (OwnerRows& owned : by_owner) {
+    owned = {first, first + count, owned.size};
+    next.push_back(std::exchange(first, first + owned.size));
   }
   for (int64_t i = 0; i < count; ++i) {
     int64_t* slot = next[owners[i]]++;
     slot[0] = ids[i];
     slot[count] = i;
   }
-  return shares;
+  return by_owner;
 }
 
 // A request to one owner. If it has all the rows they are received in place, and otherwise
 // scattered.
 class Request {
  public:
-  Request(int owner, const Header& header, const Share& share, char* out)
+  Request(int owner, const Header& header, const OwnerRows& owned, char* out)
       : owner_(owner),
         header_(header),
-        share_(share),
+        owned_(owned),
         out_(out),
         step_(RowsPerPiece(header.row_bytes)),
-        staged_(share.places ? share.size * header.row_bytes : 0) {
+        staged_(owned.places ? owned.size * header.row_bytes : 0) {
     if (header.row_bytes > INT_MAX) {
       Fail("a row on another rank must have under 2^31 bytes, got ", header.row_bytes);
     }
-    pieces_.reserve(share.size / step_ + 1);
+    pieces_.reserve(owned.size / step_ + 1);
   }
 
   // Nothing may throw from here until Finish returns, since MPI holds this object's buffers.
   void Start(const Mpi& mpi) {
     const int64_t bytes = header_.row_bytes;
     const int tag = static_cast<int>(header_.tag);
-    char* rows = share_.places ? staged_.data() : out_;
+    char* rows = owned_.places ? staged_.data() : out_;
     sends_[0] = Transfer::Send(mpi, mpi.requests, owner_, kHeaderTag, &header_, sizeof header_);
-    sends_[1] = Transfer::Send(mpi, mpi.requests, owner_, tag, share_.ids, share_.size * 8);
-    for (int64_t first = 0; first < share_.size; first += step_) {
-      const int64_t size = std::min(step_, share_.size - first) * bytes;
+    sends_[1] = Transfer::Send(mpi, mpi.requests, owner_, tag, owned_.ids, owned_.size * 8);
+    for (int64_t first = 0; first < owned_.size; first += step_) {
+      const int64_t size = std::min(step_, owned_.size - first) * bytes;
       pieces_.push_back(
           Transfer::Receive(mpi, mpi.replies, owner_, tag, rows + first * bytes, size));
     }
@@ -94,9 +94,9 @@ class Request {
     int64_t row = 0;
     for (Transfer& piece : pieces_) {
       piece.Wait();
-      if (!share_.places) continue;
-      for (const int64_t end = std::min(row + step_, share_.size); row < end; ++row) {
-        std::memcpy(out_ + share_.places[row] * bytes, staged_.data() + row * bytes, bytes);
+      if (!owned_.places) continue;
+      for (const int64_t end = std::min(row + step_, owned_.size); row < end; ++row) {
+        std::memcpy(out_ + owned_.places[row] * bytes, staged_.data() + row * bytes, bytes);
       }
     }
     for (Transfer* transfer : {&sends_[0], &sends_[1], &outcome_}) transfer->Wait();
@@ -106,7 +106,7 @@ class Request {
  private:
   const int owner_;
   const Header header_;
-  const Share& share_;
+  const OwnerRows& owned_;
   char* const out_;
   const int64_t step_;
   const cpu::Buffer<char> staged_;
@@ -146,15 +146,15 @@ void Pull(const Mpi& mpi, int64_t shard, int tag, const int32_t* owners, const i
   const std::shared_ptr<Shard> own = FindShard(shard);
   if (!own) Fail("the table has been deleted");
   std::vector<int64_t> sorted;
-  const std::vector<Share> shares = GroupByOwner(owners, local_ids, count, mpi.size, sorted);
+  const std::vector<OwnerRows> by_owner = GroupByOwner(owners, local_ids, count, mpi.size, sorted);
   std::deque<Request> requests;
   for (int step = 1; step < mpi.size; ++step) {  // Each rank starts with another owner.
     const int owner = (mpi.rank + step) % mpi.size;
-    const Header header = {mpi.rank, tag, shard, shares[owner].size, own->row_bytes};
-    if (header.count) requests.emplace_back(owner, header, shares[owner], out);
+    const Header header = {mpi.rank, tag, shard, by_owner[owner].size, own->row_bytes};
+    if (header.count) requests.emplace_back(owner, header, by_owner[owner], out);
   }
   for (Request& request : requests) request.Start(mpi);
-  const Share& local = shares[mpi.rank];
+  const OwnerRows& local = by_owner[mpi.rank];
   bool has_succeeded = own->Read(local.ids, local.places, local.size, out);
   for (Request& request : requests) has_succeeded &= request.Finish();
   if (!has_succeeded) Fail("an owner does not have the rows, so the table has been deleted");

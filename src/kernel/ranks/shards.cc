@@ -11,7 +11,7 @@
 namespace mxdgl::ranks {
 namespace {
 
-constexpr int64_t kCacheLine = 64, kBytesAhead = 4096, kMostRowsAhead = 32, kTaskBytes = 1 << 20;
+constexpr int64_t kCacheLine = 64, kBytesAhead = 4096, kMaxRowsAhead = 32, kTaskBytes = 1 << 20;
 
 std::mutex registry_mutex;
 // Never destroyed, since Python may close a shard after the static destructors have run.
@@ -30,7 +30,7 @@ bool Shard::Read(const int64_t* ids, const int64_t* places, int64_t count, char*
   if (!std::all_of(ids, ids + count, is_valid)) return false;
   if (row_bytes == 0) return true;
   const int64_t head = std::min(row_bytes, kBytesAhead);
-  const int64_t ahead = std::min(kBytesAhead / head, kMostRowsAhead);
+  const int64_t ahead = std::min(kBytesAhead / head, kMaxRowsAhead);
   cpu::ParallelFor(count, kTaskBytes / std::max(row_bytes, kCacheLine) + 1,
                    [&](int64_t i, int64_t end) {
                      for (; i < end; ++i) {

@@ -35,12 +35,13 @@ MXDGL_HOST_DEVICE inline double DrawPoint(RandomStream& random, double total) {
   return point > 0 ? point : total;  // The product may underflow.
 }
 
-// A shorter row is read whole for each weighted draw.
-constexpr int64_t kLeastTableSize = 16;
+// A row of at least this many edges gets a table of running totals. A shorter one is read whole for
+// each weighted draw.
+constexpr int64_t kMinTableSize = 16;
 
 // Whether repeats will be rare enough, and cheap enough to find, for DrawByRejection.
 MXDGL_HOST_DEVICE inline bool SuitsRejection(int64_t size, int64_t count, bool replaces) {
-  return size >= kLeastTableSize && (replaces || (2 * count <= size && count * count <= 32 * size));
+  return size >= kMinTableSize && (replaces || (2 * count <= size && count * count <= 32 * size));
 }
 
 // Keeps each result of draw() that is allowed and, unless `replaces`, new. It gives up after a few

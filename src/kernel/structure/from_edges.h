@@ -11,10 +11,4 @@ inline Kernel<void(const Array& src, const Array& dst, const Array* values, cons
                    const CsrAllocator& allocate)>
     FromEdges;
 
-// The graph of `shape` in which row i of `rows` belongs to nodes[i]: as its row, or as its column
-// if `transposes`. It has the same values.
-inline Kernel<void(const Csr& rows, const Array& nodes, bool transposes, const Shape& shape,
-                   const CsrAllocator& allocate)>
-    ScatterRows;
-
 }  // namespace mxdgl

@@ -32,10 +32,7 @@ class BatchNormOp final : public Operator {
   std::vector<Shape> InferShapes(const std::vector<Shape>& shapes) const override {
     CheckRank(inputs[0], shapes[0], 2, "(rows, columns)");
     const Shape row = {shapes[0][1]};
-    for (int i = 1; i < kModeSeed; ++i) {
-      if (shapes[i] != row)
-        Fail(inputs[i].name, " must have shape ", ToString(row), ", got ", ToString(shapes[i]));
-    }
+    for (int i = 1; i < kModeSeed; ++i) CheckShape(inputs[i], shapes[i], row);
     return {shapes[0], {2, row[0]}};
   }
 
@@ -59,10 +56,8 @@ class BatchNormOp final : public Operator {
       if (state.dtype != dtype)
         Fail(state.name, " must be ", NameOf(dtype), ", got ", NameOf(state.dtype));
     }
-    return {call.Dense(0),      call.Dense(1),
-            call.Dense(2),      call.Dense(3),
-            call.Dense(4),      momentum_,
-            epsilon_,           KeyInTraining(call.Dense(kModeSeed)).has_value(),
+    return {call.Dense(0),      call.Dense(1), call.Dense(2), call.Dense(3),
+            call.Dense(4),      momentum_,     epsilon_,      DropoutSeed(call.Dense(kModeSeed)),
             epilogue_.For(call)};
   }
 

@@ -1,6 +1,7 @@
 // The samplers of mxdgl.sampling take their key as an input, so that a loader can fix each batch's
 // draws whichever thread or process makes them. Outside a loader, keys come from here.
 #include "operator/operator.h"
+#include "operator/rules.h"
 
 namespace mxdgl {
 namespace {
@@ -15,7 +16,7 @@ class DrawKeyOp final : public Operator {
   std::vector<Shape> InferShapes(const std::vector<Shape>&) const override { return {{1}}; }
 
   void Forward(const Call& call) const override {
-    Store(call.DenseOutput(0).As<uint64_t>(), call.DrawKey() >> 1);
+    Store(call.DenseOutput(0).As<uint64_t>(), DrawSamplerKey(call));
   }
 };
 

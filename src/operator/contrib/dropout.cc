@@ -1,5 +1,5 @@
 #include "kernel/dense/bias_activation.h"
-#include "operator/mxnet/dropout_option.h"
+#include "operator/dropout_option.h"
 #include "operator/operator.h"
 
 namespace mxdgl {

@@ -1,6 +1,6 @@
 #include "kernel/message/graph_attention.h"
 
-#include "operator/mxnet/dropout_option.h"
+#include "operator/dropout_option.h"
 #include "operator/operator.h"
 #include "operator/rules.h"
 
@@ -29,9 +29,7 @@ class GraphAttentionOp final : public Operator {
     CheckRows(inputs[1], shapes[1], num_src, "sources");
     const int64_t heads = shapes[1][1];
     const auto require = [&](size_t i, const Shape& shape) {
-      if (shapes[i] != shape) {
-        Fail(inputs[i].name, " must have shape ", ToString(shape), ", got ", ToString(shapes[i]));
-      }
+      CheckShape(inputs[i], shapes[i], shape);
     };
     require(2, {num_src, heads, 1});
     require(3, {num_dst, heads, 1});
@@ -44,7 +42,7 @@ class GraphAttentionOp final : public Operator {
   }
 
   void Backward(const Call& call) const override {
-    const Attention attention = AttentionOf(call);
+    const GraphAttentionArgs attention = AttentionOf(call);
     const auto gradient_of = [&](int input, const Array& like) {
       return ReshapedGradient(call.InputGradient(input), like.shape);
     };
@@ -67,13 +65,13 @@ class GraphAttentionOp final : public Operator {
     return shapes;
   }
 
-  Attention AttentionOf(const Call& call) const {
+  GraphAttentionArgs AttentionOf(const Call& call) const {
     const Shape out = call.DenseOutput(0).shape;
     const int64_t num_src = call.Dense(1).rows();
-    Attention attention = {call.Dense(1).Reshaped({num_src, out[1], out[2]}),
-                           call.Dense(2).Reshaped({num_src, out[1], 1}),
-                           call.Dense(3).Reshaped({out[0], out[1], 1}), negative_slope_,
-                           dropout_.For(call)};
+    GraphAttentionArgs attention = {call.Dense(1).Reshaped({num_src, out[1], out[2]}),
+                                    call.Dense(2).Reshaped({num_src, out[1], 1}),
+                                    call.Dense(3).Reshaped({out[0], out[1], 1}), negative_slope_,
+                                    dropout_.For(call)};
     if (has_edge_score_)
       attention.edge_score = call.Dense(4).Reshaped({call.Dense(4).rows(), out[1], 1});
     return attention;

@@ -68,7 +68,8 @@ class ProductsOp : public Operator {
     return sums[0];
   }
 
-  // Sparse data comes without its values. Gradients are filled in only by GradientsOf.
+  // For CSR data, the product has only the data's shape and type. GradientsOf fills in the
+  // gradients.
   Product ProductAt(const Call& call, int i, int64_t rows) const {
     const Array weight = call.Dense(2 * i + 1);
     const Array data = AsMatrix(call.IsCsr(2 * i) ? call.Header(2 * i) : call.Dense(2 * i));
@@ -111,7 +112,7 @@ class LinearOp final : public ProductsOp {
 
   std::vector<Shape> InferShapes(const std::vector<Shape>& shapes) const override {
     Shape sum = ShapeOfSum(shapes);
-    if (proxy_ && shapes[proxy_] != sum) Fail("proxy must have shape ", ToString(sum));
+    if (proxy_) CheckShape(inputs[proxy_], shapes[proxy_], sum);
     if (const int residual = epilogue_.residual();
         residual && takes_first_rows_ && count_ == 1 && sum.size() > 1) {
       sum[0] = std::min(sum[0], shapes[residual][0]);

@@ -2,7 +2,7 @@
 // rank while it is traced, so the choice is made here.
 #include "kernel/dense/gather_rows.h"
 #include "kernel/dense/linear.h"
-#include "kernel/dense/sparse_product.h"
+#include "kernel/dense/transpose.h"
 #include "operator/operator.h"
 #include "operator/rules.h"
 

@@ -87,7 +87,7 @@ class RelationalSpmmOp final : public Operator {
   // With ids for features, the rows of all matrices become the sources of `graph`.
   static Message AsLookup(Csr& graph, const TypedMessage& message) {
     const Shape& shape = message.weight.shape;
-    graph.indices = TypedColumns(graph, message.etypes, shape[0], message.feat, shape[2]);
+    graph.indices = LookupColumns(graph, message.etypes, shape[0], message.feat, shape[2]);
     graph.num_cols = shape[0] * shape[2];
     graph.prepared = std::make_shared<Prepared>();
     Message lookup = message.Scaled();

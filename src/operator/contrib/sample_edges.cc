@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "kernel/structure/from_edges.h"
+#include "kernel/structure/scatter_rows.h"
 #include "operator/operator.h"
 #include "operator/rules.h"
 
@@ -29,7 +29,7 @@ class DrawingOp : public Operator {
     const auto optional = [&](int i) -> const Array* {
       return optional_[i] ? &(arrays[i] = call.Dense(optional_[i])) : nullptr;
     };
-    const uint64_t key = has_key_ ? ReadKey(call.Dense(2)) : call.DrawKey() >> 1;  // As draw_key.
+    const uint64_t key = has_key_ ? ReadKey(call.Dense(2)) : DrawSamplerKey(call);
     return {replace_, key, optional(0), optional(1), optional(2)};
   }
 

@@ -7,7 +7,7 @@ namespace mxdgl {
 namespace {
 
 // A CSR's shape does not tell its number of edges. The result is as long as an operand that belongs
-// to edges, or else as the attribute num_edges, or else one shorter than the shape proxy `ruler`.
+// to edges, or else as the attribute num_edges, or else one shorter than the input `shape_proxy`.
 class SddmmOp final : public Operator {
  public:
   explicit SddmmOp(Attributes& attributes) {
@@ -31,7 +31,7 @@ class SddmmOp final : public Operator {
     inputs = {{"graph", Input::kGraph}};
     if (form != kCopyRhs) AddOperand("lhs", lhs_target);
     if (form != kCopyLhs) AddOperand("rhs", rhs_target);
-    if (edge_operand_ == 0 && num_edges_ < 0) inputs.push_back({"ruler", Input::kVector});
+    if (edge_operand_ == 0 && num_edges_ < 0) inputs.push_back({"shape_proxy", Input::kVector});
     outputs = {Output::TypedLike(Output::kDense, 1)};
   }
 

@@ -1,7 +1,7 @@
 // spmm reduces messages into destinations or, with `transpose`, into sources.
 #include "kernel/message/spmm.h"
 #include "kernel/dense/bias_activation.h"
-#include "operator/mxnet/dropout_option.h"
+#include "operator/dropout_option.h"
 #include "operator/operator.h"
 #include "operator/rules.h"
 
@@ -21,6 +21,7 @@ class SpmmOp final : public Operator {
                                        {"div", {BinaryOp::kDiv, Target::kSource}},
                                        {"add_relu", {BinaryOp::kAddRelu, Target::kSource}}});
     message_.rhs.target = Target::kEdge;
+    // Only symbols that were saved by release 0.1.0 set this attribute.
     uses_stored_weights_ = attributes.Bool("stored_weights", !attributes.Has("op"));
     ReadReducer(attributes);
 

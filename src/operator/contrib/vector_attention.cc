@@ -5,7 +5,7 @@
 
 #include "kernel/message/edge_softmax.h"
 #include "kernel/message/spmm.h"
-#include "operator/mxnet/dropout_option.h"
+#include "operator/dropout_option.h"
 #include "operator/operator.h"
 #include "operator/rules.h"
 
@@ -55,15 +55,13 @@ class VectorAttentionOp final : public Operator {
     if (width == 0 || width % heads)
       Fail("key must have ", heads, " heads that are not empty, got shape ", ToString(key));
 
-    const auto require = [&](int input, const Shape& shape) {
-      if (shapes[input] == shape) return;
-      Fail(inputs[input].name, " must have shape ", ToString(shape), ", got ",
-           ToString(shapes[input]));
+    const auto require = [&](int i, const Shape& shape) {
+      CheckShape(inputs[i], shapes[i], shape);
     };
     Shape query = key;
     query[0] = num_heads_ ? std::max(num_dst, shapes[kQuery][0]) : num_dst;
     require(kQuery, query);
-    require(kThird, kIsAdditive ? Shape{1, heads, width / heads} : key);
+    require(kValueOrAttn, kIsAdditive ? Shape{1, heads, width / heads} : key);
     if (has_edges_) {
       CheckRank(inputs[kEdgeWeight], shapes[kEdgeWeight], 2, "(heads * width, edge features)");
       require(kEdgeWeight, {width, std::max<int64_t>(shapes[kEdgeWeight][1], 1)});
@@ -77,7 +75,8 @@ class VectorAttentionOp final : public Operator {
   void Forward(const Call& call) const override {
     const Csr graph = call.Graph(0);
     const Array out = call.DenseOutput(0), weights = RoomForWeights(graph, out);
-    Attend(graph, AttentionOf(call), out, call.DenseOutput(1), gives_weights_ ? &weights : nullptr);
+    VectorAttention(graph, AttentionOf(call), out, call.DenseOutput(1),
+                    gives_weights_ ? &weights : nullptr);
     if (gives_weights_)
       Sddmm(graph, {BinaryOp::kCopy, InStorageOrder(weights), {}}, call.DenseOutput(2));
   }
@@ -90,27 +89,28 @@ class VectorAttentionOp final : public Operator {
       EdgeSoftmaxGradient(graph, Target::kDestination, weights, call.OutputGradient(2), by_id);
       ReorderEdges(graph, {by_id, Target::kEdge}, InStorageOrder(score_grad));
     }
-    const VectorAttention attention = AttentionOf(call);
+    const VectorAttentionArgs attention = AttentionOf(call);
     const auto gradient_if = [&](bool exists, int input) {
       return exists ? call.InputGradient(input) : nullptr;
     };
-    AttendGradient(graph, attention, out, call.DenseOutput(1), call.OutputGradient(0),
-                   gives_weights_ ? &score_grad : nullptr,
-                   {ReshapedGradient(call.InputGradient(kQuery), attention.query.shape),
-                    ReshapedGradient(call.InputGradient(kKey), attention.key.shape),
-                    ReshapedGradient(gradient_if(!kIsAdditive, kThird), attention.key.shape),
-                    gradient_if(kIsAdditive, kThird), gradient_if(has_edges_, kEdgeFeat),
-                    gradient_if(has_edges_, kEdgeWeight)});
+    VectorAttentionGradient(
+        graph, attention, out, call.DenseOutput(1), call.OutputGradient(0),
+        gives_weights_ ? &score_grad : nullptr,
+        {ReshapedGradient(call.InputGradient(kQuery), attention.query.shape),
+         ReshapedGradient(call.InputGradient(kKey), attention.key.shape),
+         ReshapedGradient(gradient_if(!kIsAdditive, kValueOrAttn), attention.key.shape),
+         gradient_if(kIsAdditive, kValueOrAttn), gradient_if(has_edges_, kEdgeFeat),
+         gradient_if(has_edges_, kEdgeWeight)});
   }
 
  private:
-  enum { kQuery = 1, kKey, kThird, kEdgeFeat, kEdgeWeight, kEdgeCount = kEdgeFeat };
+  enum { kQuery = 1, kKey, kValueOrAttn, kEdgeFeat, kEdgeWeight, kEdgeCount = kEdgeFeat };
 
   Array RoomForWeights(const Csr& graph, const Array& out) const {
     return Scratch(out.dtype, {gives_weights_ ? graph.num_edges : 0, out.shape[1], 1});
   }
 
-  VectorAttention AttentionOf(const Call& call) const {
+  VectorAttentionArgs AttentionOf(const Call& call) const {
     const Shape out = call.DenseOutput(0).shape,
                 sources = {call.Dense(kKey).rows(), out[1], out[2]};
     const auto input_if = [&](bool exists, int input) {
@@ -118,8 +118,8 @@ class VectorAttentionOp final : public Operator {
     };
     return {call.Dense(kQuery).Reshaped(out),
             call.Dense(kKey).Reshaped(sources),
-            call.Dense(kIsAdditive ? kKey : kThird).Reshaped(sources),
-            input_if(kIsAdditive, kThird),
+            call.Dense(kIsAdditive ? kKey : kValueOrAttn).Reshaped(sources),
+            input_if(kIsAdditive, kValueOrAttn),
             input_if(has_edges_, kEdgeFeat),
             input_if(has_edges_, kEdgeWeight),
             scale_.value_or(1 / std::sqrt(out[2])),

@@ -24,8 +24,8 @@ ext::MXSparse& SparsePart(const ext::MXTensor& tensor) {
   return *static_cast<ext::MXSparse*>(tensor.data_ptr);
 }
 
-// Hybridizing keeps nothing of an array but its storage. So a block that carries its parent's
-// degrees has one for each of these nodes at the end of its indptr, whose length MXNet leaves free.
+// A block may store one parent degree for each row and column after the end of its indptr, whose
+// length MXNet does not check. Hybridizing would lose them anywhere else.
 int64_t CountNodes(const Array& graph) { return graph.shape[0] + graph.shape[1]; }
 
 class TensorCall final : public Call {
@@ -108,6 +108,7 @@ class TensorCall final : public Call {
       rows.data = sparse.data;
       gradient.data = Scratch<char>(gradient.bytes());
       GatherRowsGradient(ids, rows, gradient);
+      Device::Current().RaiseFaults();  // The forward pass has not seen these ids.
     }
     return gradient;
   }
@@ -222,7 +223,7 @@ void RunBackward(const Operator& op, Tensors& inputs, Tensors& gradients,
   const auto& wanted = call.input_gradients;
   if (std::any_of(wanted.begin(), wanted.end(), [](auto& x) { return x.has_value(); }))
     op.Backward(call);
-  device->RaiseFaults();
+  // The forward pass has raised the faults of these inputs, so a GPU need not wait to find none.
 }
 
 }  // namespace mxdgl

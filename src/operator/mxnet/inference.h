@@ -7,7 +7,8 @@
 
 namespace mxdgl {
 
-// Whether MXNet may add many gradients of one array in place. Python tells if it will not.
+// Whether MXNet may add many gradients of one array in place. Python clears this once it has turned
+// that off.
 inline bool may_sum_in_place = true;
 
 using MxnetShapes = std::vector<std::vector<unsigned int>>;

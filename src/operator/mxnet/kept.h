@@ -12,8 +12,8 @@
 
 namespace mxdgl {
 
-// An NDArray's handle, with MXNDArrayGetData. A write that enlarges a sparse array moves its
-// values.
+// An NDArray's handle, and MXNDArrayGetData, which gives the current address of its values. That
+// address changes if a write enlarges a sparse array.
 struct Owner {
   void* handle;
   int (*find_values)(void* handle, void** values);

@@ -1,4 +1,4 @@
-// The three functions of cuBLAS that the plugin calls, with its checks of their arguments.
+// The functions of cuBLAS that the plugin calls, with its checks of their arguments.
 #include <cuda_runtime.h>
 
 #include <algorithm>
@@ -10,6 +10,7 @@ using namespace mxdgl;
 extern "C" {
 
 int cublasCreate_v2(cudaStream_t** handle) { return *handle = new cudaStream_t(), 0; }
+int cublasSetMathMode(cudaStream_t*, int) { return 0; }
 int cublasSetStream_v2(cudaStream_t* handle, cudaStream_t stream) { return *handle = stream, 0; }
 
 // All three matrices are column-major.
@@ -41,6 +42,21 @@ int cublasGemmEx(cudaStream_t* handle, int a_op, int b_op, int m, int n, int k, 
       }
     });
   });
+}
+
+int cublasGemmStridedBatchedEx(cudaStream_t* handle, int a_op, int b_op, int m, int n, int k,
+                               const void* alpha, const char* a, int a_type, int lda,
+                               long long a_step, const char* b, int b_type, int ldb,
+                               long long b_step, const void* beta, char* c, int c_type, int ldc,
+                               long long c_step, int count, int compute_type, int algorithm) {
+  int status = 0;
+  const int64_t size = SizeOf(static_cast<DType>(c_type));
+  for (int64_t i = 0; i < count && status == 0; ++i) {
+    status = cublasGemmEx(handle, a_op, b_op, m, n, k, alpha, a + i * a_step * size, a_type, lda,
+                          b + i * b_step * size, b_type, ldb, beta, c + i * c_step * size, c_type,
+                          ldc, compute_type, algorithm);
+  }
+  return status;
 }
 
 }  // extern "C"

@@ -47,6 +47,8 @@ namespace stand_in {
 // Runs `work` with device memory open to it. It must be on the stream that the host created.
 cudaError_t OnDevice(cudaStream_t stream, const std::function<void()>& work);
 
+void CountSort();
+
 void RunGrid(unsigned blocks, unsigned threads, const std::function<void()>& thread);
 
 // Waits for all lanes of the warp, and returns what each passed.
@@ -68,6 +70,7 @@ cudaError_t cudaMemsetAsync(void* data, int value, size_t bytes, cudaStream_t st
 cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind kind,
                             cudaStream_t stream);
 cudaError_t cudaStreamSynchronize(cudaStream_t stream);
+inline cudaError_t cudaDeviceSynchronize() { return cudaSuccess; }
 inline cudaError_t cudaGetLastError() { return cudaSuccess; }
 
 inline const char* cudaGetErrorString(cudaError_t error) {

@@ -22,7 +22,7 @@ struct Block {
 
 // What a test can ask about, since the counts were last reset.
 struct Counts {
-  size_t peak_bytes, waits, bytes_to_host, bytes_to_device;
+  size_t peak_bytes, waits, sorts, bytes_to_host, bytes_to_device;
 };
 
 // MXNet calls from several threads, even while the process exits.
@@ -53,6 +53,11 @@ cudaError_t OnDevice(cudaStream_t stream, const std::function<void()>& work) {
   work();
   Protect(PROT_NONE);
   return cudaSuccess;
+}
+
+void CountSort() {
+  const Lock lock(mutex);
+  ++counts.sorts;
 }
 
 }  // namespace stand_in
@@ -157,5 +162,5 @@ extern "C" size_t stand_in_count_allocations() { return blocks.size(); }
 extern "C" void stand_in_take_counts(void* out) {
   const Lock lock(mutex);
   std::memcpy(out, &counts, sizeof(counts));
-  counts = {used_bytes, 0, 0, 0};
+  counts = {used_bytes, 0, 0, 0, 0};
 }

@@ -14,6 +14,9 @@ void SetNumThreads(int64_t count);
 // The grain size: about as many simple steps as it costs to wake a thread.
 constexpr int64_t kGrain = 1 << 14;
 
+// The grain size in edges, if each edge reads a row of `width` elements.
+inline int64_t EdgeGrain(int64_t width) { return kGrain / (1 + width / 16); }
+
 // How many tasks to cut `size` units of work into, given that a task should have `grain` or more.
 int64_t CountTasks(int64_t size, int64_t grain);
 

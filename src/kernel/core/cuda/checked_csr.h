@@ -1,4 +1,5 @@
 // Checked reads of a graph. What is out of range raises a fault, and reads as an empty row or as 0.
+// A kept graph is checked whole, once. Later calls watch for no fault in it, and so need not wait.
 #pragma once
 
 #include <cstdint>
@@ -44,7 +45,7 @@ struct CheckedCsr {
   Prepared* kept;  // For the host. Null unless the graph is kept.
 };
 
-// Checks the ends of indptr, and all of a small graph. Every kernel starts with this.
+// Every kernel starts here. Checks the ends of indptr, and all of a graph that is small or kept.
 CheckedCsr CheckIndptrEnds(const Csr& graph);
 
 // CheckIndptrEnds and the rest of indptr, for kernels that visit every row.
@@ -70,7 +71,7 @@ struct EdgeRows {
 // Raises a fault if two edges share an id.
 void RequireDistinctEdgeIds(const Csr& graph, const EdgeRows& rows);
 
-// Synchronises the stream to read the answer.
+// Waits for the stream, unless the graph already has the answer.
 bool AreEdgeIdsDistinct(const Csr& graph, const EdgeRows& rows);
 
 }  // namespace mxdgl::cuda

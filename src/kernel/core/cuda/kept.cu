@@ -16,6 +16,7 @@ std::shared_ptr<void> CopyToKeep(const void* data, int64_t bytes) {
     int current = gpu;
     cudaGetDevice(&current);
     cudaSetDevice(gpu);
+    cudaDeviceSynchronize();  // Kernels that read it may still be queued.
     cudaFree(memory);
     cudaSetDevice(current);
   });

@@ -33,6 +33,14 @@ __device__ int64_t LowerBound(const T* values, int64_t count, Bound bound) {
   return low;
 }
 
+// Replaces values by their running totals, and returns the last. One thread adds them, since
+// another order would round differently from the CPU.
+__device__ inline double InclusiveScan(double* values, int64_t count) {
+  double total = 0;
+  for (int64_t i = 0; i < count; ++i) values[i] = total += values[i];
+  return total;
+}
+
 // The group that `entry` lies in. The result is in range even if the offsets are malformed.
 __device__ inline int64_t GroupOf(const int64_t* offsets, int64_t num_groups, int64_t entry) {
   return LowerBound(offsets + 1, num_groups - 1, entry + 1);

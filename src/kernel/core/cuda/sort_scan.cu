@@ -1,6 +1,7 @@
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_scan.cuh>
 
+#include "kernel/core/cuda/numbers.h"
 #include "kernel/core/cuda/sort_scan.h"
 
 namespace mxdgl::cuda {
@@ -49,5 +50,14 @@ Sorted<Key> Sort(Key* keys, int64_t count, Key max_key) {
 
 template Sorted<uint32_t> Sort(uint32_t*, int64_t, uint32_t);
 template Sorted<uint64_t> Sort(uint64_t*, int64_t, uint64_t);
+
+IndexGroups GroupIndices(uint32_t* keys, int64_t count, int64_t num_groups) {
+  const Sorted<uint32_t> sorted = Sort(keys, count, static_cast<uint32_t>(num_groups - 1));
+  int64_t* offsets = Scratch<int64_t>(num_groups + 1);
+  ForEach(num_groups + 1, [=] __device__(int64_t group) {
+    offsets[group] = LowerBound(sorted.keys, count, group);
+  });
+  return {offsets, sorted.indices};
+}
 
 }  // namespace mxdgl::cuda

@@ -20,6 +20,15 @@ struct Sorted {
 template <class Key>
 Sorted<Key> Sort(Key* keys, int64_t count, Key max_key);
 
+// Group i holds indices[offsets[i], offsets[i + 1]), which ascend.
+struct IndexGroups {
+  const int64_t* offsets;
+  const uint32_t* indices;
+};
+
+// Groups the indices of `keys`, which it overwrites.
+IndexGroups GroupIndices(uint32_t* keys, int64_t count, int64_t num_groups);
+
 // A key that sorts by `major` and then by `minor`.
 MXDGL_HOST_DEVICE inline uint64_t PairKey(uint64_t major, uint32_t minor) {
   return major << 32 | minor;

@@ -21,12 +21,13 @@ void Check(cudaError_t status, const char* action) {
 
 Stream::Stream(int gpu, cudaStream_t handle)
     : Device(/*is_cuda=*/true), gpu_(gpu), handle_(handle), pool_(ScratchPool(gpu)) {
+  // The fault word is allocated before any ScratchScope opens, so that none frees it.
   fault_word_ = static_cast<unsigned long long*>(Allocate(sizeof(kNoFault)));
 }
 
 Stream::~Stream() {
   FreeScratch(0);
-  // After an error MXNet does not wait, and would give the arrays to another stream.
+  // After an error MXNet does not wait for the stream, and could give our arrays to another.
   if (std::uncaught_exceptions() > 0) cudaStreamSynchronize(handle_);
 }
 

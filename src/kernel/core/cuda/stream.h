@@ -20,9 +20,11 @@ struct Fault {
   static constexpr int kPlaceBits = 40;
 
   // The first rule, and its first place, win whatever the order of threads.
-  __device__ void Raise(int64_t place) const { atomicMin(word, rule << kPlaceBits | place); }
+  __device__ void Raise(int64_t place) const {
+    if (word) atomicMin(word, rule << kPlaceBits | place);
+  }
 
-  unsigned long long* word;
+  unsigned long long* word;  // Null for input that has passed the rule before.
   unsigned long long rule;
 };
 
@@ -36,7 +38,8 @@ class Stream final : public Device {
   int gpu() const { return gpu_; }
   cudaStream_t handle() const { return handle_; }
 
-  // `report` throws the error for a place. It runs at the next read, or when the call ends.
+  // `report` throws the error for a place. It runs at the next read or RaiseFaults. A backward pass
+  // may have neither.
   Fault Watch(std::function<void(int64_t place)> report);
 
   void* Allocate(int64_t bytes) override;

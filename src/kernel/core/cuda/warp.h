@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <cstring>
 
-#include "kernel/core/cuda/launch.h"
+#include "kernel/core/cuda/numbers.h"
 
 namespace mxdgl::cuda {
 
@@ -28,6 +28,13 @@ __device__ T WarpShuffle(T value, int lane) {
 template <class T>
 __device__ T WarpSum(T value, int lanes = kWarpLanes) {
   for (int lane = 1; lane < lanes; lane *= 2) value += WarpShuffle(value, LaneIndex() ^ lane);
+  return value;
+}
+
+template <class T>
+__device__ T WarpMax(T value) {
+  for (int lane = 1; lane < kWarpLanes; lane *= 2)
+    value = Max(value, WarpShuffle(value, LaneIndex() ^ lane));
   return value;
 }
 

@@ -84,8 +84,8 @@ void Forward(const Normalization& in, const Array& out, const Array& saved) {
   using Acc = Accumulator<T>;
   const Blocks<T> blocks(in.data);
   const ColumnStatistics<Acc> statistics(in, saved);
-  const Acc *mean = statistics.mean, *inverse_root = statistics.inverse_root;
-  if (in.is_training) {
+  const Acc *mean = statistics.mean, *inv_std = statistics.inv_std;
+  if (in.mode.is_training()) {
     const auto rows = static_cast<double>(in.data.rows());
     const auto sums = blocks.Sum(1, [&](const auto& block, Acc* sum) {
       blocks.ForEachElement(block, [=, x = block.data](int64_t i, int64_t k) { sum[k] += x[i]; });
@@ -97,29 +97,30 @@ void Forward(const Normalization& in, const Array& out, const Array& saved) {
         sum[k] += (x[i] - mean[k]) * (x[i] - mean[k]);
       });
     });
-    for (int64_t k = 0; k < blocks.width; ++k) statistics.Learn(k, mean[k], squares[k] / rows);
+    for (int64_t k = 0; k < blocks.width; ++k)
+      statistics.UseBatchStatistics(k, mean[k], squares[k] / rows);
   } else {
-    for (int64_t k = 0; k < blocks.width; ++k) statistics.Recall(k);
+    for (int64_t k = 0; k < blocks.width; ++k) statistics.UseRunningStatistics(k);
   }
 
   const Acc *gamma = Widened(in.gamma).As<Acc>(), *beta = Widened(in.beta).As<Acc>();
   blocks.ForEach([&](const auto& block, int64_t) {
     blocks.ForEachElement(block, [=, x = block.data, y = block.tile.data](int64_t i, int64_t k) {
-      y[i] = (x[i] - mean[k]) * inverse_root[k] * gamma[k] + beta[k];
+      y[i] = (x[i] - mean[k]) * inv_std[k] * gamma[k] + beta[k];
     });
     block.runner.Write(block.tile, in.epilogue, out, block.first);
   });
 }
 
 // With n the normalised data and g the gradient before the epilogue, the data's gradient in
-// training is gamma * inverse_root * (g - mean(g) - n * mean(g * n)).
+// training is gamma * inv_std * (g - mean(g) - n * mean(g * n)).
 template <class T>
 void Backward(const Normalization& in, const Array& out, const Array& saved, const Array& out_grad,
               const NormalizationGradients& gradients) {
   using Acc = Accumulator<T>;
   const Blocks<T> blocks(in.data);
   const int64_t width = blocks.width;
-  const Acc *mean = saved.As<Acc>(), *inverse_root = mean + width;
+  const Acc *mean = saved.As<Acc>(), *inv_std = mean + width;
   const auto sums = blocks.Sum(2, [&](const auto& block, Acc* sum) {
     block.runner.ReadGradient(out, in.epilogue, out_grad, block.first, block.tile);
     blocks.ForEachElement(block, [=, x = block.data, g = block.tile.data](int64_t i, int64_t k) {
@@ -130,14 +131,14 @@ void Backward(const Normalization& in, const Array& out, const Array& saved, con
 
   const Buffer<Acc> terms(3 * width);
   Acc *scale = terms.data(), *offset = scale + width, *slope = offset + width;
-  const double share = in.is_training ? 1.0 / in.data.rows() : 0;
+  const double share = in.mode.is_training() ? 1.0 / in.data.rows() : 0;
   for (int64_t k = 0; k < width; ++k) {
-    const double gamma_grad = sums[width + k] * inverse_root[k];
+    const double gamma_grad = sums[width + k] * inv_std[k];
     if (gradients.gamma) gradients.gamma->As<T>()[k] = Narrow<T>(gamma_grad);
     if (gradients.beta) gradients.beta->As<T>()[k] = Narrow<T>(sums[k]);
-    scale[k] = Widen(in.gamma.As<T>()[k]) * inverse_root[k];
+    scale[k] = Widen(in.gamma.As<T>()[k]) * inv_std[k];
     offset[k] = static_cast<Acc>(sums[k] * share);
-    slope[k] = static_cast<Acc>(gamma_grad * inverse_root[k] * share);
+    slope[k] = static_cast<Acc>(gamma_grad * inv_std[k] * share);
   }
   if (!gradients.data) return;
   blocks.ForEach([&](const auto& block, int64_t) {

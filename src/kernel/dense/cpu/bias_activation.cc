@@ -4,6 +4,7 @@
 
 #include "kernel/core/cpu/threads.h"
 #include "kernel/dense/cpu/epilogue.h"
+#include "kernel/dense/dropout_seed.h"
 
 namespace mxdgl::cpu {
 namespace {
@@ -64,6 +65,9 @@ void ActivationGradient(const Array& out, const Epilogue& epilogue, const Array&
   });
 }
 
+Dropout DrawDropout(DropoutSeed seed, double rate) { return seed.Draw(rate); }
+
+const OnCpu kDrawDropout(mxdgl::DrawDropout, DrawDropout);
 const OnCpu kBiasActivation(mxdgl::BiasActivation, BiasActivation);
 const OnCpu kActivationGradient(mxdgl::ActivationGradient, ActivationGradient);
 

@@ -9,7 +9,7 @@
 
 namespace mxdgl::cpu {
 
-// One thread's. `first` is the index, in its array, of the element that starts the tile.
+// Each thread has its own runner. `first` is the index, in its array, of the tile's first element.
 template <class T>
 class EpilogueRunner {
  public:

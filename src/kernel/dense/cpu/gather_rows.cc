@@ -4,7 +4,8 @@
 #include <cstring>
 
 #include "kernel/core/cpu/ids.h"
-#include "kernel/message/cpu/batches.h"
+#include "kernel/core/cpu/isa.h"
+#include "kernel/core/cpu/threads.h"
 #include "kernel/message/spmm.h"
 
 namespace mxdgl::cpu {

@@ -16,7 +16,8 @@ namespace mxdgl::cpu {
 // How many rows of a tall matrix are multiplied at a time.
 constexpr int64_t kTileRows = 96;
 
-// While products are smaller, Python is the slower side, and a second thread would take its core.
+// The least work for one task. With smaller products, Python is the bottleneck, and a second thread
+// would take its core.
 constexpr int64_t kMultiplicationsPerTask = 1 << 22;
 
 // A view with any strides.

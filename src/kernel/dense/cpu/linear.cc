@@ -12,12 +12,6 @@
 namespace mxdgl::cpu {
 namespace {
 
-int64_t WidthOf(const std::vector<Array>& parts) {
-  int64_t width = 0;
-  for (const Array& part : parts) width += part.width();
-  return width;
-}
-
 // A product's weight as (K, M).
 template <class T>
 Matrix<T> MatrixOf(const Array& weight, bool is_transposed) {
@@ -186,7 +180,7 @@ bool IsZero(const Matrix<Acc>& matrix) {
 
 // Adding up a piece's sums costs as much as some tens of its rows. So pieces are long, except where
 // there would be too few to share out.
-int64_t CountPieces(const std::vector<Product>& products, int64_t rows, int64_t width) {
+int64_t CountGradientPieces(const std::vector<Product>& products, int64_t rows, int64_t width) {
   constexpr int64_t kFew = 8, kMany = 64, kLongRows = 32 * kTileRows, kMaxElements = 1 << 24;
   int64_t size = width;
   for (const Product& product : products) size += product.weight.size();
@@ -201,7 +195,7 @@ void Backward(const std::vector<Product>& products, const Epilogue& epilogue, co
               const std::vector<Array>& out_grads, const Array* bias_grad, const Array* sum_grad) {
   using Acc = Accumulator<T>;
   const int64_t rows = out.rows(), width = WidthOf(out_grads);
-  const int64_t num_pieces = CountPieces(products, rows, width);
+  const int64_t num_pieces = CountGradientPieces(products, rows, width);
   std::vector<Tile<Acc>> transposes;
   std::vector<PieceSums<T>> sums;  // For each product, and then for the bias.
   for (const Product& x : products) {

@@ -166,7 +166,7 @@ void SumOuterProducts(const Array& a, const Array& g, const RowGroups& groups, c
 void SegmentMm(const Array& a, const Array& b, const Array& groups, Grouping grouping,
                const Array& out) {
   const RowGroups rows(a, b, groups, grouping);
-  if (out.size() == 0 || a.size() == 0) return ZeroFill(out.data, out.bytes());
+  if (out.size() == 0 || a.size() == 0) return Clear(out);
   DispatchFloat(a.dtype, [&](auto type) { MultiplyRows<decltype(type)>(a, b, false, rows, out); });
 }
 

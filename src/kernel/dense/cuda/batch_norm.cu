@@ -7,7 +7,7 @@ namespace {
 
 // The terms of a column's sum: the products of up to two factors, each with its column's offset.
 template <class T>
-struct Factor {
+struct Centered {
   __device__ Accumulator<T> At(int64_t i, int64_t column) const {
     return values ? Widen(values[i]) - (offsets ? offsets[column] : 0) : 1;
   }
@@ -16,16 +16,22 @@ struct Factor {
   const Accumulator<T>* offsets = nullptr;
 };
 
+enum class Need { kAlways, kInTraining };
+
+// Each column's sum of a * b. With Need::kInTraining, the sums are 0 in inference, and no data is
+// read.
 template <class T>
-const double* SumColumns(const Array& like, Factor<T> a, Factor<T> b = {}) {
+const double* SumColumns(const Normalization& in, Need need, Centered<T> a, Centered<T> b = {}) {
   constexpr int64_t kMinRows = 64, kMaxPieces = 1024;
-  const int64_t rows = like.rows(), width = like.width();
+  const DropoutSeed mode = in.mode;
+  const int64_t rows = in.data.rows(), width = in.data.width();
   const int64_t step = Max(kMinRows, DivideUp(rows, kMaxPieces)), pieces = DivideUp(rows, step);
   double* sums = Scratch<double>(pieces * width);
   ForEach(pieces * width, [=] __device__(int64_t task) {
     const int64_t first = task / width * step, k = task % width;
+    const int64_t end = need == Need::kAlways || mode.is_training() ? Min(first + step, rows) : 0;
     Accumulator<T> sum = 0;
-    for (int64_t row = first; row < Min(first + step, rows); ++row)
+    for (int64_t row = first; row < end; ++row)
       sum += a.At(row * width + k, k) * b.At(row * width + k, k);
     sums[task] = sum;
   });
@@ -41,21 +47,20 @@ void Forward(const Normalization& in, const Array& out, const Array& saved) {
   const ColumnStatistics<Acc> statistics(in, saved);
   const T *x = in.data.As<T>(), *gamma = in.gamma.As<T>(), *beta = in.beta.As<T>();
   const int64_t rows = out.rows(), width = out.width();
-  if (in.is_training) {
-    const double* sums = SumColumns<T>(out, {x});
-    ForEach(width,
-            [=] __device__(int64_t k) { statistics.mean[k] = static_cast<Acc>(sums[k] / rows); });
-    const double* squares = SumColumns<T>(out, {x, statistics.mean}, {x, statistics.mean});
-    ForEach(width, [=] __device__(int64_t k) {
-      statistics.Learn(k, statistics.mean[k], squares[k] / rows);
-    });
-  } else {
-    ForEach(width, [=] __device__(int64_t k) { statistics.Recall(k); });
-  }
+  const DropoutSeed mode = in.mode;
+  const double* sums = SumColumns<T>(in, Need::kInTraining, {x});
+  ForEach(width,
+          [=] __device__(int64_t k) { statistics.mean[k] = static_cast<Acc>(sums[k] / rows); });
+  const Centered<T> deviation = {x, statistics.mean};
+  const double* squares = SumColumns(in, Need::kInTraining, deviation, deviation);
+  ForEach(width, [=] __device__(int64_t k) {
+    if (!mode.is_training()) return statistics.UseRunningStatistics(k);
+    statistics.UseBatchStatistics(k, statistics.mean[k], squares[k] / rows);
+  });
   T* y = out.As<T>();
   ForEach(out.size(), [=] __device__(int64_t i) {
     const int64_t k = i % width;
-    const Acc normalized = (Widen(x[i]) - statistics.mean[k]) * statistics.inverse_root[k];
+    const Acc normalized = (Widen(x[i]) - statistics.mean[k]) * statistics.inv_std[k];
     y[i] = Narrow<T>(normalized * Widen(gamma[k]) + Widen(beta[k]));
   });
   BiasActivation(out, in.epilogue, out);
@@ -67,22 +72,24 @@ void Backward(const Normalization& in, const Array& saved, const T* g,
   using Acc = Accumulator<T>;
   const int64_t width = in.data.width();
   const T *x = in.data.As<T>(), *gamma = in.gamma.As<T>();
-  const Acc *mean = saved.As<Acc>(), *inverse_root = mean + width;
-  const double* sums = SumColumns<T>(in.data, {g});
-  const double* products = SumColumns<T>(in.data, {g}, {x, mean});
+  const Acc *mean = saved.As<Acc>(), *inv_std = mean + width;
+  const double* sums = SumColumns<T>(in, Need::kAlways, {g});
+  const double* products = SumColumns<T>(in, Need::kAlways, {g}, {x, mean});
   const auto values_of = [](const Array* array) { return array ? array->As<T>() : nullptr; };
   T *gamma_grad = values_of(gradients.gamma), *beta_grad = values_of(gradients.beta);
   ForEach(width, [=] __device__(int64_t k) {
-    if (gamma_grad) gamma_grad[k] = Narrow<T>(products[k] * inverse_root[k]);
+    if (gamma_grad) gamma_grad[k] = Narrow<T>(products[k] * inv_std[k]);
     if (beta_grad) beta_grad[k] = Narrow<T>(sums[k]);
   });
   T* data_grad = values_of(gradients.data);
-  const Acc share = in.is_training ? Acc{1} / in.data.rows() : 0;
+  const DropoutSeed mode = in.mode;
+  const Acc inv_count = Acc{1} / in.data.rows();
   ForEach(data_grad ? in.data.size() : 0, [=] __device__(int64_t i) {
     const int64_t k = i % width;
-    const Acc slope = static_cast<Acc>(products[k]) * inverse_root[k] * inverse_root[k];
+    const Acc slope = static_cast<Acc>(products[k]) * inv_std[k] * inv_std[k];
+    const Acc share = mode.is_training() ? inv_count : 0;
     const Acc shared = share * (static_cast<Acc>(sums[k]) + slope * (Widen(x[i]) - mean[k]));
-    data_grad[i] = Narrow<T>(Widen(gamma[k]) * inverse_root[k] * (Widen(g[i]) - shared));
+    data_grad[i] = Narrow<T>(Widen(gamma[k]) * inv_std[k] * (Widen(g[i]) - shared));
   });
 }
 

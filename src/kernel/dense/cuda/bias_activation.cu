@@ -2,6 +2,7 @@
 
 #include "kernel/core/cuda/launch.h"
 #include "kernel/dense/bias_activation.h"
+#include "kernel/dense/dropout_seed.h"
 
 namespace mxdgl::cuda {
 namespace {
@@ -19,7 +20,7 @@ void Activate(const T* data, const Epilogue& epilogue, int64_t size, T* out) {
     if (residual) x += Widen(residual[i]);
     if (x < 0 && activation != Activation::kNone)
       x = activation == Activation::kRelu ? 0 : std::expm1(x);
-    out[i] = Narrow<T>(x * dropout.ElementFactor<Accumulator<T>>(i));
+    out[i] = Narrow<T>(x * dropout.Resolved().ElementFactor<Accumulator<T>>(i));
   });
 }
 
@@ -29,9 +30,10 @@ void Differentiate(const T* out, Activation activation, Dropout dropout, const T
   ForEach(size, [=] __device__(int64_t i) {
     using Acc = Accumulator<T>;
     const Acc y = activation == Activation::kNone ? 0 : Widen(out[i]);
-    Acc gradient = Widen(out_grad[i]) * dropout.ElementFactor<Acc>(i);
+    Acc gradient = Widen(out_grad[i]) * dropout.Resolved().ElementFactor<Acc>(i);
     if (activation == Activation::kRelu && y <= 0) gradient = 0;
-    if (activation == Activation::kElu && y < 0) gradient *= y / dropout.Scale<Acc>() + 1;
+    if (activation == Activation::kElu && y < 0)
+      gradient *= y / dropout.Resolved().Scale<Acc>() + 1;
     data_grad[i] = Narrow<T>(gradient);
   });
 }
@@ -52,6 +54,13 @@ void ActivationGradient(const Array& out, const Epilogue& epilogue, const Array&
   });
 }
 
+Dropout DrawDropout(DropoutSeed seed, double rate) {
+  Dropout* drawn = Scratch<Dropout>(1);
+  ForEach(1, [=] __device__(int64_t) { *drawn = seed.Draw(rate); });
+  return Dropout::OnDevice(rate, drawn);
+}
+
+const OnCuda kDrawDropout(mxdgl::DrawDropout, DrawDropout);
 const OnCuda kBiasActivation(mxdgl::BiasActivation, BiasActivation);
 const OnCuda kActivationGradient(mxdgl::ActivationGradient, ActivationGradient);
 

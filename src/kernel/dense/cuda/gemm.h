@@ -5,7 +5,7 @@
 
 namespace mxdgl::cuda {
 
-// A row-major matrix, or its transpose.
+// A row-major matrix, or its transpose. An array of three axes is a batch of matrices.
 struct Factor {
   const Array& array;
   bool is_transposed;

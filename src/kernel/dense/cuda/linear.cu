@@ -8,9 +8,7 @@ namespace {
 
 // One array for the parts side by side. A single part is its own.
 Array WholeOf(const std::vector<Array>& parts) {
-  int64_t width = 0;
-  for (const Array& part : parts) width += part.width();
-  return parts.size() == 1 ? parts[0] : Scratch(parts[0].dtype, {parts[0].rows(), width});
+  return parts.size() == 1 ? parts[0] : Scratch(parts[0].dtype, {parts[0].rows(), WidthOf(parts)});
 }
 
 template <class T>

@@ -2,10 +2,10 @@
 // slices of both operands in shared memory. Filling those also gathers rows, widens float16,
 // transposes and pads.
 #include "kernel/core/cuda/ids.h"
+#include "kernel/core/cuda/numbers.h"
 #include "kernel/core/cuda/sort_scan.h"
 #include "kernel/dense/segment_mm.h"
 #include "kernel/message/segments.h"
-#include "kernel/structure/cuda/edge_order.h"
 
 namespace mxdgl::cuda {
 namespace {

@@ -26,9 +26,6 @@ inline constexpr BatchRows kIota = [] {
   return numbers;
 }();
 
-// The grain size in edges, if each edge reads a row of `width` elements.
-inline int64_t EdgeGrain(int64_t width) { return kGrain / (1 + width / 16); }
-
 // Fills `rows` with `operand`'s row index for each of `edges`, and for kLookahead edges more.
 void ReadBatchRows(const EdgeOrder& order, const Operand& operand, RowSpan edges, BatchRows& rows);
 

@@ -12,7 +12,7 @@ void Softmax(const Csr& graph, Target group, const Array& logits, const Array& o
   using Acc = Accumulator<T>;
   const int64_t width = logits.width();
   const EdgeIds ids = DistinctEdgeIds(graph, logits);
-  if (out.rows() > graph.num_edges) ZeroFill(out.data, out.bytes());
+  if (out.rows() > graph.num_edges) Clear(out);
 
   const Scores scores = {{logits, Target::kEdge}};
   const EdgeOrder by_group = EdgeOrder::ByNode(graph, group);

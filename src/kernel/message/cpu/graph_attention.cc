@@ -16,7 +16,8 @@ namespace mxdgl::cpu {
 namespace {
 
 template <class Acc>
-void Forward(const Csr& graph, const Attention& attention, const Array& out, Acc* statistics) {
+void Forward(const Csr& graph, const GraphAttentionArgs& attention, const Array& out,
+             Acc* statistics) {
   const EdgeOrder order = EdgeOrder::ByNode(graph, Target::kDestination);
   const Operand dst_score = {attention.dst_score, Target::kDestination};
   const Operand edge_score = {attention.edge_score.value_or(Array()), Target::kEdge};
@@ -43,7 +44,7 @@ class Backward {
  public:
   using Acc = Accumulator<T>;
 
-  Backward(const Csr& graph, const Attention& attention, const Array& out_grad)
+  Backward(const Csr& graph, const GraphAttentionArgs& attention, const Array& out_grad)
       : graph_(graph),
         attention_(attention),
         out_grad_(out_grad),
@@ -133,7 +134,7 @@ class Backward {
   }
 
   const Csr& graph_;
-  const Attention& attention_;
+  const GraphAttentionArgs& attention_;
   const Array& out_grad_;
   const int64_t heads_;
   const Operand edge_score_;
@@ -143,16 +144,16 @@ class Backward {
   const Temporary edge_grad_;  // Indexed by edge position.
 };
 
-void GraphAttention(const Csr& graph, const Attention& attention, const Array& out,
+void GraphAttention(const Csr& graph, const GraphAttentionArgs& attention, const Array& out,
                     const Array& statistics) {
   CheckIndptr(graph);
-  if (out.size() == 0) return ZeroFill(statistics.data, statistics.bytes());
+  if (out.size() == 0) return Clear(statistics);
   DispatchFloat(out.dtype, [&](auto type) {
     Forward(graph, attention, out, statistics.As<Accumulator<decltype(type)>>());
   });
 }
 
-void GraphAttentionGradient(const Csr& graph, const Attention& attention, const Array& out,
+void GraphAttentionGradient(const Csr& graph, const GraphAttentionArgs& attention, const Array& out,
                             const Array& statistics, const Array& out_grad,
                             const AttentionGradients& gradients) {
   CheckIndptr(graph);

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "kernel/core/cpu/buffer.h"
-#include "kernel/message/broadcast.h"
 #include "kernel/message/cpu/batches.h"
+#include "kernel/message/cpu/broadcast.h"
 #include "kernel/message/cpu/weighted_sum.h"
 #include "kernel/message/spmm.h"
 #include "kernel/structure/cpu/degrees.h"

@@ -297,8 +297,8 @@ void RelationalSpmmGradient(const Csr& graph, const TypedMessage& message, const
   });
 }
 
-const int64_t* TypedColumns(const Csr& graph, const Array& etypes, int64_t num_types,
-                            const Array& ids, int64_t count) {
+const int64_t* LookupColumns(const Csr& graph, const Array& etypes, int64_t num_types,
+                             const Array& ids, int64_t count) {
   CheckIndptr(graph);
   const Buffer<int64_t> types = ReadIdsBelow(etypes, etypes.rows(), num_types);
   const Buffer<int64_t> rows = ReadIdsBelow(ids, ids.rows(), count);
@@ -316,7 +316,7 @@ const int64_t* TypedColumns(const Csr& graph, const Array& etypes, int64_t num_t
 
 const OnCpu kRelationalSpmm(mxdgl::RelationalSpmm, RelationalSpmm);
 const OnCpu kRelationalSpmmGradient(mxdgl::RelationalSpmmGradient, RelationalSpmmGradient);
-const OnCpu kTypedColumns(mxdgl::TypedColumns, TypedColumns);
+const OnCpu kTypedColumns(mxdgl::LookupColumns, LookupColumns);
 
 }  // namespace
 }  // namespace mxdgl::cpu

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "kernel/core/cpu/buffer.h"
-#include "kernel/message/broadcast.h"
 #include "kernel/message/cpu/batches.h"
+#include "kernel/message/cpu/broadcast.h"
 #include "kernel/message/spmm.h"
 
 namespace mxdgl::cpu {

@@ -173,13 +173,13 @@ void Run(const Csr& graph, const SpmmArgs& args, bool sums_repeated_ids = true) 
   if (out.width() == 0) return;
   const bool has_empty_rows = message.lhs.array.width() == 0 ||
                               (message.op != BinaryOp::kCopy && message.rhs.array.width() == 0);
-  if (has_empty_rows) return ZeroFill(out.data, out.bytes());
+  if (has_empty_rows) return Clear(out);
   if (args.out.target != Target::kEdge) return ReduceByNode(graph, args);
 
   const EdgeIds ids =
       (sums_repeated_ids ? ClassifyEdgeIds : DistinctEdgeIds)(args.out.Indexing(graph), out);
   if (ids == EdgeIds::kRepeated) return ReduceGroups(EdgeOrder::ByEdgeId(graph, out), args);
-  if (out.rows() > graph.num_edges) ZeroFill(out.data, out.bytes());
+  if (out.rows() > graph.num_edges) Clear(out);
   const EdgeOrder as_stored = EdgeOrder::ByNode(graph, Target::kDestination);
   DispatchFloat(out.dtype,
                 [&](auto type) { SpmmRunner<decltype(type)>(as_stored, args).Sddmm(ids); });

@@ -36,7 +36,7 @@ struct Heads {
     bool is_first;  // Whether this is the first unit of its head.
   };
 
-  Heads(const Csr& graph, const EdgeOrder& order, const Attention& attention)
+  Heads(const Csr& graph, const EdgeOrder& order, const GraphAttentionArgs& attention)
       : order(order),
         feat(attention.feat.As<T>()),
         src_score(attention.src_score.As<T>()),
@@ -69,7 +69,7 @@ struct Heads {
   __device__ Acc LeakyRelu(Acc x) const { return x > 0 ? x : RoundedProduct(x, negative_slope); }
 
   __device__ Acc DropoutMask(uint32_t position, uint32_t head) const {
-    return dropout.is_active() ? dropout.Factor<Acc>(position, head) : 1;
+    return dropout.Resolved().Factor<Acc>(position, head);
   }
 
   EdgeOrder order;
@@ -189,8 +189,8 @@ struct Gradients : Heads<P> {
 };
 
 template <class P>
-void Forward(const Csr& csr, const CheckedCsr& graph, const Attention& attention, const Array& out,
-             const Array& statistics) {
+void Forward(const Csr& csr, const CheckedCsr& graph, const GraphAttentionArgs& attention,
+             const Array& out, const Array& statistics) {
   const Heads<P> heads(csr, EdgeOrder::ByNode(graph, Target::kDestination), attention);
   ReduceGroups(
       heads.order, heads.num_units(),
@@ -218,16 +218,18 @@ const Record<Accumulator<T>>* WriteRecords(const Array& dst_score, const Array& 
 // The gradients that belong to one end of the edges, or to their ids. Either may be null.
 template <class P>
 void GatherGradients(const Csr& csr, const CheckedCsr& graph, Target end,
-                     const Attention& attention, const Array& out_grad,
+                     const GraphAttentionArgs& attention, const Array& out_grad,
                      const Record<typename P::Acc>* records, const Array* feat_grad,
                      const Array* score_grad) {
   using T = typename P::Stored;
   using Acc = typename P::Acc;
   if (!feat_grad && !score_grad) return;
   const ScratchScope scope;
-  const EdgeOrder order = end == Target::kEdge
-                              ? EdgeOrder::ByEdgeId(graph, EdgeRows(csr, *score_grad))
-                              : EdgeOrder::ByNode(graph, end);
+  const EdgeRows ids = end == Target::kEdge ? EdgeRows(csr, *score_grad) : EdgeRows();
+  const EdgeOrder order =
+      end == Target::kEdge
+          ? EdgeOrder::ByEdgeId(graph, ids, graph.kept && AreEdgeIdsDistinct(csr, ids))
+          : EdgeOrder::ByNode(graph, end);
   const Heads<P> heads(csr, order, attention);
   Acc* parts = Scratch<Acc>(heads.order.num_groups * heads.num_units());
   ReduceGroups(heads.order, heads.num_units(),
@@ -243,7 +245,7 @@ void GatherGradients(const Csr& csr, const CheckedCsr& graph, Target end,
   });
 }
 
-void GraphAttention(const Csr& csr, const Attention& attention, const Array& out,
+void GraphAttention(const Csr& csr, const GraphAttentionArgs& attention, const Array& out,
                     const Array& statistics) {
   const CheckedCsr graph = CheckIndptr(csr);
   if (out.size() == 0) return Clear(statistics);
@@ -252,7 +254,7 @@ void GraphAttention(const Csr& csr, const Attention& attention, const Array& out
   });
 }
 
-void GraphAttentionGradient(const Csr& csr, const Attention& attention, const Array& out,
+void GraphAttentionGradient(const Csr& csr, const GraphAttentionArgs& attention, const Array& out,
                             const Array& statistics, const Array& out_grad,
                             const AttentionGradients& gradients) {
   const CheckedCsr graph = CheckIndptr(csr);

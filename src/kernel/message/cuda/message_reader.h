@@ -177,7 +177,7 @@ struct MessageReader {
   __device__ Acc Factor(uint32_t position, int64_t group) const {
     Acc factor = sign;
     if (uses_stored_weights) factor *= order.graph.values.At<Acc>(position);
-    if (dropout.is_active()) factor *= dropout.Factor<Acc>(position, 0);
+    if (dropout.is_active()) factor *= dropout.Resolved().Factor<Acc>(position, 0);
     return Divided(Divided(factor, Target::kSource, position, group), Target::kDestination,
                    position, group);
   }

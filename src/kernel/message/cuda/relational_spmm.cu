@@ -64,8 +64,8 @@ void RelationalSpmmGradient(const Csr& graph, const TypedMessage& message, const
                gradients.norm);
 }
 
-const int64_t* TypedColumns(const Csr& csr, const Array& etypes, int64_t num_types,
-                            const Array& ids, int64_t count) {
+const int64_t* LookupColumns(const Csr& csr, const Array& etypes, int64_t num_types,
+                             const Array& ids, int64_t count) {
   const CheckedCsr graph = CheckIndptr(csr);
   const int64_t* types = ReadIdsBelow(etypes, etypes.rows(), num_types);
   const int64_t* rows = ReadIdsBelow(ids, ids.rows(), count);
@@ -79,7 +79,7 @@ const int64_t* TypedColumns(const Csr& csr, const Array& etypes, int64_t num_typ
 
 const OnCuda kRelationalSpmm(mxdgl::RelationalSpmm, RelationalSpmm);
 const OnCuda kRelationalSpmmGradient(mxdgl::RelationalSpmmGradient, RelationalSpmmGradient);
-const OnCuda kTypedColumns(mxdgl::TypedColumns, TypedColumns);
+const OnCuda kTypedColumns(mxdgl::LookupColumns, LookupColumns);
 
 }  // namespace
 }  // namespace mxdgl::cuda

@@ -157,7 +157,8 @@ void Run(const SpmmArgs& args, Reducer reducer, uint32_t* argmax, RepeatedIds re
   if (repeated_ids == RepeatedIds::kRefuse) {
     RequireDistinctEdgeIds(indexing, ids);
   } else if (!AreEdgeIdsDistinct(indexing, ids)) {
-    return Reduce(args, EdgeOrder::ByEdgeId(graph, ids), reducer, argmax);
+    return Reduce(args, EdgeOrder::ByEdgeId(graph, ids, /*are_known_distinct=*/false), reducer,
+                  argmax);
   }
   WriteEdgeRows(args, graph, ids);
 }

@@ -19,7 +19,7 @@ template <class T>
 struct Edges {
   using Acc = Accumulator<T>;
 
-  Edges(const Csr& csr, const VectorAttention& in)
+  Edges(const Csr& csr, const VectorAttentionArgs& in)
       : graph(CheckIndptr(csr)),
         destinations(Destinations(graph)),
         query(in.query.As<T>()),
@@ -80,7 +80,7 @@ struct Edges {
   }
 
   __device__ Acc DropoutMask(int64_t edge, int64_t head) const {
-    return dropout.is_active() ? dropout.Factor<Acc>(edge, head) : 1;
+    return dropout.Resolved().Factor<Acc>(edge, head);
   }
 
   __device__ Acc Term(Sum sum, int64_t edge, int64_t i) const {
@@ -231,8 +231,8 @@ void EdgeGradients(const Csr& csr, const Edges<T>& edges, const Array& edge_weig
   ReorderEdges(csr, InStorageOrder(rows), {*gradients.edge_feat, Target::kEdge});
 }
 
-void Attend(const Csr& graph, const VectorAttention& attention, const Array& out,
-            const Array& statistics, const Array* weights) {
+void VectorAttention(const Csr& graph, const VectorAttentionArgs& attention, const Array& out,
+                     const Array& statistics, const Array* weights) {
   DispatchFloat(out.dtype, [&](auto type) {
     using T = decltype(type);
     Forward(Edges<T>(graph, attention), out, statistics.As<Accumulator<T>>(),
@@ -240,9 +240,9 @@ void Attend(const Csr& graph, const VectorAttention& attention, const Array& out
   });
 }
 
-void AttendGradient(const Csr& graph, const VectorAttention& attention, const Array& out,
-                    const Array& statistics, const Array& out_grad, const Array* score_grad,
-                    const VectorAttentionGradients& gradients) {
+void VectorAttentionGradient(const Csr& graph, const VectorAttentionArgs& attention,
+                             const Array& out, const Array& statistics, const Array& out_grad,
+                             const Array* score_grad, const VectorAttentionGradients& gradients) {
   DispatchFloat(out.dtype, [&](auto type) {
     using T = decltype(type);
     Edges<T> edges(graph, attention);
@@ -265,8 +265,8 @@ void AttendGradient(const Csr& graph, const VectorAttention& attention, const Ar
   });
 }
 
-const OnCuda kAttend(mxdgl::Attend, Attend);
-const OnCuda kAttendGradient(mxdgl::AttendGradient, AttendGradient);
+const OnCuda kVectorAttention(mxdgl::VectorAttention, VectorAttention);
+const OnCuda kVectorAttentionGradient(mxdgl::VectorAttentionGradient, VectorAttentionGradient);
 
 }  // namespace
 }  // namespace mxdgl::cuda

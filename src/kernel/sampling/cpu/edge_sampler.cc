@@ -93,7 +93,7 @@ uint32_t EdgeSampler::DrawRow(RandomStream random, int64_t node, RowSpan row, ui
 
 double EdgeSampler::WeightAt(int64_t position) const {
   const int64_t id = EdgeIdAt(graph_, position);
-  if (excluded_ && id >= 0 && id < kMaxLength && excluded_->Find(id) != IdMap::kAbsent) return 0;
+  if (excluded_ && excluded_->FindAny(id) != IdMap::kAbsent) return 0;
   if (draw_.allowed && CheckedWeight(*draw_.allowed, id, "edge") == 0) return 0;
   return draw_.probability ? CheckedWeight(*draw_.probability, id, "edge") : 1;
 }

@@ -9,16 +9,16 @@
 #include "kernel/core/cpu/threads.h"
 #include "kernel/sampling/cpu/weight_tables.h"
 #include "kernel/sampling/cpu/weighted_row.h"
+#include "kernel/sampling/walk_step.h"
 
 namespace mxdgl::cpu {
 namespace {
 
-constexpr int64_t kNoNode = -1;
 constexpr int64_t kWalksTogether = 64;
-constexpr int64_t kLeastTries = 16;
 
-// The edges that a walk may take next.
-struct Choice {
+// See walk_step.h.
+struct Neighbors {
+  int64_t size() const { return row.size(); }
   int64_t Column(int64_t index) const { return CheckedColumn(on.graph, row.begin + index); }
 
   double Weight(int64_t index) const {
@@ -26,84 +26,38 @@ struct Choice {
     return CheckedWeight(*on.probability, EdgeIdAt(on.graph, row.begin + index), "edge");
   }
 
-  double total() const { return table ? table->total() : static_cast<double>(row.size()); }
+  bool has_fast_draw() const { return table || !on.probability; }
+  double total() const { return table ? table->total() : static_cast<double>(size()); }
 
-  // Without node2vec's bias. Weights need a table.
   int64_t Draw(RandomStream& random) const {
-    return Column(table ? table->Draw(random) : random.Below(static_cast<uint32_t>(row.size())));
+    return table ? table->Draw(random) : random.Below(static_cast<uint32_t>(size()));
   }
+
+  template <class WeightAt>
+  int64_t DrawByScan(RandomStream& random, WeightAt weight_at) const {
+    uint32_t index;
+    scratch.Load(static_cast<uint32_t>(size()), weight_at);
+    return scratch.DrawWithReplacement(random, 1, &index) ? int64_t{index} : -1;
+  }
+
+  int64_t Find(int64_t column) const {
+    const int64_t* first = on.graph.indices + row.begin;
+    return std::lower_bound(first, first + size(), column) - first;
+  }
+
+  Neighbors At(int64_t node) const { return {on, CheckedRow(on.graph, node), nullptr, scratch}; }
 
   const WalkGraph& on;
   RowSpan row;
   const WeightTable* table;
+  WeightedRow& scratch;
 };
 
-class Stepper {
- public:
-  explicit Stepper(const WalkOptions& options)
-      : stop_probability_(options.stop_probability),
-        is_biased_(options.p != 1 || options.q != 1),
-        return_bias_(1 / options.p),
-        far_bias_(1 / options.q) {}
-
-  int64_t Step(const WalkGraph& on, const std::optional<WeightTables>& tables, int64_t previous,
-               int64_t node, RandomStream& random) {
-    if (stop_probability_ > 0 && random.Unit() < stop_probability_) return kNoNode;
-    const RowSpan row = CheckedRow(on.graph, node);
-    const bool has_table = tables && row.size() >= kLeastTableSize;
-    const Choice choice = {on, row, has_table ? &tables->Of(node) : nullptr};
-    if (choice.total() == 0) return kNoNode;
-    const bool is_biased = is_biased_ && previous != kNoNode;
-    if (!tables || has_table) {
-      const int64_t next = is_biased ? TryBiased(choice, previous, random) : choice.Draw(random);
-      if (next != kNoNode) return next;
-    }
-    scratch_.Load(static_cast<uint32_t>(row.size()), [&](uint32_t i) {
-      return choice.Weight(i) * (is_biased ? Bias(on.graph, previous, choice.Column(i)) : 1);
-    });
-    uint32_t index;
-    return scratch_.DrawWithReplacement(random, 1, &index) ? choice.Column(index) : kNoNode;
-  }
-
- private:
-  // Rejection sampling, which gives up once it has cost as much as reading the row. The way back
-  // may rise far above all other edges, so its excess is drawn apart, as in KnightKing (Yang et
-  // al.).
-  int64_t TryBiased(const Choice& choice, int64_t previous, RandomStream& random) const {
-    const double low = std::min(1.0, far_bias_), high = std::max(1.0, far_bias_);
-    double excess = 0;
-    if (return_bias_ > high) {
-      const int64_t* columns = choice.on.graph.indices + choice.row.begin;
-      int64_t i = std::lower_bound(columns, columns + choice.row.size(), previous) - columns;
-      for (; i < choice.row.size() && columns[i] == previous; ++i) {
-        excess += (return_bias_ - high) * choice.Weight(i);
-      }
-    }
-    for (int64_t tries = std::max(kLeastTries, choice.row.size()); tries > 0; --tries) {
-      if (excess > 0 && random.Unit() * (excess + high * choice.total()) < excess) return previous;
-      const int64_t next = choice.Draw(random);
-      const double level = random.Unit() * high;
-      if ((level < low && next != previous) || level < Bias(choice.on.graph, previous, next)) {
-        return next;
-      }
-    }
-    return kNoNode;
-  }
-
-  double Bias(const Csr& graph, int64_t previous, int64_t next) const {
-    if (next == previous) return return_bias_;
-    const RowSpan row = CheckedRow(graph, next);
-    const bool is_near =
-        std::binary_search(graph.indices + row.begin, graph.indices + row.end, previous);
-    return is_near ? 1 : far_bias_;
-  }
-
-  const double stop_probability_;
-  const bool is_biased_;
-  const double return_bias_;
-  const double far_bias_;
-  WeightedRow scratch_;
-};
+Neighbors NeighborsOf(const WalkGraph& on, const std::optional<WeightTables>& tables, int64_t node,
+                      WeightedRow& scratch) {
+  const RowSpan row = CheckedRow(on.graph, node);
+  return {on, row, tables && row.size() >= kMinTableSize ? &tables->Of(node) : nullptr, scratch};
+}
 
 void RandomWalk(const std::vector<WalkGraph>& graphs, const Array& starts,
                 const WalkOptions& options, const Array& traces) {
@@ -116,7 +70,8 @@ void RandomWalk(const std::vector<WalkGraph>& graphs, const Array& starts,
   const Buffer<int64_t> nodes = ReadIdsBelow(starts, starts.rows(), num_starts);
 
   ParallelFor(nodes.size(), kGrain / 16 / width, [&](int64_t begin, int64_t end) {
-    Stepper stepper(options);
+    const Stepper stepper(options);
+    WeightedRow scratch;
     std::vector<RandomStream> streams;
     for (; begin < end; begin += kWalksTogether) {
       int64_t* const first = traces.As<int64_t>() + begin * width;
@@ -130,8 +85,10 @@ void RandomWalk(const std::vector<WalkGraph>& graphs, const Array& starts,
         int64_t* at = first + step;
         for (RandomStream& random : streams) {
           const int64_t previous = step > 0 ? at[-1] : kNoNode;
-          at[1] = *at == kNoNode ? kNoNode
-                                 : stepper.Step(graphs[on], tables[on], previous, *at, random);
+          at[1] = *at == kNoNode || stepper.Stops(random)
+                      ? kNoNode
+                      : stepper.Step(NeighborsOf(graphs[on], tables[on], *at, scratch), previous,
+                                     random);
           at += width;
         }
       }

@@ -1,21 +1,12 @@
 #include "kernel/sampling/cpu/weight_tables.h"
 
-#include <mutex>
 #include <numeric>
 
 #include "kernel/core/cpu/checked_csr.h"
 #include "kernel/core/cpu/edge_values.h"
+#include "kernel/sampling/latest_weights.h"
 
 namespace mxdgl::cpu {
-namespace {
-
-struct Latest {
-  std::mutex mutex;
-  std::weak_ptr<Prepared> weights;
-  std::shared_ptr<RowTables<WeightTable>> tables;
-};
-
-}  // namespace
 
 WeightTable::WeightTable(std::vector<double> weights) : totals_(std::move(weights)) {
   std::partial_sum(totals_.begin(), totals_.end(), totals_.begin());
@@ -29,17 +20,7 @@ WeightTable::WeightTable(std::vector<double> weights) : totals_(std::move(weight
 WeightTables::WeightTables(const Csr& graph, const Array& weights)
     : graph_(graph), weights_(weights) {
   const auto make = [&] { return std::make_shared<RowTables<WeightTable>>(graph.num_rows); };
-  if (!weights.prepared) {
-    tables_ = make();
-    return;
-  }
-  Latest& latest = graph.prepared->Get([] { return Latest(); });
-  const std::lock_guard lock(latest.mutex);
-  if (latest.weights.lock() != weights.prepared) {
-    latest.tables = make();
-    latest.weights = weights.prepared;
-  }
-  tables_ = latest.tables;
+  tables_ = ForLatestWeights(graph, weights, make);
 }
 
 const WeightTable& WeightTables::Of(int64_t row) const {

@@ -38,8 +38,7 @@ class WeightTable {
   std::vector<uint32_t> guides_;
 };
 
-// The tables of a graph's rows under some weights. A kept graph holds those of its latest weights,
-// if they are kept too.
+// The tables of a graph's rows under some weights.
 class WeightTables {
  public:
   WeightTables(const Csr& graph, const Array& weights);

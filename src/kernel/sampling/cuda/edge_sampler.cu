@@ -66,7 +66,6 @@ int64_t* DrawFromWholeRows(const WeightedGraph& source, const RowDraws& draws, R
   return unread;
 }
 
-// One thread adds up a row's weights, since another order would round differently from the CPU.
 void DrawFromLongRows(const WeightedGraph& source, const RowDraws& draws, Results results,
                       int64_t* unread) {
   const ScratchScope scope;
@@ -82,8 +81,8 @@ void DrawFromLongRows(const WeightedGraph& source, const RowDraws& draws, Result
   });
   ForEach(draws.num_rows, [=] __device__(int64_t i) {
     const int64_t degree = starts[i + 1] - starts[i], first = source.graph.indptr[draws.rows[i]];
-    double *totals = weights + starts[i], total = 0;
-    for (int64_t j = 0; j < degree; ++j) totals[j] = total += totals[j];
+    double* totals = weights + starts[i];
+    const double total = InclusiveScan(totals, degree);
     if (total == 0) return;
     RandomStream random = results.streams[i];
     const uint32_t count = results.Limit(i);
@@ -125,8 +124,7 @@ void DrawWithReplacement(const Candidates& candidates, int64_t num_rows, Results
     const RowSpan span = candidates.Of(i);
     if (span.size() == 0) return;
     double* totals = candidates.weights + span.begin;
-    double total = 0;
-    for (int64_t j = 0; j < span.size(); ++j) totals[j] = total += totals[j];
+    const double total = InclusiveScan(totals, span.size());
     RandomStream random = results.streams[i];
     results.counts[i] += results.Limit(i);
     for (uint32_t j = 0; j < results.Limit(i); ++j) {
@@ -198,17 +196,6 @@ DrawnEdges Packed(Results results, int64_t num_rows) {
 }
 
 }  // namespace
-
-WeightTable::WeightTable(const Array* weights, const char* what,
-                         std::function<int64_t(int64_t)> index_at) {
-  if (!weights) return;
-  is_given = true;
-  values = {weights->data, weights->dtype};
-  size = weights->rows();
-  bad_weight = Watch([array = *weights, what, index_at](int64_t place) {
-    FailWeight(array, index_at(place), what);
-  });
-}
 
 DrawnEdges DrawEdges(const WeightedGraph& source, const RowDraws& draws) {
   const int64_t num_rows = draws.num_rows;

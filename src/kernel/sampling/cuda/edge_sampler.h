@@ -3,31 +3,11 @@
 
 #include <cstdint>
 
-#include "kernel/core/faults.h"
 #include "kernel/core/random.h"
+#include "kernel/sampling/cuda/checked_weights.h"
 #include "kernel/structure/cuda/id_map.h"
 
 namespace mxdgl::cuda {
-
-// Checked reads of sampling weights.
-struct WeightTable {
-  WeightTable() = default;
-
-  // `weights` may be null. `index_at` maps a fault's place to the index read there.
-  WeightTable(const Array* weights, const char* what, std::function<int64_t(int64_t)> index_at);
-
-  __device__ double At(int64_t index, int64_t place) const {
-    const double weight = index >= 0 && index < size ? values.At<double>(index) : -1;
-    if (IsWeight(weight)) return weight;
-    bad_weight.Raise(place);
-    return 0;
-  }
-
-  bool is_given = false;
-  UntypedArray values;
-  int64_t size = 0;
-  Fault bad_weight = {};
-};
 
 // A graph, and the weights of its entries.
 struct WeightedGraph {
@@ -42,8 +22,8 @@ struct WeightedGraph {
 
   CheckedCsr graph;
   bool weighs_columns;  // Whether weights are indexed by column, not by edge id.
-  WeightTable probability;
-  WeightTable allowed;
+  CheckedWeights probability;
+  CheckedWeights allowed;
   IdMap excluded;
 };
 

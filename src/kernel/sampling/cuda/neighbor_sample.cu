@@ -54,7 +54,7 @@ Hop Expand(const WeightedGraph& source, int64_t fanout, uint64_t key, Queue& que
 }
 
 // The queue is in `out.vertices`, which this sorts.
-void WriteVertices(const Queue& queue, const WeightTable& probability, int64_t num_nodes,
+void WriteVertices(const Queue& queue, const CheckedWeights& probability, int64_t num_nodes,
                    const NeighborSampleOutputs& out) {
   const int64_t size = queue.layer_starts.back(), num_layers = queue.layer_starts.size() - 1;
   const int64_t* starts = Upload(queue.layer_starts);
@@ -102,7 +102,7 @@ int64_t NeighborSample(const Csr& csr, const Array* probability, const Array& se
                        const NeighborSampleOutputs& out) {
   const ScratchScope scope;
   const CheckedCsr graph = CheckIndptrEnds(csr);
-  const WeightTable by_vertex(probability, "vertex", [](int64_t vertex) { return vertex; });
+  const CheckedWeights by_vertex(probability, "vertex", [](int64_t vertex) { return vertex; });
   if (probability && csr.num_rows <= kAlwaysCheckedSize) {
     ForEach(csr.num_rows, [=] __device__(int64_t vertex) { by_vertex.At(vertex, vertex); });
   }

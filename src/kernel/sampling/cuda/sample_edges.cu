@@ -6,13 +6,10 @@ namespace mxdgl::cuda {
 namespace {
 
 WeightedGraph WithWeights(const Csr& csr, const EdgeDraw& draw) {
-  const auto id_at = [csr](int64_t position) {
-    return csr.has_weights() ? position : FetchId(csr.values, csr.dtype, position);
-  };
   WeightedGraph source = {CheckIndptrEnds(csr),
                           false,
-                          {draw.probability, "edge", id_at},
-                          {draw.allowed, "edge", id_at},
+                          CheckedWeights::ByEdgeId(csr, draw.probability),
+                          CheckedWeights::ByEdgeId(csr, draw.allowed),
                           {}};
   if (draw.excluded) {
     const int64_t count = draw.excluded->rows();

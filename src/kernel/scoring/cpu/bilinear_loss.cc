@@ -106,7 +106,8 @@ class Pass : BilinearBatch {
     for (int64_t k = 0; k < width; ++k) positive += query[k] * true_row[k];
     const int64_t padded = RoundUp(num_candidates, kCacheLine / sizeof(float));
     std::fill(scores + num_candidates, scores + padded, -INFINITY);
-    losses[triple] = vector::RankRow(loss_, {DType::kFloat32, &positive, scores, padded, upstream});
+    losses[triple] =
+        vector::RankingLossRow(loss_, {DType::kFloat32, &positive, scores, padded, upstream});
     return positive;
   }
 

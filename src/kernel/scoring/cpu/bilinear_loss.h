@@ -10,6 +10,7 @@ namespace mxdgl::cpu {
 
 // A triple's score is dot(known * relation, true), and its negatives put each of its chunk's
 // candidates in the place of `true`. The last chunk may be short. All ids must be in range.
+// Laid out as in kge/_bilinear.py.
 struct BilinearBatch {
   const float* entities;
   const float* relations;

@@ -96,7 +96,7 @@ void Forward(const Array& a, const Array& b, Metric metric, const Array& out) {
                                 left = block / down % across * kBlockRows;
                   const int64_t rows = std::min(kBlockRows, height - top),
                                 columns = std::min(kBlockRows, width - left);
-                  vector::MeasurePairs.On(isa)(
+                  vector::PairwiseTile.On(isa)(
                       {AccumulatorOf(out.dtype), metric, lhs.Row(chunk, top), rhs.Row(chunk, left),
                        rows, columns, lhs.half()},
                       sums.data());

@@ -10,7 +10,8 @@
 namespace mxdgl::cpu {
 namespace {
 
-// Computes each row's loss and gradients in one pass. All four pointers may be null.
+// Computes each row's loss and gradients in one pass. `out`, `out_grad` and the gradients may be
+// null.
 template <class T>
 void Rank(const Array& positives, const Array& negatives, const Loss& loss, const Array* out,
           const Array* out_grad, const Array* positives_grad, const Array* negatives_grad) {
@@ -22,7 +23,7 @@ void Rank(const Array& positives, const Array& negatives, const Loss& loss, cons
       std::fill(&row[width], row.end(), -INFINITY);
       Acc positive = Widen(positives.As<T>()[i]);
       const double upstream = out_grad ? Widen(out_grad->As<T>()[i]) : 0;
-      const double value = vector::RankRow(
+      const double value = vector::RankingLossRow(
           loss, {AccumulatorOf(positives.dtype), &positive, row.data(), row.size(), upstream});
       if (out) out->As<T>()[i] = Narrow<T>(value);
       if (positives_grad) positives_grad->As<T>()[i] = Narrow<T>(positive);

@@ -1,9 +1,12 @@
 // Forward, a block takes a tile of pairs through slices of their rows in shared memory. Backward, a
 // thread owns one place in each half of a row, and goes through that row's pairs in order.
+// cuBLAS computes the gradients of dot products, but not the scores, which it would round
+// differently for each shape of batch.
 #include <cmath>
 
 #include "kernel/core/cuda/numbers.h"
 #include "kernel/core/cuda/warp.h"
+#include "kernel/dense/cuda/gemm.h"
 #include "kernel/scoring/pairwise.h"
 
 namespace mxdgl::cuda {
@@ -50,10 +53,9 @@ __device__ Acc Term(Metric metric, Complex<Acc> a, Complex<Acc> b) {
   return metric == Metric::kL2 ? x * x + y * y : std::sqrt(x * x + y * y);
 }
 
-// The derivative of a pair's result with respect to `own`.
+// The derivative of a pair's distance with respect to `own`.
 template <class Acc>
 __device__ Complex<Acc> Slope(Metric metric, Complex<Acc> own, Complex<Acc> other, Acc result) {
-  if (metric == Metric::kDot) return other;
   const Acc x = own.real - other.real, y = own.imaginary - other.imaginary;
   if (metric == Metric::kL1)
     return {static_cast<Acc>((x > 0) - (x < 0)), static_cast<Acc>((y > 0) - (y < 0))};
@@ -130,6 +132,11 @@ void Pairwise(const Array& a, const Array& b, Metric metric, const Array& out) {
 
 void PairwiseGradient(const Array& a, const Array& b, Metric metric, const Array& out,
                       const Array& out_grad, const Array* a_grad, const Array* b_grad) {
+  if (metric == Metric::kDot) {
+    if (a_grad) Gemm({out_grad, false}, {b, false}, a_grad->Reshaped(a.shape));
+    if (b_grad) Gemm({out_grad, true}, {a, false}, b_grad->Reshaped(b.shape));
+    return;
+  }
   DispatchFloat(out.dtype, [&](auto type) {
     using T = decltype(type);
     const Chunks<T> lhs(a), rhs(b);

@@ -41,7 +41,8 @@ struct Row {
   Acc maximum;
 };
 
-// All four pointers may be null.
+// Computes each row's loss and gradients in one pass. `out`, `out_grad` and the gradients may be
+// null.
 template <class T>
 void Rank(const Array& positive_array, const Array& negative_array, Loss loss, T* out,
           const T* out_grad, T* positives_grad, T* negatives_grad) {
@@ -54,8 +55,7 @@ void Rank(const Array& positive_array, const Array& negative_array, Loss loss, T
     if (loss.kind == Loss::kSoftmax) row.maximum = row.positive;
     for (int64_t j = LaneIndex(); j < width; j += kWarpLanes)
       row.maximum = Max(row.maximum, Widen(negatives[j]));
-    for (int lane = 1; lane < kWarpLanes; lane *= 2)
-      row.maximum = Max(row.maximum, WarpShuffle(row.maximum, LaneIndex() ^ lane));
+    row.maximum = WarpMax(row.maximum);
 
     Acc weights = 0, values = 0, slopes = 0;
     for (int64_t j = LaneIndex(); j < width; j += kWarpLanes) {

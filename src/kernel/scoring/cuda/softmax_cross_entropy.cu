@@ -44,8 +44,7 @@ void Run(const Array& array, const Array& label_array, LossReduction reduction, 
     Acc maximum = -INFINITY, sum = 0;
     for (int64_t k = LaneIndex(); k < width; k += kWarpLanes)
       maximum = Max(maximum, Widen(logits[k]));
-    for (int lane = 1; lane < kWarpLanes; lane *= 2)
-      maximum = Max(maximum, WarpShuffle(maximum, LaneIndex() ^ lane));
+    maximum = WarpMax(maximum);
     for (int64_t k = LaneIndex(); k < width; k += kWarpLanes)
       sum += std::exp(Widen(logits[k]) - maximum);
     sum = WarpSum(sum);

@@ -11,7 +11,8 @@ namespace {
 
 struct ColumnCounts : Buffer<uint32_t> {};
 
-// Each task counts on its own. They are few enough for their counts to be smaller than the graph.
+// Each task has a histogram of its own. There are so few tasks that the histograms are smaller than
+// the graph.
 ColumnCounts CountColumns(const Csr& graph) {
   const int64_t size = graph.num_cols, num_edges = graph.num_edges;
   const int64_t tasks = std::clamp<int64_t>(num_edges / (size + 4 * kGrain), 1, NumThreads());

@@ -21,7 +21,6 @@ class EdgeOrder {
   Target grouped_by() const { return grouped_by_; }
   int64_t num_groups() const { return groups_ ? groups_->offsets.size() - 1 : graph_->num_rows; }
   const int64_t* offsets() const { return groups_ ? groups_->offsets.data() : graph_->indptr; }
-  int64_t SizeOf(int64_t group) const { return offsets()[group + 1] - offsets()[group]; }
 
   // Entries [begin, begin + count) of this order.
   EdgeRun Run(int64_t begin, int64_t count) const {

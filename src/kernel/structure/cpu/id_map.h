@@ -7,6 +7,7 @@
 #include <string>
 
 #include "kernel/core/cpu/buffer.h"
+#include "kernel/core/random.h"
 
 namespace mxdgl::cpu {
 
@@ -50,9 +51,7 @@ class IdMap {
 
   bool is_direct() const { return slots_.size() == 0; }
 
-  size_t Home(int64_t id) const {
-    return (static_cast<uint64_t>(id) * 0x9e3779b97f4a7c15) >> shift_;
-  }
+  size_t Home(int64_t id) const { return (static_cast<uint64_t>(id) * kGoldenRatio) >> shift_; }
 
   // The slot that holds `id`, or the free one where it belongs.
   size_t Probe(int64_t id) const {

@@ -34,17 +34,17 @@ class RowMerger {
   void ForEachColumn(int64_t row, Visit visit) const {
     const uint32_t *own = sorted_.data() + graph_.indptr[row],
                    *own_end = sorted_.data() + graph_.indptr[row + 1];
-    int64_t turned = transpose_.offsets[row];
-    const int64_t turned_end = transpose_.offsets[row + 1];
-    while (own < own_end || turned < turned_end) {
-      const int64_t column =
-          std::min<int64_t>(own < own_end ? graph_.indices[*own] : kMaxLength,
-                            turned < turned_end ? int64_t{transpose_.rows[turned]} : kMaxLength);
-      const uint32_t *own_first = own, *turned_first = transpose_.positions.data() + turned;
+    int64_t reversed = transpose_.offsets[row];
+    const int64_t reversed_end = transpose_.offsets[row + 1];
+    while (own < own_end || reversed < reversed_end) {
+      const int64_t column = std::min<int64_t>(
+          own < own_end ? graph_.indices[*own] : kMaxLength,
+          reversed < reversed_end ? int64_t{transpose_.rows[reversed]} : kMaxLength);
+      const uint32_t *own_first = own, *reversed_first = transpose_.positions.data() + reversed;
       while (own < own_end && graph_.indices[*own] == column) ++own;
-      while (turned < turned_end && transpose_.rows[turned] == column) ++turned;
+      while (reversed < reversed_end && transpose_.rows[reversed] == column) ++reversed;
       own > own_first ? visit(column, own_first, own)
-                      : visit(column, turned_first, transpose_.positions.data() + turned);
+                      : visit(column, reversed_first, transpose_.positions.data() + reversed);
     }
   }
 

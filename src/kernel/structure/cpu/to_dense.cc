@@ -9,7 +9,7 @@ namespace {
 
 void ToDense(const Csr& matrix, const Array& out) {
   CheckIndptr(matrix);
-  ZeroFill(out.data, out.bytes());
+  Clear(out);
   ParallelForRows(matrix.indptr, matrix.num_rows, kGrain, [&](int64_t row, int64_t end) {
     DispatchFloat(out.dtype, [&](auto type) {
       using T = decltype(type);

@@ -6,7 +6,7 @@
 
 namespace mxdgl::cuda {
 
-// The number of edges in each column, valid until the call ends.
+// The number of edges in each column. Unless the graph is kept, the result is scratch memory.
 const uint32_t* OutDegrees(const CheckedCsr& graph);
 
 }  // namespace mxdgl::cuda

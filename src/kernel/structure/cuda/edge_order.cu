@@ -32,15 +32,6 @@ KeptTranspose KeepTranspose(const CheckedCsr& graph) {
 
 }  // namespace
 
-IndexGroups GroupIndices(uint32_t* keys, int64_t count, int64_t num_groups) {
-  const Sorted<uint32_t> sorted = Sort(keys, count, static_cast<uint32_t>(num_groups - 1));
-  int64_t* offsets = Scratch<int64_t>(num_groups + 1);
-  ForEach(num_groups + 1, [=] __device__(int64_t group) {
-    offsets[group] = LowerBound(sorted.keys, count, group);
-  });
-  return {offsets, sorted.indices};
-}
-
 const uint32_t* Destinations(const CheckedCsr& graph) {
   uint32_t* rows = Scratch<uint32_t>(graph.num_edges);
   ForEach(graph.num_edges, [=] __device__(int64_t at) { rows[at] = graph.RowOf(at); });
@@ -61,10 +52,20 @@ EdgeOrder EdgeOrder::ByNode(const CheckedCsr& graph, Target end) {
   return order.offsets && order.positions && order.destinations ? order : BySource(graph);
 }
 
-EdgeOrder EdgeOrder::ByEdgeId(const CheckedCsr& graph, const EdgeRows& rows) {
-  uint32_t* keys = Scratch<uint32_t>(graph.num_edges);
-  ForEach(graph.num_edges, [=] __device__(int64_t at) { keys[at] = rows(at); });
-  return Regrouped(graph, Target::kEdge, keys, rows.limit);
+EdgeOrder EdgeOrder::ByEdgeId(const CheckedCsr& graph, const EdgeRows& rows,
+                              bool are_known_distinct) {
+  uint32_t* entries = Scratch<uint32_t>(graph.num_edges);
+  if (!are_known_distinct) {
+    ForEach(graph.num_edges, [=] __device__(int64_t at) { entries[at] = rows(at); });
+    return Regrouped(graph, Target::kEdge, entries, rows.limit);
+  }
+  // A group has one edge at most, so each edge finds its place without a sort.
+  int64_t* offsets = FilledScratch<int64_t>(rows.limit + 1, 0);
+  ForEach(graph.num_edges, [=] __device__(int64_t at) { offsets[rows(at)] = 1; });
+  CountsToOffsets(offsets, rows.limit);
+  ForEach(graph.num_edges,
+          [=] __device__(int64_t at) { entries[offsets[rows(at)]] = static_cast<uint32_t>(at); });
+  return {graph, Target::kEdge, rows.limit, offsets, entries, Destinations(graph)};
 }
 
 }  // namespace mxdgl::cuda

@@ -1,4 +1,4 @@
-// A graph's edges lined up in groups: by destination as stored, or sorted by source or by id.
+// A graph's edges in groups: by destination as stored, or regrouped by source or by id.
 // Within a group, edges are in storage order.
 #pragma once
 
@@ -9,21 +9,12 @@
 
 namespace mxdgl::cuda {
 
-// Group i holds indices[offsets[i], offsets[i + 1]), which ascend.
-struct IndexGroups {
-  const int64_t* offsets;
-  const uint32_t* indices;
-};
-
-// Groups the indices of `keys`, which it overwrites.
-IndexGroups GroupIndices(uint32_t* keys, int64_t count, int64_t num_groups);
-
 // The row of each position.
 const uint32_t* Destinations(const CheckedCsr& graph);
 
 struct EdgeOrder {
   static EdgeOrder ByNode(const CheckedCsr& graph, Target end);
-  static EdgeOrder ByEdgeId(const CheckedCsr& graph, const EdgeRows& rows);
+  static EdgeOrder ByEdgeId(const CheckedCsr& graph, const EdgeRows& rows, bool are_known_distinct);
 
   __device__ RowSpan Group(int64_t group) const {
     return positions ? RowSpan{offsets[group], offsets[group + 1]} : graph.Row(group);

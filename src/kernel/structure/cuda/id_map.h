@@ -6,6 +6,7 @@
 #include <string>
 
 #include "kernel/core/cuda/checked_csr.h"
+#include "kernel/core/random.h"
 
 namespace mxdgl::cuda {
 
@@ -28,7 +29,7 @@ struct IdMap {
   }
 
   __device__ uint64_t Home(int64_t id) const {
-    return static_cast<uint64_t>(id) * 0x9e3779b97f4a7c15 >> (64 - bits);
+    return static_cast<uint64_t>(id) * kGoldenRatio >> (64 - bits);
   }
 
   __device__ uint64_t Next(uint64_t slot) const { return (slot + 1) & ((uint64_t{1} << bits) - 1); }

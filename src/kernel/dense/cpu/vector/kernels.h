@@ -28,7 +28,7 @@ struct EpilogueRows {
 // array = dropout(activation(tile + bias + other)).
 MXDGL_VECTOR_KERNEL(WriteEpilogue, void(const EpilogueRows& rows))
 
-// Takes `other` as the result of that and `array` as its gradient, and writes the tile's gradient.
+// The gradient of WriteEpilogue, whose result is `other`, with `array` as that result's gradient.
 MXDGL_VECTOR_KERNEL(ReadEpilogueGradient, void(const EpilogueRows& rows))
 
 // Writes Dropout::Draws for `count` quads, which is a multiple of 8.

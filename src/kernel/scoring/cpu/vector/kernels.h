@@ -41,7 +41,7 @@ struct RankedRow {
 };
 
 // Writes a row for each row of a. kL2 gives the square.
-MXDGL_VECTOR_KERNEL(MeasurePairs, void(const Pairs& pairs, void* out))
+MXDGL_VECTOR_KERNEL(PairwiseTile, void(const Pairs& pairs, void* out))
 MXDGL_VECTOR_KERNEL(DifferentiatePairs, void(const Pairs& pairs, const PairGradients& gradients))
 
 // Replaces each row, of whole vectors, by exp(row - its maximum), and writes the maximum and the
@@ -50,6 +50,6 @@ MXDGL_VECTOR_KERNEL(ExponentiateRows, void(DType dtype, void* values, int64_t ro
                                            void* maxima, void* sums))
 
 // Returns the loss, and replaces the scores by their gradients.
-MXDGL_VECTOR_KERNEL(RankRow, double(const Loss& loss, const RankedRow& row))
+MXDGL_VECTOR_KERNEL(RankingLossRow, double(const Loss& loss, const RankedRow& row))
 
 }  // namespace mxdgl::cpu

@@ -135,7 +135,7 @@ void WithRows(const Pairs& pairs, Body body) {
 
 }  // namespace
 
-void MeasurePairs(const Pairs& pairs, void* out) {
+void PairwiseTile(const Pairs& pairs, void* out) {
   WithRows(pairs,
            [&](const auto& rows, auto type) { rows.Measure(static_cast<decltype(type)*>(out)); });
 }

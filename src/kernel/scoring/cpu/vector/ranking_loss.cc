@@ -99,7 +99,7 @@ template <class Acc>
 
 }  // namespace
 
-double RankRow(const Loss& loss, const RankedRow& row) {
+double RankingLossRow(const Loss& loss, const RankedRow& row) {
   return row.dtype == DType::kFloat64 ? Rank<double>(loss, row) : Rank<float>(loss, row);
 }
 

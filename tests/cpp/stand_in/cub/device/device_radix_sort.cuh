@@ -28,6 +28,7 @@ struct DeviceRadixSort {
     if (begin_bit != 0 || end_bit <= 0 || end_bit > kBits) return cudaErrorInvalidValue;
     bytes = 1;
     if (!memory) return cudaSuccess;
+    stand_in::CountSort();
     return stand_in::OnDevice(stream, [&] {
       const auto digits = [&](int i) -> Key { return keys.Current()[i] << (kBits - end_bit); };
       std::vector<int> order(count);

@@ -1,4 +1,4 @@
-#include "kernel/message/broadcast.h"
+#include "kernel/message/cpu/broadcast.h"
 
 #include <array>
 

@@ -59,6 +59,27 @@ def test_neighbor_sample(cpu, gpu, g, is_weighted):
         assert_same(found, expected)
 
 
+@GRAPHS
+@pytest.mark.parametrize("is_weighted", [False, True])
+def test_walks(cpu, gpu, g, is_weighted):
+    (graph,) = cpu("reverse", g.csr)  # Its rows are sorted, as node2vec needs.
+    weights = [filters_of(g)["prob"]] * is_weighted
+    inputs = [np.arange(300) % g.num_dst, KEY, graph, *weights]
+    one = {"weighted": [int(is_weighted)], "path": [0]}
+    for more, options in [
+        ([], one | {"restart_prob": 0.1}),
+        ([], one | {"p": 0.1, "q": 3}),
+        ([], one | {"p": 1000, "q": 500}),
+        ([], one | {"p": 2, "q": 0.25}),
+        ([g.csr], {"weighted": [int(is_weighted), 0], "path": [0, 1, 1]}),
+    ]:
+        found, expected = (
+            run("random_walk", *inputs, *more, length=7, **options) for run in (gpu, cpu)
+        )
+        assert_same(found, expected)
+        assert (found[0][:, -1] >= 0).any()
+
+
 def test_frequencies(run):
     g, weights = Edges(range(4), [0] * 4, (1, 4)), np.array([1, 2, 3, 4], np.float32)
     for replace in False, True:
@@ -82,10 +103,14 @@ def test_dropout_masks(cpu, gpu):
         ("dropout", [x]),
         ("spmm", [g.csr, x]),
         ("graph_attention", [g.csr, x, score, score]),
+        ("dot_attention", [g.csr, x, -x, x]),
     ):
         found, expected = (run(name, *inputs, seed, upstream=x, dropout=0.4) for run in (gpu, cpu))
         assert_same(found, expected, assert_close)
-        assert not np.allclose(found[0][0], gpu(name, *inputs)[0])
+        plain = gpu(name, *inputs, upstream=x)
+        assert not np.allclose(found[0][0], plain[0][0])
+        predicted = gpu(name, *inputs, np.ones(64, np.float32), upstream=x, dropout=0.4)
+        assert_same([predicted[0], predicted[1][:-1]], plain, assert_close)
 
 
 def test_keys_follow_the_seed_and_move_on(run):

@@ -1,7 +1,8 @@
+#include "kernel/core/cuda/checked_csr.h"
 #include "kernel/core/cuda/ids.h"
-#include "kernel/structure/cuda/edge_order.h"
+#include "kernel/core/cuda/sort_scan.h"
 #include "kernel/structure/cuda/selection.h"
-#include "kernel/structure/from_edges.h"
+#include "kernel/structure/scatter_rows.h"
 
 namespace mxdgl::cuda {
 namespace {
