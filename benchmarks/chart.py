@@ -1,4 +1,4 @@
-"""One chart of speed-ups and peak memory."""
+"""The chart of whole training jobs: their speed-ups and peak memory."""
 
 from pathlib import Path
 
@@ -17,7 +17,7 @@ def _label(comparison: Comparison) -> str:
 def draw(comparisons: list[Comparison], path: Path) -> None:
     jobs = list(dict.fromkeys(map(_label, comparisons)))
     graphs = list(dict.fromkeys(comparison.setting.graph for comparison in comparisons))
-    figure = Figure(figsize=(9, 1.2 + 0.36 * len(jobs)), layout="constrained")
+    figure = Figure(figsize=(9, 1.4 + 0.36 * len(jobs)), layout="constrained")
     speed, memory = figure.subplots(1, 2, sharey=True, width_ratios=(3, 2))
     for i, graph in enumerate(graphs):
         rows = [comparison for comparison in comparisons if comparison.setting.graph == graph]
@@ -35,7 +35,7 @@ def draw(comparisons: list[Comparison], path: Path) -> None:
     memory.set_title("Peak memory, as a share of that peer's", fontsize=10)
     speed.set_yticks(range(len(jobs)), jobs)
     speed.set_ylim(len(jobs) - 0.5, -0.5)
-    speed.legend(loc="upper right")
+    figure.legend(loc="outside lower center", ncols=len(graphs), frameon=False)
     for axes in (speed, memory):
         axes.set_xscale("log", base=2)
         axes.xaxis.set_major_formatter(ticker.StrMethodFormatter("{x:g}"))

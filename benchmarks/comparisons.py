@@ -1,25 +1,13 @@
-"""The jobs that are timed against peers, and their table."""
+"""The jobs that are timed against peers, and their results."""
 
-import itertools
-import statistics
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
-import triples
 from graphs import HIDDEN
 from harness import Measurement, Setting
 
-PEER_NAMES = {
-    "dgl": "DGL",
-    "pyg": "PyG",
-    "torch": "PyTorch",
-    "torch_mm": "PyTorch @",
-    "scipy": "SciPy",
-    "mxnet": "MXNet",
-    "dgl_mxnet": "DGL on MXNet",
-}
 SUMS = ("copy_u_sum", "u_mul_e_sum")
 GATHERS = (*SUMS, "copy_u_max", "u_dot_v")
 GRADIENTS = ("copy_u_sum_backward", "u_mul_e_sum_backward", "attention_backward")
@@ -56,7 +44,7 @@ DRAWS = (
 PAIRS = ("negatives_by_degree", "negatives_global", "skip_gram_blocks")
 READERS = ("read_edges", "read_triples")
 BLOCKS = ("edge_blocks", "infer_layerwise")
-# These bring their own inputs.
+# These jobs make their own inputs, and ignore the benchmark graph.
 BUILDERS = ("batch", "unbatch", "knn_graph", "radius_graph", "from_networkx")
 SMALL_GRAPHS = ("gin_epoch", "gin_loader_epoch")
 CORA_WIDTH = 1433
@@ -113,49 +101,3 @@ class Comparison:
         """The least and the greatest speed-up of a single round."""
         ratios = np.divide(self.peer.seconds, self.ours.seconds)
         return ratios.min(), ratios.max()
-
-
-def milliseconds(seconds: float) -> str:
-    return np.format_float_positional(seconds * 1e3, 3, fractional=False, trim="-")
-
-
-def rate_table(comparisons: Iterable[Comparison]) -> Iterator[str]:
-    yield "| Job | mxdgl, triples/s | PyTorch, triples/s | Speed-up (range) | Peak MiB |"
-    yield "|---|--:|--:|--:|--:|"
-    for row in comparisons:
-        ours, peer = (round(triples.BATCH_SIZE / x.median, -1) for x in (row.ours, row.peer))
-        yield (
-            f"| `{row.job}` | {ours:,.0f} | {peer:,.0f} "
-            f"| {row.speedup:.1f} ({row.spread[0]:.1f} to {row.spread[1]:.1f}) "
-            f"| {row.ours.megabytes:.0f} / {row.peer.megabytes:.0f} |"
-        )
-
-
-def table(comparisons: list[Comparison]) -> Iterator[str]:
-    has_floor = comparisons[0].floor is not None
-    yield (
-        "| Job | Graph | mxdgl, ms | Fastest peer | Peer, ms | Speed-up (range) | Peak MiB |"
-        + " Floor, ms | Time over floor |" * has_floor
-    )
-    yield "|---|---|--:|---|--:|--:|--:|" + "--:|--:|" * has_floor
-    mean = statistics.geometric_mean
-    for job, group in itertools.groupby(comparisons, lambda comparison: comparison.job):
-        rows = list(group)
-        for row in rows:
-            ours, peer, (least, most) = row.ours, row.peer, row.spread
-            yield (
-                f"| `{job}` | {row.setting} | {milliseconds(ours.median)} "
-                f"| {PEER_NAMES[peer.library]} | {milliseconds(peer.median)} "
-                f"| {row.speedup:.1f} ({least:.1f} to {most:.1f}) "
-                f"| {ours.megabytes:.0f} / {peer.megabytes:.0f} |"
-            ) + (
-                f" {milliseconds(row.floor)} | {ours.median / row.floor:.2f} |" if row.floor else ""
-            )
-        if len(rows) == 1:
-            continue
-        rest = "|"
-        if has_floor:
-            memory = mean(row.ours.megabytes / row.peer.megabytes for row in rows)
-            excess = mean(row.ours.median / (row.floor or 0) for row in rows)
-            rest = f"**{memory:.2f}** | | **{excess:.2f}** |"
-        yield f"| | geometric mean | | | | **{mean(row.speedup for row in rows):.1f}** | {rest}"

@@ -16,8 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import graphs
-from comparisons import milliseconds
-from run import replace_table
+from tables import milliseconds, replace_table
 
 PROGRAMS = {
     "gcn": "gcn/train.py --self-loop",

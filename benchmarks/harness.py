@@ -19,7 +19,7 @@ HERE = Path(__file__).parent
 REPETITION_SECONDS = 0.15
 SETTLE_SECONDS = 0.03  # Idle OpenMP threads spin for a while before they sleep.
 SLOW_PEER_RATIO = 2.5  # A peer this much slower than the best in the warm-up is not timed.
-# These number the nodes in an order of their own.
+# Each library numbers these jobs' nodes differently, so results are sorted before comparing.
 OWN_NUMBERING = ("edge_subgraph", "khop_in_subgraph", "reorder_graph", "read_edges")
 
 

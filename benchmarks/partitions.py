@@ -2,7 +2,6 @@
 
 import argparse
 import ctypes
-import re
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -15,6 +14,7 @@ from mxdgl.distributed._service import traffic
 from mxdgl.sampling import DataLoader, NeighborSampler
 
 import graphs
+import memory
 
 DEGREE, WIDTH, CACHED_SHARE = 25, 128, 0.05
 COMMUNITY_NODES, COMMUNITIES, LEAVING_SHARE = 400_000, 200, 0.05
@@ -22,7 +22,7 @@ COMMUNITY_NODES, COMMUNITIES, LEAVING_SHARE = 400_000, 200, 0.05
 
 def megabytes(field: str) -> float:
     ctypes.CDLL(None).malloc_trim(0)
-    return int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
+    return memory.megabytes(field)
 
 
 def measure_memory(num_edges: int) -> list[str]:

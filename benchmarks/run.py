@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,13 +9,13 @@ import chart
 import comparisons
 import graphs
 import scaling
+import tables
 from comparisons import Comparison
 from harness import Harness, Library, Setting
 
 # These jobs are short, and waking a thread takes very different times.
 LEAST_ROUNDS = {"overhead": 25, "kge": 25, "order": 9, "hubs": 9}
 TRAINING = ("training", "training-no-dropout")
-CHARTED = ("kernels", *TRAINING)
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -61,7 +60,9 @@ def start_peers(harness: Harness, args: argparse.Namespace, suite: str) -> list[
     peers = [harness.start("dgl", args.peers, DGLBACKEND="pytorch")]
     if suite in ("transforms", "draws", "pairs", "readers", "builders"):
         return peers
-    if suite in (*TRAINING, "small-graphs", "edge-layers"):
+    if suite == "recommending":
+        peers.append(harness.start("torch", args.peers))
+    if suite in (*TRAINING, "small-graphs", "edge-layers", "recommending"):
         return [*peers, harness.start("pyg", args.peers, DGLBACKEND="pytorch")]
     peers += [harness.start(name, args.peers) for name in ("torch", "torch_mm", "scipy")]
     peers.append(harness.start("mxnet"))
@@ -102,13 +103,8 @@ def run_suite(args: argparse.Namespace, suite: str, charted: list[Comparison]) -
                 for row in rows
                 for own, peer in [harness.compare([ours], peers, *row)]
             ]
-        charted += done if suite in CHARTED else []
-        yield from (comparisons.rate_table if suite == "kge" else comparisons.table)(done)
-
-
-def replace_table(page: Path, suite: str, table: str) -> None:
-    pattern = re.compile(rf"(^<!-- {suite} -->\n)(\|.*\n)*", re.MULTILINE)
-    page.write_text(pattern.sub(lambda found: found[1] + table, page.read_text()))
+        charted += done if suite in TRAINING else []
+        yield from (tables.rate_table if suite == "kge" else tables.table)(done)
 
 
 def main() -> None:
@@ -124,9 +120,9 @@ def main() -> None:
         report += section
         (args.cache / "results.md").write_text(report)
         if args.page:
-            replace_table(args.page, suite, table)
+            tables.replace_table(args.page, suite, table)
     if charted:
-        is_whole = args.page and {*CHARTED} <= {*args.suites}
+        is_whole = args.page and {*TRAINING} <= {*args.suites}
         chart.draw(charted, (args.page.parent if is_whole else args.cache) / "speed.svg")
 
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterator
 
-from comparisons import GATHERS, GRADIENTS, STRUCTURE, milliseconds
+from comparisons import GATHERS, GRADIENTS, STRUCTURE
 from harness import REPETITION_SECONDS, Harness, Setting
+from tables import milliseconds
 
 MANY_THREADS = 64
 

@@ -1,22 +1,18 @@
 """Run under mpiexec. Prints how fast rank 0 pulls rank 1's rows, and each rank's memory."""
 
 import argparse
-import re
 import statistics
 import time
 from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
 from mpi4py import MPI
 from mxdgl import distributed
 
+from memory import megabytes
+
 ROWS, WIDTH = 2_000_000, 128
 ROUNDS, REPETITION_BYTES = 15, 64 << 20
-
-
-def resident_megabytes() -> float:
-    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
 
 
 def bare_send(count: int) -> Callable[[], object]:
@@ -65,9 +61,9 @@ def main() -> None:
     )
     counts = parser.parse_args().rows
     rank, size = distributed.get_rank(), distributed.get_world_size()
-    before = resident_megabytes()
+    before = megabytes("VmHWM")
     table = distributed.DistTensor((ROWS, WIDTH), "float32", init_func=np.ones)
-    growth = distributed.all_reduce((np.arange(size) == rank) * (resident_megabytes() - before))
+    growth = distributed.all_reduce((np.arange(size) == rank) * (megabytes("VmHWM") - before))
     lines = [
         f"A table of {ROWS * WIDTH * 4 / 2**20:.0f} MiB "
         f"took at most {growth.max():.0f} MiB on each of {size}."

@@ -5,7 +5,6 @@ import functools
 import gc
 import importlib
 import json
-import re
 import sys
 import time
 from pathlib import Path
@@ -15,15 +14,10 @@ import numpy as np
 
 from graphs import Case
 from libraries import Floor, Timed, Training, Unsupported
+from memory import megabytes
 
 SAMPLE_SIZE = 200_000
 _process = ctypes.CDLL(None)
-
-
-def _megabytes(field: str) -> float:
-    found = re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())
-    assert found
-    return int(found[1]) / 1024
 
 
 class Worker:
@@ -67,9 +61,9 @@ class Worker:
         time.sleep(0.05)  # MXNet frees arrays in another thread.
         _process.malloc_trim(0)
         Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
-        before = _megabytes("VmRSS")
+        before = megabytes("VmRSS")
         self._call()
-        return _megabytes("VmHWM") - before
+        return megabytes("VmHWM") - before
 
     def serial_share(self, seconds: float) -> float:
         """How much of a call is spent outside parallel regions. Needs probes/regions.cc."""

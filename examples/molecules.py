@@ -97,7 +97,7 @@ def rmse(scores: NDArray[Any], labels: NDArray[Any]) -> float:
 
 
 class MaskedLoss(mx.gluon.HybridBlock):
-    """The mean of a loss, in which a label of NaN counts as 0."""
+    """The mean loss, to which a missing (NaN) label contributes 0."""
 
     def __init__(self, loss: mx.gluon.loss.Loss) -> None:
         super().__init__()

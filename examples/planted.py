@@ -19,8 +19,10 @@ def generate(num_nodes: int, rng: np.random.Generator) -> tuple[mxdgl.Graph, Any
     """Returns the graph, the features and each node's community."""
     labels = np.arange(num_nodes) % COMMUNITIES
     src, dst = rng.integers(num_nodes, size=(2, num_nodes * LINKS_PER_NODE))
-    fellows = rng.integers(num_nodes // COMMUNITIES, size=len(src)) * COMMUNITIES + labels[src]
-    dst = np.where(rng.random(len(src)) < SHARE_INSIDE, fellows, dst)
+    same_community = (
+        rng.integers(num_nodes // COMMUNITIES, size=len(src)) * COMMUNITIES + labels[src]
+    )
+    dst = np.where(rng.random(len(src)) < SHARE_INSIDE, same_community, dst)
     graph = mxdgl.from_edges(np.concatenate([src, dst]), np.concatenate([dst, src]), num_nodes)
     centres = rng.normal(size=(COMMUNITIES, FEATURES))
     features = 0.15 * centres[labels] + rng.normal(size=(num_nodes, FEATURES))

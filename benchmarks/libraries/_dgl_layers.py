@@ -9,8 +9,8 @@ from dgl import nn, ops
 import edge_layers
 from graphs import HEAD_WIDTH, HEADS, HIDDEN, RELATIONS, Case
 from libraries import Timed
+from libraries._dgl import graph_of
 from libraries._torch_layers import layer_job
-from libraries._torch_training import graph_of
 
 
 def gine(case: Case) -> Timed:

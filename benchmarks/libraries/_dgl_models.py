@@ -10,9 +10,10 @@ from torch.nn import functional
 
 from graphs import CLASSES, HEAD_WIDTH, HEADS, HIDDEN, Case, initial_value
 from libraries import Training
+from libraries._dgl import graph_of, sampled_batches
 from libraries._dgl_structure import small_graphs
 from libraries._torch_gin import gin_training
-from libraries._torch_training import graph_of, sampled_batches, training
+from libraries._torch_training import training
 from structure import DATA_SET, GRAPHS_PER_BATCH, small_graph_data
 
 
@@ -31,13 +32,16 @@ def _training(
     return training(case, graph_of(case), layers, call, lambda: matrix.grad, batches)
 
 
+def _sizes(case: Case) -> list[tuple[int, int, Any]]:
+    """Each layer's input width, output width and activation."""
+    hidden = [(width, HIDDEN, torch.relu_) for width in (case.width, HIDDEN)]
+    return [*hidden, (HIDDEN, CLASSES, None)]
+
+
 def gcn_epoch(case: Case) -> Training:
-    sizes = [
-        (case.width, HIDDEN, torch.relu_),
-        (HIDDEN, HIDDEN, torch.relu_),
-        (HIDDEN, CLASSES, None),
+    layers = [
+        nn.GraphConv(a, b, activation=f, allow_zero_in_degree=True) for a, b, f in _sizes(case)
     ]
-    layers = [nn.GraphConv(a, b, activation=f, allow_zero_in_degree=True) for a, b, f in sizes]
     return _training(case, layers, case.dropout, layers[0].weight)
 
 
@@ -51,12 +55,7 @@ def gat_epoch(case: Case) -> Training:
 
 
 def sage_epoch(case: Case) -> Training:
-    sizes = [
-        (case.width, HIDDEN, torch.relu_),
-        (HIDDEN, HIDDEN, torch.relu_),
-        (HIDDEN, CLASSES, None),
-    ]
-    layers = [nn.SAGEConv(a, b, "mean", activation=f) for a, b, f in sizes]
+    layers = [nn.SAGEConv(a, b, "mean", activation=f) for a, b, f in _sizes(case)]
     return _training(case, layers, case.dropout, layers[0].fc_neigh.weight, is_sampled=True)
 
 

@@ -8,8 +8,8 @@ import torch
 import recommending
 from graphs import HEAD_WIDTH, HEADS, Case
 from libraries import Timed
+from libraries._dgl import graph_of
 from libraries._torch_recommending import lightgcn_job, typed_job
-from libraries._torch_training import graph_of
 
 
 def hgt(case: Case) -> Timed:

@@ -162,6 +162,7 @@ def infer_layerwise(case: Case) -> Timed:
 
 def negative_pairs(case: Case) -> Timed:
     graph, count = _prebuilt(case), structure.NEGATIVES
+    # The draws differ between libraries, so no result is compared.
     return lambda: list(dgl.sampling.global_uniform_negative_sampling(graph, count)[:0])
 
 
@@ -191,6 +192,7 @@ def negatives_by_degree(case: Case) -> Timed:
 
 def negatives_global(case: Case) -> Timed:
     draw = dgl.dataloading.negative_sampler.GlobalUniform(structure.NEGATIVES_PER_PAIR)
+    # The draws differ between libraries, so no result is compared.
     return partial(lambda run: list(run()[0][:0]), _on_seeds(case, draw))
 
 

@@ -127,6 +127,7 @@ def infer_layerwise(case: Case) -> Timed:
 
 def negative_pairs(case: Case) -> Timed:
     graph, count = _graph(case), structure.NEGATIVES
+    # The draws differ between libraries, so no result is compared.
     return _timed(lambda: sampling.global_uniform_negative_sampling(graph, count)[:0])
 
 
@@ -154,6 +155,7 @@ def negatives_by_degree(case: Case) -> Timed:
 
 def negatives_global(case: Case) -> Timed:
     draw = sampling.GlobalUniform(structure.NEGATIVES_PER_PAIR)
+    # The draws differ between libraries, so no result is compared.
     return _on_seeds(case, lambda *given: draw(*given)[:0])
 
 

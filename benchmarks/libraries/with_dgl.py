@@ -9,13 +9,13 @@ import torch
 
 from graphs import FANOUTS, HEAD_WIDTH, HEADS, Case
 from libraries import Timed
+from libraries._dgl import graph_of
 from libraries._dgl_layers import *  # noqa: F403
 from libraries._dgl_models import gat_epoch, gcn_epoch, gin_epoch, gin_loader_epoch, sage_epoch  # noqa: F401
 from libraries._dgl_operators import operator_jobs
 from libraries._dgl_recommending import hgt, lightgcn  # noqa: F401
 from libraries._dgl_structure import *  # noqa: F403
 from libraries._torch import forward, with_gradients
-from libraries._torch_training import graph_of
 
 
 def to_numpy(result: Any) -> Any:

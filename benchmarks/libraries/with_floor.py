@@ -10,7 +10,7 @@ from typing import Any
 import mxdgl
 import numpy as np
 from mxdgl import ops
-from mxdgl.ops._for_layers import aggregate
+from mxdgl.ops._spmm import aggregate
 
 from graphs import BATCH_SIZE, BATCHES, CLASSES, FANOUTS, HEAD_WIDTH, HEADS, HIDDEN, Case
 from libraries import Floor, Timed

@@ -16,10 +16,11 @@ from torch_geometric.loader import DataLoader
 
 from graphs import CLASSES, HEAD_WIDTH, HEADS, HIDDEN, Case, initial_value
 from libraries import Training, Unsupported, with_torch
+from libraries._dgl import sampled_batches
 from libraries._pyg_layers import *  # noqa: F403
 from libraries._pyg_recommending import hgt, lightgcn  # noqa: F401
 from libraries._torch_gin import gin_training
-from libraries._torch_training import sampled_batches, training
+from libraries._torch_training import training
 from structure import DATA_SET, GRAPHS_PER_BATCH, small_graph_data, small_graphs
 
 to_numpy = with_torch.to_numpy

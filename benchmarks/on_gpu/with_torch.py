@@ -34,15 +34,16 @@ def prepare(
         "attention with gradients": {"PyG": attention},
     }
     leaves = [torch.tensor(x, device=device, requires_grad=upstream is not None) for x in inputs]
-    flow = None if upstream is None else torch.tensor(upstream, device=device)
+    out_grad = None if upstream is None else torch.tensor(upstream, device=device)
 
     def differentiate(function: Callable[..., Any]) -> list[Any]:
         out = function(*leaves)
-        return [out.detach(), *(() if flow is None else torch.autograd.grad(out, leaves, flow))]
+        gradients = () if out_grad is None else torch.autograd.grad(out, leaves, out_grad)
+        return [out.detach(), *gradients]
 
     # Through autograd, the gradient of a CSR tensor's values would be a dense matrix.
     order = torch.argsort(src, stable=True)
-    turned = (
+    transposed = (
         torch.searchsorted(src[order], torch.arange(size + 1, device=device)).int(),
         dst[order].int(),
     )
@@ -50,8 +51,9 @@ def prepare(
     def three_products() -> list[Any]:
         x, weights = leaves[0].detach(), leaves[1].detach().view(-1)
         out = torch.sparse_csr_tensor(*structure, weights, ones.shape) @ x
-        x_grad = torch.sparse_csr_tensor(*turned, weights[order], ones.shape) @ flow
-        return [out, x_grad, torch.sparse.sampled_addmm(ones, flow, x.T, beta=0).values()[:, None]]
+        x_grad = torch.sparse_csr_tensor(*transposed, weights[order], ones.shape) @ out_grad
+        weight_grad = torch.sparse.sampled_addmm(ones, out_grad, x.T, beta=0).values()[:, None]
+        return [out, x_grad, weight_grad]
 
     def enter(function: Callable[[], list[Any]]) -> Implementation:
         results: list[Any] = []

@@ -16,7 +16,7 @@ class Usage(ctypes.Structure):
 
     _fields_ = tuple(
         (name, ctypes.c_size_t)
-        for name in ("peak_bytes", "waits", "bytes_to_host", "bytes_to_device")
+        for name in ("peak_bytes", "waits", "sorts", "bytes_to_host", "bytes_to_device")
     )
 
     def take(self):

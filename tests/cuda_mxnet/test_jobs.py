@@ -8,9 +8,9 @@ from mxdgl import dgl, kge, nn
 from mxdgl.sampling import DataLoader, GraphDataLoader, NeighborSampler
 
 from cuda_mxnet.device import GPU, measured
-from nn.test_every_layer import sequential
 from support.arrays import parts
 from support.checks import assert_close, run_python
+from support.layer_cases import sequential
 
 NODES = 500
 

@@ -5,8 +5,8 @@ import pytest
 from mxdgl import nn
 
 from cuda_mxnet.device import GPU, measured
-from nn.test_every_layer import LAYERS, Model, sequential, with_edge_features
 from support.checks import assert_close
+from support.layer_cases import LAYERS, Model, sequential, with_edge_features
 from support.layers import leaves, randomize
 
 MODES = {

@@ -10,7 +10,7 @@ import pytest
 from mxdgl import kge, nn, ops, sampling
 from mxnet import gluon, npx
 
-from nn import test_every_layer
+from support import layer_cases
 from support.arrays import array
 from support.checks import assert_close
 from support.layers import Sample, leaves, randomize
@@ -124,9 +124,9 @@ def test_children_functions_and_gradients(name):
                 assert_close(actual, wanted.asnumpy(), scale=10)
 
 
-@pytest.mark.parametrize("name", test_every_layer.LAYERS)
+@pytest.mark.parametrize("name", layer_cases.LAYERS)
 def test_every_layer_computes_what_it_does_in_legacy_mode(name):
-    make_layer, make_inputs = test_every_layer.LAYERS[name]
+    make_layer, make_inputs = layer_cases.LAYERS[name]
     inputs = make_inputs(20)
     legacy = randomize(make_layer(), *inputs)
     expected = [y.asnumpy() for y in leaves(legacy(*inputs))]
@@ -144,6 +144,20 @@ def test_every_layer_computes_what_it_does_in_legacy_mode(name):
             assert is_numpy(*results)
             for pair in zip(results, expected, strict=True):
                 assert_close(*pair, scale=1)
+
+
+def test_a_sequential_knows_which_layers_take_the_graph():
+    sample = Sample()
+    with set_np():
+        mlp, x = perceptron(2), mx.np.array(sample.x)
+        spread = gluon.nn.HybridLambda(lambda F, g, x: ops.copy_u_sum(g, x))
+        double = gluon.nn.HybridLambda(lambda F, x: 2 * x)
+        model = layer_cases.sequential(mlp, spread, double, gluon.nn.Activation("relu"))
+        model.initialize()
+        expected = np.maximum(2 * sample.counts @ mlp(x).asnumpy(), 0)
+        for hybridized in False, True:
+            model.hybridize(hybridized)
+            assert_close(model(sample.graph, x), expected)
 
 
 def test_operators_return_the_kind_of_array_that_they_are_given():

@@ -1,6 +1,3 @@
-import copy
-import warnings
-
 import mxnet as mx
 import numpy as np
 import pytest
@@ -153,37 +150,6 @@ def test_a_lookup_counts_for_as_long_as_it_is_held():
     assert embedding.weight.ravel().tolist() == [-101, 0]
     del rows
     assert not embedding._lookups._all()
-
-
-def test_a_table_saves_and_loads(tmp_path):
-    saved, loaded = table(), NodeEmbedding(6, 19)
-    saved.weight = saved.weight.astype(float)[::-1]
-    saved.save(tmp_path / "table")
-    loaded.load(tmp_path / "table")
-    assert np.array_equal(loaded.weight, saved.weight) and loaded.weight.any()
-    assert np.array_equal(copy.deepcopy(loaded).weight, saved.weight)
-    with pytest.raises(ValueError, match=r"weight must be float32 of shape \(5, 19\)"):
-        NodeEmbedding(5, 19).load(tmp_path / "table")
-    saved.weight = saved.weight[:3]
-    with pytest.raises(ValueError, match=r"weight must have shape \(6, 19\)"):
-        saved.save(tmp_path / "table")
-
-
-def test_gluon_warns_that_it_leaves_a_table_out(tmp_path):
-    model, path = mx.gluon.nn.HybridSequential(), str(tmp_path / "model")
-    model.add(mx.gluon.nn.Dense(1))
-    model.initialize()
-    model.hybridize()
-    model(mx.nd.ones((1, 1)))
-    with warnings.catch_warnings():
-        warnings.simplefilter("error")
-        model.save_parameters(path)
-    users = NodeEmbedding(2, 1, "users")
-    for held in users, [users], {"user": users}:
-        model[0].tables = held
-        for save in model.save_parameters, model.export:
-            with pytest.warns(UserWarning, match="leaves out the table users.*its own save"):
-                save(path)
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 import ctypes
 import functools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 import mxnet as mx
@@ -25,23 +25,6 @@ def shape_of(array: mx.nd.NDArray) -> tuple[int, ...]:
     lengths = ctypes.POINTER(ctypes.c_uint)()
     check_call(_LIB.MXNDArrayGetShape(array.handle, ctypes.byref(ndim), ctypes.byref(lengths)))
     return tuple(lengths[: ndim.value])
-
-
-def leaves(value: Any) -> list[Any]:
-    """The items of nested lists, tuples and dicts, without None, in Gluon's order."""
-    if isinstance(value, (list, tuple)):
-        found = []
-        for item in value:
-            found += [item] if isinstance(item, mx.nd.NDArray) else leaves(item)
-        return found
-    if isinstance(value, Mapping):
-        return leaves([value[key] for key in sorted_keys(value)])
-    return [] if value is None else [value]
-
-
-def sorted_keys(mapping: Mapping[Any, Any]) -> list[Any]:
-    """Relations' names and their whole triples may be keys of one dict."""
-    return sorted(mapping, key=lambda key: (isinstance(key, tuple), key))
 
 
 def shallow_copy(array: mx.nd.NDArray) -> NDArrayHandle:
@@ -72,13 +55,6 @@ def from_numpy(array: NumpyArray, ctx: mx.Context | None = None) -> mx.nd.NDArra
         return filled(array.shape, lambda out: np.copyto(out, array), ctx, mxnet_type(array))
     with mx.np_shape(True):
         return mx.nd.array(array, ctx=ctx, dtype=mxnet_type(array))
-
-
-def constant_ones_like(F: Any, data: Tensor, dtype: Any) -> Tensor:
-    with mx.np_shape(True):  # Outside this mode, MXNet refuses an empty array.
-        if F is mx.sym:
-            data = builtin("Cast", data, dtype=np.dtype(dtype).name)
-        return F.BlockGrad(F.ones_like(F.cast(data, dtype) if F is mx.nd else data))
 
 
 def identity_matrix(F: Any, size: int, dtype: Any) -> Tensor:
@@ -171,6 +147,12 @@ def columns_of(csr: CSRNDArray) -> mx.nd.NDArray:
     """`csr.indices`, even if there are none."""
     with mx.np_shape(True):
         return csr.indices
+
+
+def ids_of(csr: CSRNDArray) -> mx.nd.NDArray:
+    """`csr.data` as int64, even if there is none."""
+    with mx.np_shape(True):
+        return csr.data.astype(np.int64, copy=False)
 
 
 def empty_csr(shape: Sequence[int]) -> CSRNDArray:

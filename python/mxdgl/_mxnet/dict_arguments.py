@@ -8,7 +8,7 @@ import functools
 from collections.abc import Mapping
 from typing import Any
 
-from mxdgl._mxnet.arrays import leaves, sorted_keys
+from mxdgl._mxnet.nested import leaves, sorted_keys
 from mxnet.gluon import block as gluon_block
 
 _flatten, _regroup = gluon_block._flatten, gluon_block._regroup
@@ -59,7 +59,7 @@ def _restore_dicts(value: Any, fmt: Any) -> Any:
 
 @functools.wraps(_gather_type_ctx_info)
 def _gather_from_dicts_too(args: Any) -> Any:
-    """Dicts count only where Gluon finds nothing, so no call that it accepts changes."""
+    """Gluon's search for a call's arrays, which looks in dicts only if it finds none outside."""
     has_symbol, has_array, *_ = found = _gather_type_ctx_info(args)
     if has_symbol or has_array or not isinstance(args, (list, tuple)):
         return found

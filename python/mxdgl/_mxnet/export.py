@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import mxnet as mx
-from mxdgl._mxnet.arrays import sorted_keys
+from mxdgl._mxnet.nested import sorted_keys
 from mxdgl._mxnet.traces import uses_plugin
 from mxnet.gluon import block as gluon_block
 

@@ -1,6 +1,7 @@
 """Access to Gluon's private APIs."""
 
 import functools
+import inspect
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -92,3 +93,9 @@ def before_saving(hook: Callable[[mx.gluon.Block, str], None]) -> None:
 
 def has_hooks(block: mx.gluon.Block) -> bool:
     return bool(block._forward_pre_hooks or block._forward_hooks)
+
+
+def count_lambda_inputs(block: mx.gluon.nn.HybridLambda) -> int:
+    """The function's parameters after `F` that have no default. `*args` counts as one."""
+    parameters = inspect.signature(block._func).parameters.values()
+    return sum(x.default is x.empty and x.kind != x.VAR_KEYWORD for x in parameters) - 1

@@ -65,7 +65,7 @@ def identity_guard(data: Tensor) -> Tensor:
     # Imperatively, only a leaf can have grad_req='add', but elemwise_add hands its result's
     # gradient straight on to its inputs. The view copies nothing.
     may_add = data.grad is not None or (
-        (maker := _maker_of(data)) is not None and maker.attr("op_name") == "elemwise_add"
+        (producer := _producer_of(data)) is not None and producer.attr("op_name") == "elemwise_add"
     )
     return data.reshape(data.shape) if may_add and data.stype == "default" and data.size else data
 
@@ -88,9 +88,9 @@ def variable_guard(data: Tensor) -> mx.sym.Symbol | None:
 
 
 def may_be_unwanted(data: Tensor) -> bool:
-    """Whether only the backward pass will show if the gradient of a symbol is wanted.
+    """Whether a symbol's gradient may turn out to be unneeded.
 
-    One that depends on parameters is taken to need it. A wrong guess costs only time.
+    That is so if it is not a constant, and depends on no parameter. A wrong guess costs only time.
     """
     return isinstance(data, mx.sym.Symbol) and not is_constant(data) and not _has_parameters(data)
 
@@ -102,9 +102,10 @@ def _has_parameters(symbol: mx.sym.Symbol) -> bool:
 def needs_blocking(data: Tensor, is_graph: bool) -> bool:
     """Whether the zero gradient of a graph or of ids has to come from the built-in BlockGrad.
 
-    Ours would overwrite a sum, and a graph's is not of the storage that `attach_grad` gives it. In
-    a symbol there is no telling, and blocking a graph would copy it at every call. A seed depends
-    on no input, so nothing reads its gradient.
+    Our operator's zero gradient would overwrite an accumulated one, and for a graph has the wrong
+    storage type. A symbol does not show whether its gradient is wanted, so ids are always blocked
+    there, but graphs never, since that copies them. A dropout seed has no inputs, and needs no
+    blocking.
     """
     if isinstance(data, mx.sym.Symbol):
         return not is_graph and bool(data.list_inputs())
@@ -115,12 +116,12 @@ def is_constant(data: Tensor) -> bool:
     """Whether no gradient can be wanted for `data`. When in doubt, False."""
     if isinstance(data, mx.sym.Symbol):
         return bool(data.attr("op_name") == "BlockGrad")
-    maker = _maker_of(data)
+    producer = _producer_of(data)
     # Autograd gives this name to an array without history that a recorded operator has read.
-    return maker is None or maker.name.startswith("null")
+    return producer is None or producer.name.startswith("null")
 
 
-def _maker_of(array: mx.nd.NDArray) -> mx.sym.Symbol | None:
+def _producer_of(array: mx.nd.NDArray) -> mx.sym.Symbol | None:
     """The array's node in autograd's record, if it has one."""
     handle = SymbolHandle()
     is_recorded = _LIB.MXAutogradGetSymbol(array.handle, ctypes.byref(handle)) == 0

@@ -4,14 +4,14 @@ import ctypes
 from typing import Any
 
 import mxnet as mx
-from mxdgl._mxnet.numpy_mode import map_arrays
+from mxdgl._mxnet.nested import map_arrays
 from mxnet.base import _LIB
 
 _SPECIAL = {mx.Context.devstr2type[name] for name in ("cpu_pinned", "cpu_shared")}
 
 
 def is_shared_or_pinned(array: mx.nd.NDArray) -> bool:
-    """This takes half as long as `array.ctx`."""
+    """Reads the array's device type directly, which is twice as fast as `array.ctx`."""
     device_type, device_id = ctypes.c_int(), ctypes.c_int()
     _LIB.MXNDArrayGetContext(array.handle, ctypes.byref(device_type), ctypes.byref(device_id))
     return device_type.value in _SPECIAL

@@ -19,7 +19,11 @@ def _differentiate_a_symbol() -> None:
 
 
 def _turn_off() -> bool:
-    """Whether it came in time. MXNet reads the variable once, at its first symbolic gradient."""
+    """Turns in-place sums off, and returns whether that worked.
+
+    It fails if the user has set the variable, or if MXNet has already read it, which MXNet does
+    once, at its first symbolic gradient.
+    """
     if os.environ.setdefault(_VARIABLE, _NEVER) != _NEVER:
         return False
     os.environ[_VARIABLE] = "no number"  # Only an MXNet that has yet to read it objects to this.

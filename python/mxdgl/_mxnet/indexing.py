@@ -7,9 +7,9 @@ import mxnet as mx
 from mxnet.ndarray.sparse import CSRNDArray
 
 
-def first_rows(array: mx.nd.NDArray, count: int) -> mx.nd.NDArray:
-    """The view `array[:count]`, without the time that `__getitem__` spends on its argument."""
-    return array._slice(0, count)
+def slice_rows(array: mx.nd.NDArray, start: int, stop: int) -> mx.nd.NDArray:
+    """The view `array[start:stop]`, without the time that `__getitem__` spends on its argument."""
+    return array._slice(start, stop)
 
 
 def take_would_densify(table: Any) -> bool:
@@ -21,8 +21,3 @@ def select_rows(select: Callable[[], mx.nd.NDArray], ctx: mx.Context) -> mx.nd.N
     """`select()` on `ctx`. It may give no rows, which MXNet allows only in np_shape mode."""
     with mx.np_shape(True):
         return select().as_in_context(ctx)
-
-
-def dense_layers_refuse(rows: mx.nd.NDArray) -> bool:
-    """MXNet's dense layers fail on an array of no rows."""
-    return not len(rows)

@@ -86,7 +86,7 @@ class Operator:
         return has_numpy
 
     def _declared(self, arrays: list[Tensor], texts: Mapping[str, str]) -> list[Input]:
-        """There are none for a call that is about to fail, so that MXNet reports the error."""
+        """The declared inputs, or [] if the call is invalid, so that MXNet reports the error."""
         declared = declarations.inputs_of(self.registry_name, *texts.items())
         return declared if len(declared) == len(arrays) else []
 

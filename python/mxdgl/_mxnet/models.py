@@ -1,8 +1,8 @@
-"""Gives the remedies for a call to each Gluon block that needs them.
+"""Wraps Gluon's methods so that a call handles dicts, shared memory and graphs without edges.
 
-Those are our layers, and also the user's plain HybridBlocks and imported models whose trace has one
-of our operators. Gluon runs such a trace without calling the layers in it, so its own methods are
-wrapped. Any other block goes straight through.
+This applies to our layers, and also to the user's plain HybridBlocks and imported models whose
+trace has one of our operators. Gluon runs such a trace without calling the layers in it, so its own
+methods are wrapped. Any other block goes straight through.
 """
 
 import contextlib
@@ -12,11 +12,11 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import mxnet as mx
-from mxdgl._mxnet import conversions, no_edges
-from mxdgl._mxnet.arrays import leaves
+from mxdgl._mxnet import error_hints, no_edges
 from mxdgl._mxnet.dict_arguments import has_dicts
 from mxdgl._mxnet.gluon import is_hybridized, parameter_contexts
 from mxdgl._mxnet.host_memory import in_plain_memory, is_shared_or_pinned
+from mxdgl._mxnet.nested import leaves
 from mxdgl._mxnet.reentrant import ReentrantBlock, forget_traces, select_trace, tracing
 from mxdgl._mxnet.shapes import infer_parameter_shapes
 from mxdgl._mxnet.traces import has_shape_proxy, uses_plugin
@@ -31,15 +31,15 @@ def _traces_plugin(block: HybridBlock, args: Sequence[Any], first: NDArray) -> b
         with first.ctx:  # As Gluon would trace it.
             block._get_graph(*args)
     symbol = block._cached_graph[1]
-    judged, verdict = vars(block).get("_plugin_verdict", (None, False))
-    if judged is not symbol:
-        verdict = uses_plugin(symbol)
-        block._plugin_verdict = symbol, verdict
-    return bool(verdict)
+    checked, has_plugin = vars(block).get("_uses_plugin_cache", (None, False))
+    if checked is not symbol:
+        has_plugin = uses_plugin(symbol)
+        block._uses_plugin_cache = symbol, has_plugin
+    return bool(has_plugin)
 
 
 def _arrays_to_check(block: HybridBlock, args: Sequence[Any]) -> list[NDArray]:
-    """There are none for a plain block, unless it runs a trace of our operators on a graph."""
+    """The call's arrays, if the block is our layer or runs our operators on a graph, or else []."""
     is_layer = isinstance(block, ReentrantBlock)
     if not (is_layer or is_hybridized(block)):
         return []
@@ -84,10 +84,10 @@ def _wrap_forward(forward: Callable[..., Any]) -> Callable[..., Any]:
         except Exception as error:
             graphs = [x for x in leaves(args) if isinstance(x, CSRNDArray)]
             if is_layer or graphs:
-                conversions.explain(error, block, args)
+                error_hints.explain(error, block, args)
             is_mxnets = isinstance(error, mx.MXNetError)
             if is_mxnets and any(getattr(x, "num_edges", None) == 0 for x in graphs):
-                no_edges.name_the_cure(error)
+                error_hints.add_no_edges_hint(error)
             raise
 
     return wrapped

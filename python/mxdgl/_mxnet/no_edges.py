@@ -2,7 +2,7 @@
 
 Many built-ins mishandle an array of no rows: Dense, Activation and LayerNorm fail, BatchNorm learns
 NaN, and reshape may divide by zero. But there is nothing in such an array to compute. So the block
-runs as a copy of its trace in which each empty array is a constant, and its makers are left out.
+runs as a copy of its trace in which each empty array is a constant, and its producers are dropped.
 """
 
 import contextlib
@@ -13,22 +13,18 @@ from typing import Any
 
 import mxnet as mx
 import numpy as np
-from mxdgl._mxnet.arrays import leaves, shape_of, sorted_keys
+from mxdgl._mxnet.arrays import shape_of
 from mxdgl._mxnet.dict_arguments import regroup
 from mxdgl._mxnet.dlpack import count_entries
+from mxdgl._mxnet.error_hints import add_no_edges_hint
 from mxdgl._mxnet.gluon import is_deferred, is_hybridized
-from mxdgl._mxnet.numpy_mode import in_current_mode, map_arrays
-from mxdgl._mxnet.reentrant import tracing
+from mxdgl._mxnet.nested import leaves, map_arrays, sorted_keys
+from mxdgl._mxnet.numpy_mode import in_current_mode
+from mxdgl._mxnet.reentrant import trace_for_export, tracing
 from mxdgl._mxnet.shapes import TracedCall
-from mxdgl._mxnet.skipped_calls import trace_for_export
 from mxdgl._mxnet.traces import Entry, Trace
 from mxnet.base import _LIB
 
-_CURE = (
-    "\nThe graph has no edges, and many of MXNet's own operators refuse an array of no rows. If "
-    "that is the cause, compute on edges in a hybridized block, or in a subclass of "
-    "mxdgl.nn.GraphLayer that could be hybridized: both skip those operators."
-)
 _MAX_KEPT = 32
 
 
@@ -46,14 +42,9 @@ def call(forward: Callable[..., Any], block: mx.gluon.HybridBlock, args: Sequenc
         result = forward(block, *args)
         map_arrays(mx.nd.NDArray.wait_to_read, result)  # Some of the errors come late.
     except mx.MXNetError as error:
-        name_the_cure(error)
+        add_no_edges_hint(error)
         raise
     return result
-
-
-def name_the_cure(error: mx.MXNetError) -> None:
-    if _CURE not in str(error):
-        error.args = (str(error).rstrip() + _CURE,)
 
 
 class _Pruned:
@@ -100,7 +91,11 @@ def _pruned(block: mx.gluon.HybridBlock, args: Sequence[Any]) -> _Pruned | None:
 
 
 def _describe(value: Any, lengths: list[int]) -> Hashable:
-    """All that a pruned trace depends on. Of the numbers of nodes, that is which ones are equal."""
+    """The cache key of a pruned trace.
+
+    It holds the arguments' structure, types and widths, which graphs are empty, and which numbers
+    of nodes are equal.
+    """
     if isinstance(value, list | tuple):
         return tuple(_describe(item, lengths) for item in value)
     if isinstance(value, Mapping):

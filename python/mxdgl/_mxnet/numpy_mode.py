@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, ParamSpec, TypeVar
 
 import mxnet as mx
+from mxdgl._mxnet.nested import map_arrays
 from mxdgl._mxnet.symbols import NotedSymbol, with_note
 from mxnet.symbol.numpy import _Symbol
 
@@ -16,18 +17,6 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 NUMPY_TYPES = (mx.np.ndarray, _Symbol)
-
-
-def map_arrays(function: Callable[[Any], Any], value: Any) -> Any:
-    """`value`, with `function` applied to each array or symbol in its lists, tuples and dicts."""
-    if isinstance(value, mx.nd.NDArray | mx.sym.Symbol):
-        return function(value)
-    if isinstance(value, dict):
-        return {key: map_arrays(function, item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        rebuild = getattr(value, "_make", type(value))  # A named tuple has a `_make`.
-        return rebuild(map_arrays(function, item) for item in value)
-    return value
 
 
 def as_legacy(value: Any) -> Any:

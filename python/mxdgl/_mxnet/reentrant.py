@@ -11,8 +11,9 @@ from collections.abc import Hashable, Sequence
 from typing import Any
 
 import mxnet as mx
-from mxdgl._mxnet.arrays import leaves
 from mxdgl._mxnet.dict_arguments import flatten
+from mxdgl._mxnet.gluon import is_hybridized
+from mxdgl._mxnet.nested import leaves
 from mxdgl._mxnet.shapes import infer_parameter_shapes
 
 _TRACE_FIELDS = ("_cached_graph", "_cached_op", "_cached_op_args", "_in_format", "_out_format")
@@ -95,3 +96,12 @@ def select_trace(
 def forget_traces(block: mx.gluon.HybridBlock) -> None:
     for name in "_trace_key", "_other_traces":
         vars(block).pop(name, None)
+
+
+def trace_for_export(block: mx.gluon.HybridBlock, *args: Any) -> None:
+    """Leaves a hybridized block with the trace that a call with `args` would have left."""
+    if is_hybridized(block):
+        with tracing:
+            block._get_graph(*args)
+            if block._cached_op is None:
+                block._build_cache(*args)  # `export` takes its list of parameters from this.

@@ -8,9 +8,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import mxnet as mx
-from mxdgl._mxnet.arrays import leaves, shape_of
+from mxdgl._mxnet.arrays import shape_of
 from mxdgl._mxnet.dlpack import count_entries
 from mxdgl._mxnet.gluon import is_deferred, is_hybridized, is_initialized
+from mxdgl._mxnet.nested import leaves
 from mxdgl._mxnet.traces import Entry, Trace
 
 

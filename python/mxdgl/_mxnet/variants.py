@@ -15,7 +15,7 @@ from mxdgl._mxnet.traces import Trace, uses_plugin
 
 
 def specialize(block: mx.gluon.HybridBlock) -> None:
-    """Call it once Gluon has built the block's CachedOp."""
+    """Replaces the CachedOp that Gluon has just built, if the trace has our operators."""
     if not block._backend and in_place_sums.ARE_OFF and uses_plugin(block._cached_graph[1]):
         block._cached_op = _Variants(block)
 

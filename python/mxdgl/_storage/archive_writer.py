@@ -40,7 +40,7 @@ def write_archive(
             shared = SharedFile(ranks, step, file, "r+b", closing)
             for name, table in shared.sharded_among(tables).items():
                 members.append(member := _Member(name, table, checksum.length, shared))
-                checksum = checksum.then(Checksum.of([member.headers]), member.rows)
+                checksum = checksum.combine(Checksum.of([member.headers]), member.rows)
         with ranks.collective(step):
             if file:
                 _finish(file, members, checksum, text, tables)
@@ -54,7 +54,7 @@ class _Member:
         self.entry = entry = zipfile.ZipInfo(f"{name}.npy")
         entry.header_offset, entry.CRC, layout = offset, 0, _npy_header(table)
         self.rows = file.write_rows(table, offset + len(entry.FileHeader(zip64=True) + layout))
-        entry.CRC, entry.file_size = Checksum.of([layout]).then(self.rows)
+        entry.CRC, entry.file_size = Checksum.of([layout]).combine(self.rows)
         entry.compress_size, entry.external_attr = entry.file_size, 0o600 << 16
         self.headers = entry.FileHeader(zip64=True) + layout
 
@@ -78,7 +78,7 @@ def _finish(
                     for block in blocks_of(table):
                         stream.write(table[block].tobytes())
     rest = checksum_of(file, range(start.length, file.seek(0, io.SEEK_END) - CHECKSUM_BYTES))
-    file.write(b"%08x" % start.then(rest).crc)
+    file.write(b"%08x" % start.combine(rest).crc)
 
 
 def _npy_header(table: Table) -> bytes:

@@ -1,4 +1,7 @@
-"""A file that rank 0 has open, whose long runs all the ranks that can see it read and write."""
+"""A file that rank 0 opens.
+
+Every rank that can see the file reads or writes its own range of each sharded table.
+"""
 
 import contextlib
 import math
@@ -28,7 +31,7 @@ class Checksum(NamedTuple):
             crc, length = zlib.crc32(piece, crc), length + len(piece)
         return cls(crc, length)
 
-    def then(self, *others: Iterable[int]) -> "Checksum":
+    def combine(self, *others: Iterable[int]) -> "Checksum":
         """The checksum of these bytes followed by others', without reading any."""
         crc, length = self
         for other, count in others:
@@ -88,7 +91,7 @@ class SharedFile:
         self._place, self.num_ranks = sum(has_file[: ranks.rank]), sum(has_file)
 
     def sharded_among(self, tables: Mapping[str, Table]) -> dict[str, ShardedTable]:
-        """Those tables in order. All ranks must have the same, or their shares would be mixed."""
+        """The sharded ones of `tables`, sorted by name. It fails unless all ranks have the same."""
         found = {name: x for name, x in sorted(tables.items()) if isinstance(x, ShardedTable)}
         text = ascii([(name, x.shape, np.dtype(x.dtype).name) for name, x in found.items()])
         # A barrier compares only the start of a long text.
@@ -96,7 +99,7 @@ class SharedFile:
         return found
 
     def checksum(self, length: int) -> Checksum:
-        """That of the first `length` bytes."""
+        """The checksum of the file's first `length` bytes."""
         return self._divide(length, checksum_of)
 
     def write_rows(self, table: ShardedTable, offset: int) -> Checksum:
@@ -131,7 +134,7 @@ class SharedFile:
         def own_share() -> Checksum:
             return work(self._file, range(start, stop)) if self._file else Checksum()
 
-        return Checksum().then(*self._ranks.on_each_rank(self._step, own_share))
+        return Checksum().combine(*self._ranks.on_each_rank(self._step, own_share))
 
 
 def _identity(file: IO[bytes]) -> str:

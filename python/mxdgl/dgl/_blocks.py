@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from mxdgl._mxnet.arrays import NumpyArray
 from mxdgl.dgl._graph.core import DST, SRC, G, GraphCore
-from mxdgl.dgl._rows import NO_IDS, distinct
+from mxdgl.dgl._ids import NO_IDS, distinct
 from mxdgl.dgl.base import DGLError
 from mxdgl.graph import Relation
 

@@ -10,13 +10,13 @@ from mxdgl._mxnet.arrays import NumpyArray
 from mxdgl.dgl._edges import Edges
 from mxdgl.dgl._frame import Frame
 from mxdgl.dgl._graph.core import DST, SRC, EdgeSet, G, check_count
-from mxdgl.dgl._rows import read_ids
+from mxdgl.dgl._ids import read_ids
 from mxdgl.dgl.base import DGLError
 from mxdgl.graph import Relation
 from mxnet.ndarray import NDArray
 
 
-class Given(NamedTuple):
+class EdgeInput(NamedTuple):
     """One relation's edges, with what their form says about the graph."""
 
     src: NumpyArray
@@ -27,11 +27,12 @@ class Given(NamedTuple):
     """An array of the ids, whose type and context are the graph's by default."""
 
 
-def read_edges(data: Any) -> Given:
+def read_edges(data: Any) -> EdgeInput:
     """`data` is (src, dst), (format, arrays), a list of pairs, or a SciPy or NetworkX graph."""
     if scipy.sparse.issparse(data):
         entries = data.tocoo()
-        return Given(read_ids(entries.row, "rows"), read_ids(entries.col, "columns"), data.shape)
+        src, dst = read_ids(entries.row, "rows"), read_ids(entries.col, "columns")
+        return EdgeInput(src, dst, data.shape)
     if hasattr(data, "is_directed"):
         ids = number_nodes(data)
         return networkx_edges(data.to_directed(as_view=True).edges(), ids, ids)
@@ -45,7 +46,7 @@ def read_edges(data: Any) -> Given:
         src, dst = read_ids(parts[0], "the sources"), read_ids(parts[1], "the destinations")
         if len(src) != len(dst):
             raise DGLError(f"there are {len(src)} sources, but {len(dst)} destinations")
-        return Given(src, dst, like=like)
+        return EdgeInput(src, dst, like=like)
     if layout not in ("csr", "csc"):
         raise DGLError(f"the format of edges must be 'coo', 'csr' or 'csc', got {layout!r}")
     indptr, columns, eids = (read_ids(part, f"an array of the {layout}") for part in parts)
@@ -57,7 +58,7 @@ def read_edges(data: Any) -> Given:
         1 if layout == "csr" else -1,
     )
     src, dst = (rows[order], columns[order])[::step]
-    return Given(src, dst, (len(indptr) - 1, 0)[::step], like)
+    return EdgeInput(src, dst, (len(indptr) - 1, 0)[::step], like)
 
 
 def order_of(eids: NumpyArray, count: int) -> NumpyArray:
@@ -74,14 +75,14 @@ def number_nodes(nodes: Any) -> dict[Any, int]:
 
 def networkx_edges(
     edges: Any, sources: Mapping[Any, int], destinations: Mapping[Any, int]
-) -> Given:
+) -> EdgeInput:
     ends = np.array([(sources[u], destinations[v]) for u, v, *_ in edges], np.int64).reshape(-1, 2)
-    return Given(ends[:, 0], ends[:, 1], (len(sources), len(destinations)))
+    return EdgeInput(ends[:, 0], ends[:, 1], (len(sources), len(destinations)))
 
 
 def build(
     kind: type[G],
-    edges: Mapping[Relation, Given],
+    edges: Mapping[Relation, EdgeInput],
     num_nodes: Mapping[str, int],
     idtype: Any,
     device: mx.Context | None,

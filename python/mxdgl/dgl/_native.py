@@ -7,7 +7,7 @@ import numpy as np
 from mxdgl._mxnet.arrays import from_numpy, view_of
 from mxdgl.dgl._edges import Edges
 from mxdgl.dgl._frame import Frame
-from mxdgl.dgl._graph.core import DST, PLAIN, SRC, EdgeSet, GraphCore
+from mxdgl.dgl._graph.core import DEFAULT_RELATION, DST, SRC, EdgeSet, GraphCore
 from mxdgl.dgl._graph.graph import DGLGraph
 from mxdgl.dgl.base import EID, NID
 from mxdgl.graph import (
@@ -33,7 +33,7 @@ def to_native(g: DGLGraph) -> Any:
     and otherwise a `HeteroGraph`. A block gives a `Block`, or a dict of them. Nothing is copied.
     """
     graphs = {relation: _native_relation(g, relation) for relation in g._edges}
-    if g.etypes == [PLAIN[1]]:
+    if g.etypes == [DEFAULT_RELATION[1]]:
         return graphs[g.to_canonical_etype(None)]
     if g.is_block:
         return graphs
@@ -49,7 +49,7 @@ def from_native(graph: Graphs, eweight_name: str = "w") -> DGLGraph:
     is_block = any(isinstance(x, Block) for x in (graph.values() if is_typed else [graph]))
     if not is_typed:
         is_one_type = len({*host.check_graph(graph, "from_native")}) == 1 or is_block
-        graph = {PLAIN if is_one_type else ("_U", "_E", "_V"): graph}
+        graph = {DEFAULT_RELATION if is_one_type else ("_U", "_E", "_V"): graph}
     if is_block:
         edges = {key: _edge_set(block, eweight_name) for key, block in sorted(graph.items())}
         return DGLGraph._assemble(_block_nodes(graph), edges, np.int64, is_block)

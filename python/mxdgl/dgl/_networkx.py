@@ -17,9 +17,8 @@ def to_networkx(
     """A MultiDiGraph with the named features as attributes, and with each edge's id as 'id'."""
     import networkx
 
-    if not g.is_homogeneous:
-        raise DGLError("to_networkx needs a graph of one type; see to_homogeneous")
-    (nodes,), ((edges, data),) = g._nodes.values(), g._edges.values()
+    edges, data = g._only_relation("to_networkx")
+    (nodes,) = g._nodes.values()
     result = networkx.MultiDiGraph()
     result.add_nodes_from(enumerate(_attributes(nodes, node_attrs)))
     rows = zip(*(ends.tolist() for ends in edges.ends), _attributes(data, edge_attrs), strict=True)

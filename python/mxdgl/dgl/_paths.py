@@ -10,7 +10,7 @@ import scipy.sparse
 import scipy.sparse.linalg
 from mxdgl.dgl._edges import Edges
 from mxdgl.dgl._frame import Frame
-from mxdgl.dgl._graph.core import PLAIN, EdgeSet, EdgeType, G, GraphCore
+from mxdgl.dgl._graph.core import DEFAULT_RELATION, EdgeSet, EdgeType, G, GraphCore
 from mxdgl.dgl.base import DGLError
 
 _LARGEST_DENSE = 200
@@ -22,7 +22,7 @@ def line_graph(g: G, backtracking: bool = True, shared: bool = False) -> G:
     Without `backtracking`, those that lead straight back are left out. With `shared`, the nodes
     have the edges' features.
     """
-    edges, data = _only_relation(g, "line_graph")
+    edges, data = g._only_relation("line_graph")
     (src, dst), outward = edges.ends, edges.reversed
     first, second = np.repeat(np.arange(edges.count), outward.in_degrees[dst]), outward.into(dst)
     is_kept = (first != second) & (backtracking | (src[first] != dst[second]))
@@ -32,7 +32,7 @@ def line_graph(g: G, backtracking: bool = True, shared: bool = False) -> G:
 
 def khop_graph(g: G, k: int, copy_ndata: bool = True) -> G:
     """An edge for each path of `k` edges."""
-    edges = _only_relation(g, "khop_graph").structure
+    edges = g._only_relation("khop_graph").structure
     paths = (edges.to_scipy().tocsr() ** k).tocoo()
     src, dst = (np.repeat(ids.astype(np.int64), paths.data) for ids in (paths.row, paths.col))
     nodes = g._nodes[g._key(None)].copy(with_features=copy_ndata)
@@ -48,7 +48,7 @@ def metapath_reachable_graph(g: G, metapath: Sequence[EdgeType]) -> G:
     paths = functools.reduce(operator.matmul, steps).sorted_indices().tocoo()
     (num_src, num_dst), src, dst = paths.shape, paths.row, paths.col
     edges = Edges(src.astype(np.int64), dst.astype(np.int64), num_src, num_dst, g.device)
-    relation = relations[0][0], PLAIN[1], relations[-1][2]
+    relation = relations[0][0], DEFAULT_RELATION[1], relations[-1][2]
     nodes = {key: g._nodes[key].copy() for key in sorted(relation[::2])}
     (result := g._assemble(nodes, {relation: EdgeSet.bare(edges)}, g.idtype))._forget_batch()
     return result
@@ -56,7 +56,7 @@ def metapath_reachable_graph(g: G, metapath: Sequence[EdgeType]) -> G:
 
 def laplacian_lambda_max(g: GraphCore) -> list[float]:
     """For each graph of a batch, the largest eigenvalue of its normalised Laplacian."""
-    edges = _only_relation(g, "laplacian_lambda_max").structure
+    edges = g._only_relation("laplacian_lambda_max").structure
     bounds = (0, *g._nodes[g._key(None)].batch_sizes.cumsum())
     scale = scipy.sparse.diags(np.maximum(edges.in_degrees, 1) ** -0.5)
     laplacian = (scipy.sparse.eye(edges.num_dst) - scale @ edges.to_scipy() @ scale).tocsr()
@@ -69,13 +69,8 @@ def _largest_eigenvalue(matrix: scipy.sparse.csr_matrix) -> float:
     return float(scipy.sparse.linalg.eigs(matrix, 1, tol=1e-8, return_eigenvectors=False)[0].real)
 
 
-def _only_relation(g: GraphCore, caller: str) -> EdgeSet:
-    if not g.is_homogeneous:
-        raise DGLError(f"{caller} needs a graph of one type; see to_homogeneous")
-    return g._edge_set(None)
-
-
 def _plain(like: G, nodes: Frame, edges: Edges) -> G:
-    result = like._assemble({PLAIN[0]: nodes}, {PLAIN: EdgeSet.bare(edges)}, like.idtype)
+    sets = {DEFAULT_RELATION: EdgeSet.bare(edges)}
+    result = like._assemble({DEFAULT_RELATION[0]: nodes}, sets, like.idtype)
     result._forget_batch()
     return result

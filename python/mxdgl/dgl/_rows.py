@@ -1,46 +1,14 @@
-"""Ids as DGL's programs give them, and steps on rows that suit arrays of any type or length."""
+"""Gathers, joins and splits rows of arrays of any type, including empty ones."""
 
 import itertools
 from collections.abc import Sequence
-from typing import Any
 
 import mxnet as mx
 import numpy as np
 from mxdgl import ops
-from mxdgl._mxnet.arrays import NumpyArray, from_numpy, to_numpy
-from mxdgl.dgl.base import DGLError, _as_dgl_errors
-from mxdgl.graph import MAX_LENGTH, as_ids, first_places
+from mxdgl._mxnet.arrays import NumpyArray, from_numpy
+from mxdgl._mxnet.indexing import slice_rows
 from mxnet.ndarray import NDArray
-
-NO_IDS = np.empty(0, np.int64)
-
-
-def is_scalar(value: object) -> bool:
-    return isinstance(value, int | np.integer)
-
-
-def read_ids(value: Any, argument: str, limit: int | None = MAX_LENGTH) -> NumpyArray:
-    """A checked copy of one id or of several, as a vector."""
-    if isinstance(value, list | tuple) and value and isinstance(value[0], NDArray):
-        value = np.concatenate([to_numpy(item).ravel() for item in value])
-    with _as_dgl_errors():
-        return as_ids(np.array(to_numpy(value), ndmin=1), argument, limit)
-
-
-def read_ids_or_mask(value: Any, argument: str, count: int) -> NumpyArray:
-    if isinstance(value, list | tuple) and not all(isinstance(x, bool | np.bool_) for x in value):
-        return read_ids(value, argument, count)
-    if (mask := to_numpy(value)).dtype != bool:
-        return read_ids(mask, argument, count)
-    if mask.shape != (count,):
-        raise DGLError(f"a mask of {argument} must have {count} entries, got shape {mask.shape}")
-    return np.flatnonzero(mask)
-
-
-def distinct(*lists: NumpyArray) -> NumpyArray:
-    """The ids of all `lists`, each once, as they first appear."""
-    ids = np.concatenate(lists)
-    return ids[first_places(ids)]
 
 
 def is_float(array: NDArray) -> bool:
@@ -99,7 +67,7 @@ def split(array: NDArray, bounds: Sequence[int]) -> Sequence[NDArray]:
 
 
 class _Split(mx.autograd.Function):
-    """Each slice of MXNet's would get a gradient as long as the whole array."""
+    """Splits rows with one gradient array. MXNet would give each slice one as long as the whole."""
 
     def __init__(self, bounds: Sequence[int]) -> None:
         super().__init__()
@@ -108,7 +76,8 @@ class _Split(mx.autograd.Function):
     def forward(self, array: NDArray) -> list[NDArray]:
         pairs = itertools.pairwise(self._bounds)
         return [
-            array._slice(a, b) if a < b and array.size else full(b - a, array) for a, b in pairs
+            slice_rows(array, a, b) if a < b and array.size else full(b - a, array)
+            for a, b in pairs
         ]
 
     def backward(self, *gradients: NDArray) -> NDArray:

@@ -7,7 +7,7 @@ from typing import Any
 import mxnet as mx
 import numpy as np
 from mxdgl._mxnet.arrays import from_numpy, shape_of, to_numpy
-from mxdgl.dgl import _rows
+from mxdgl.dgl import _ids, _rows
 from mxdgl.dgl._frame import Frame
 from mxdgl.graph import host
 from mxnet import nd
@@ -159,7 +159,7 @@ def stack(seq: Sequence[NDArray], dim: int) -> NDArray:
 def split(x: NDArray, sizes_or_sections: Any, dim: int) -> list[NDArray]:
     """Parts of the given sizes, or that many equal ones."""
     sizes = sizes_or_sections
-    sizes = [x.shape[dim] // sizes] * sizes if _rows.is_scalar(sizes) else to_numpy(sizes)
+    sizes = [x.shape[dim] // sizes] * sizes if _ids.is_scalar(sizes) else to_numpy(sizes)
     ends = np.cumsum(sizes).tolist()
     return [x.slice_axis(dim, end - int(size), end) for size, end in zip(sizes, ends, strict=True)]
 
@@ -175,7 +175,7 @@ def take(data: NDArray, indices: NDArray, dim: int) -> NDArray:
 
 
 def gather_row(data: NDArray, row_index: Any) -> NDArray:
-    return _rows.gather(data, _rows.read_ids(row_index, "row_index", len(data)))
+    return _rows.gather(data, _ids.read_ids(row_index, "row_index", len(data)))
 
 
 def narrow_row(data: NDArray, start: int, stop: int) -> NDArray:
@@ -185,7 +185,7 @@ def narrow_row(data: NDArray, start: int, stop: int) -> NDArray:
 def scatter_row(data: NDArray, row_index: Any, value: NDArray) -> NDArray:
     """A copy of `data` with some rows replaced."""
     (frame := Frame(len(data), data.ctx))["data"] = data
-    frame.set_rows(_rows.read_ids(row_index, "row_index", len(data)), {"data": value})
+    frame.set_rows(_ids.read_ids(row_index, "row_index", len(data)), {"data": value})
     return frame["data"]
 
 

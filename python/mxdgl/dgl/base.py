@@ -16,7 +16,7 @@ class DGLError(Exception):
 
 
 class DGLWarning(UserWarning):
-    """mxdgl gives none, but programs filter them."""
+    """DGL's class of warnings. mxdgl issues none, but programs name it in their filters."""
 
 
 def is_all(value: object) -> bool:

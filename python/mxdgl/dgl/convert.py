@@ -8,12 +8,12 @@ import scipy.sparse
 from mxdgl._mxnet.arrays import from_numpy, to_numpy
 from mxdgl.dgl import _inputs, _merging
 from mxdgl.dgl._frame import Frame
-from mxdgl.dgl._graph.core import DST, PLAIN, SRC, Device, EdgeSet
+from mxdgl.dgl._graph.core import DEFAULT_RELATION, DST, SRC, Device, EdgeSet
 from mxdgl.dgl._graph.graph import DGLGraph
+from mxdgl.dgl._ids import read_ids
 from mxdgl.dgl._inputs import build, read_edges
 from mxdgl.dgl._networkx import copy_attributes
 from mxdgl.dgl._networkx import to_networkx as to_networkx
-from mxdgl.dgl._rows import read_ids
 from mxdgl.dgl.base import EID, ETYPE, NID, NTYPE, DGLError
 from mxdgl.graph import Relation
 
@@ -30,8 +30,8 @@ def graph(
     col_sorted: bool = False,
 ) -> DGLGraph:
     """A graph of one type, from (src, dst) or from ('csr', (indptr, indices, ids)) and the like."""
-    counts = {} if num_nodes is None else {PLAIN[0]: num_nodes}
-    return build(DGLGraph, {PLAIN: read_edges(data)}, counts, idtype, device)
+    counts = {} if num_nodes is None else {DEFAULT_RELATION[0]: num_nodes}
+    return build(DGLGraph, {DEFAULT_RELATION: read_edges(data)}, counts, idtype, device)
 
 
 def heterograph(
@@ -53,11 +53,11 @@ def create_block(
     device: Device = None,
 ) -> DGLGraph:
     """A block, from edges and numbers of nodes, or from dicts of them."""
-    given = data_dict if isinstance(data_dict, Mapping) else {PLAIN: data_dict}
+    given = data_dict if isinstance(data_dict, Mapping) else {DEFAULT_RELATION: data_dict}
     counts = {
         side + ntype: count
         for side, value in ((SRC, num_src_nodes), (DST, num_dst_nodes))
-        for ntype, count in (value if isinstance(value, Mapping) else {PLAIN[0]: value}).items()
+        for ntype, count in _by_type(value).items()
         if count is not None
     }
     edges = {relation: read_edges(data) for relation, data in given.items()}
@@ -76,7 +76,7 @@ def from_scipy(
     sp_mat: Any, eweight_name: str | None = None, idtype: Any = None, device: Device = None
 ) -> DGLGraph:
     """Entry (i, j) of a square matrix is an edge from i to j. Its value may become a feature."""
-    return bipartite_from_scipy(sp_mat, *PLAIN, eweight_name, idtype, device)
+    return bipartite_from_scipy(sp_mat, *DEFAULT_RELATION, eweight_name, idtype, device)
 
 
 def bipartite_from_scipy(
@@ -110,7 +110,7 @@ def from_networkx(
     """Nodes are numbered in sorted order. An undirected edge becomes one in each direction."""
     ids = _inputs.number_nodes(nx_graph)
     options = edge_attrs, edge_id_attr_name, idtype, device
-    return _from_networkx(nx_graph, PLAIN, [(ids, node_attrs), (ids, None)], *options)
+    return _from_networkx(nx_graph, DEFAULT_RELATION, [(ids, node_attrs), (ids, None)], *options)
 
 
 def bipartite_from_networkx(
@@ -155,7 +155,7 @@ def to_homogeneous(
     edges = _merging.merge_edges(G, G.canonical_etypes, (keys, keys), edata or ())
     if not store_type:
         del nodes[NTYPE], edges.data[ETYPE]
-    result = DGLGraph._assemble({PLAIN[0]: nodes}, {PLAIN: edges}, G.idtype)
+    result = DGLGraph._assemble({DEFAULT_RELATION[0]: nodes}, {DEFAULT_RELATION: edges}, G.idtype)
     counts = [x.size for x in G._nodes.values()], [x.data.size for x in G._edges.values()]
     return (result, *counts) if return_count else result
 
@@ -169,7 +169,8 @@ def to_heterogeneous(
     metagraph: Any = None,
 ) -> DGLGraph:
     """Splits a graph by two features, which index `ntypes` and `etypes`, and keeps the others."""
-    (nodes,), ((edges, data),) = G._nodes.values(), G._edges.values()
+    edges, data = G._only_relation("to_heterogeneous")
+    (nodes,) = G._nodes.values()
     node_types = read_ids(nodes[ntype_field], ntype_field, len(ntypes))
     edge_types = read_ids(data[etype_field], etype_field, len(etypes))
     triples = np.stack([node_types[edges.ends[0]], edge_types, node_types[edges.ends[1]]], axis=1)
@@ -189,6 +190,10 @@ def to_heterogeneous(
         sets[src, etypes[etype], dst] = EdgeSet(structure, take(data, eids, etype_field, EID))
     frames = {name: take(nodes, members[name], ntype_field, NID) for name in sorted(members)}
     return DGLGraph._assemble(frames, dict(sorted(sets.items())), G.idtype)
+
+
+def _by_type(value: Any) -> Mapping[str, Any]:
+    return value if isinstance(value, Mapping) else {DEFAULT_RELATION[0]: value}
 
 
 def _from_networkx(

@@ -6,7 +6,7 @@ import mxnet as mx
 import numpy as np
 from mxdgl import graph as native
 from mxdgl import sampling
-from mxdgl.dgl._graph.core import PLAIN, Device
+from mxdgl.dgl._graph.core import DEFAULT_RELATION, Device
 from mxdgl.dgl._graph.graph import DGLGraph
 from mxdgl.dgl._native import from_native
 from mxdgl.dgl.base import DGLError
@@ -17,7 +17,7 @@ def rand_graph(
     num_nodes: int, num_edges: int, idtype: Any = np.int64, device: Device = None
 ) -> DGLGraph:
     """Distinct edges, drawn uniformly. Loops are among them."""
-    return rand_bipartite(*PLAIN, num_nodes, num_nodes, num_edges, idtype, device)
+    return rand_bipartite(*DEFAULT_RELATION, num_nodes, num_nodes, num_edges, idtype, device)
 
 
 def rand_bipartite(

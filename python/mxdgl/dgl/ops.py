@@ -7,8 +7,8 @@ from typing import Any
 
 from mxdgl import ops
 from mxdgl.dgl._graph.core import GraphCore
+from mxdgl.dgl._ids import read_ids
 from mxdgl.dgl._native import structure_of
-from mxdgl.dgl._rows import read_ids
 from mxdgl.dgl.base import ALL, is_all
 from mxdgl.ops import gather_mm as gather_mm
 from mxdgl.ops import segment_mm as segment_mm

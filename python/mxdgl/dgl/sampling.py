@@ -7,7 +7,7 @@ import numpy as np
 from mxdgl import sampling
 from mxdgl._mxnet.arrays import NumpyArray, from_numpy, view_of
 from mxdgl.dgl._graph.core import Device, EdgeType, G, GraphCore
-from mxdgl.dgl._rows import NO_IDS, distinct, read_ids
+from mxdgl.dgl._ids import NO_IDS, distinct, read_ids
 from mxdgl.dgl.base import DGLError, _as_dgl_errors
 from mxdgl.graph import Relation
 from mxnet.ndarray import NDArray

@@ -11,7 +11,7 @@ import numpy as np
 from mxdgl import graph as native
 from mxdgl._mxnet.arrays import NumpyArray, view_of
 from mxdgl.dgl._graph.core import Device, EdgeType, G, GraphCore
-from mxdgl.dgl._rows import NO_IDS, distinct, read_ids_or_mask
+from mxdgl.dgl._ids import NO_IDS, distinct, read_ids_or_mask
 from mxdgl.dgl.base import DGLError, _as_dgl_errors
 from mxdgl.graph import Relation
 

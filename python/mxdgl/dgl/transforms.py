@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import numpy as np
 from mxdgl import graph as native
 from mxdgl import ops
-from mxdgl.dgl import _rows
+from mxdgl.dgl import _ids, _rows
 from mxdgl.dgl._blocks import compact_graphs as compact_graphs
 from mxdgl.dgl._blocks import to_block as to_block
 from mxdgl.dgl._edges import Edges
@@ -94,7 +94,7 @@ def add_reverse_edges(
     """Appends the reverse of each edge, with `copy_edata` with its features and its `EID`."""
     result = g._copy(ndata=copy_ndata, edata=copy_edata)
     for relation in g._edges:
-        count, eids = g.num_edges(relation), _rows.NO_IDS
+        count, eids = g.num_edges(relation), _ids.NO_IDS
         if relation[0] == relation[2] or not ignore_bipartite:
             edges, data = _square(result, relation, "add_reverse_edges")
             (src, dst), eids = edges.ends, np.arange(edges.count)

@@ -5,7 +5,8 @@ from typing import Any
 
 from mxdgl._mxnet.arrays import NumpyArray, from_numpy
 from mxdgl.dgl._graph.core import GraphCore
-from mxdgl.dgl._rows import first_rows, read_ids
+from mxdgl.dgl._ids import read_ids
+from mxdgl.dgl._rows import first_rows
 from mxdgl.dgl.base import DGLError
 from mxdgl.runtime import get_num_threads as get_num_threads
 from mxdgl.runtime import set_num_threads as set_num_threads

@@ -6,7 +6,6 @@ import mxnet as mx
 import numpy as np
 from mxdgl._mxnet.arrays import NumpyArray, filled
 from mxdgl._storage import ShardedTable
-from mxdgl.distributed._shard import Action, Request
 from mxdgl.distributed.tensor import DistTensor
 
 
@@ -49,5 +48,5 @@ class CachedTable(ShardedTable):
 
     def _pull(self, ids: NumpyArray) -> NumpyArray:
         rows = np.empty((len(ids), *self.shape[1:]), self.dtype)
-        self._table._exchange(Request(Action.PULL, self._table._layout.number), ids, rows)
+        self._table._pull(ids, rows)
         return rows

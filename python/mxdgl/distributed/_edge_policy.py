@@ -20,7 +20,7 @@ class EdgePolicy(PartitionPolicy):
         ranks = world()
         self._eids, self._sizes = eids, np.array(ranks.allgather(len(eids)))
         self.num_rows, self._num_ranks = int(self._sizes.sum()), ranks.size
-        # The map gives an edge's place among the positions of all ranks, one rank after another.
+        # The directory gives each edge's index in the concatenation of all ranks' edges.
         starts = (self._sizes.cumsum() - self._sizes).tolist()
         self._places = RangePolicy(self.num_rows, starts)
         self.directory = DistTensor(self.num_rows, id_type(self.num_rows))

@@ -60,7 +60,7 @@ def write(
     root, token = Path(folder), uuid.uuid4().hex[:12]
     root.mkdir(parents=True, exist_ok=True)
     with _as_only_writer(root):
-        _token_in(root)  # Reading it refuses to replace a file of the user's own.
+        _token_in(root)  # Raises if index.npz is not ours, so that it is not overwritten.
         try:
             for number, part in enumerate(parts):
                 _write_part(root, token, number, part)
@@ -87,20 +87,20 @@ def read(folder: FilePath, rank: int, size: int) -> Contents:
             f"{folder} has {count} parts, so it needs at most as many ranks, got {size}"
         )
     rank_of = np.arange(count) * size // count
-    run = _Run(root, header, np.flatnonzero(rank_of == rank).tolist())
-    orders: dict[Any, NumpyArray | None] = {x: run.node_order(own) for x, own in owners.items()}
+    local = _LocalParts(root, header, np.flatnonzero(rank_of == rank).tolist())
+    orders: dict[Any, NumpyArray | None] = {x: local.node_order(own) for x, own in owners.items()}
     parts = {}
     for i, (triple, keys) in enumerate(header["relations"]):
-        parts[tuple(triple)], orders[tuple(triple)] = run.take_edges(f"edges{i}", keys)
+        parts[tuple(triple)], orders[tuple(triple)] = local.take_edges(f"edges{i}", keys)
     entries = [*header["node_data"], *((name, tuple(x)) for name, x in header["edge_data"])]
-    data = [(name, x, run.take(f"data{i}", orders[x])) for i, (name, x) in enumerate(entries)]
+    data = [(name, x, local.take(f"data{i}", orders[x])) for i, (name, x) in enumerate(entries)]
     policies = {name: _policy(rank_of.astype(own.dtype)[own], size) for name, own in owners.items()}
     split = len(header["node_data"])
     token, is_plain = header["token"], header["is_plain"]
     return Contents(token, is_plain, policies, parts, data[:split], data[split:])
 
 
-class _Run:
+class _LocalParts:
     """The parts that one rank loads, which it joins into one. An order of None changes nothing."""
 
     def __init__(self, root: Path, header: Mapping[str, Any], numbers: list[int]) -> None:
@@ -111,11 +111,11 @@ class _Run:
         self._files = [_read_part(root, header["token"], number, names) for number in numbers]
 
     def node_order(self, owners: NumpyArray) -> NumpyArray | None:
-        return _sorting([np.flatnonzero(owners == number) for number in self._numbers])
+        return _merge_order([np.flatnonzero(owners == number) for number in self._numbers])
 
     def take_edges(self, name: str, keys: list[str]) -> tuple[Part, NumpyArray | None]:
         """A relation's edges, and the order into which they have been put."""
-        order = _sorting([file[f"{name}/dst"] for file in self._files])
+        order = _merge_order([file[f"{name}/dst"] for file in self._files])
         nodes, indptr = compress(self.take(f"{name}/dst", order))
         sources = self.take(f"{name}/src", order).astype(np.int64)
         weights = self.take(f"{name}/weights", order) if "weights" in keys else None
@@ -126,13 +126,13 @@ class _Run:
         return arrays[0] if order is None else np.concatenate(arrays)[order]
 
 
-def _sorting(keys: list[NumpyArray]) -> NumpyArray | None:
+def _merge_order(keys: list[NumpyArray]) -> NumpyArray | None:
     return np.argsort(np.concatenate(keys), kind="stable") if len(keys) > 1 else None
 
 
 @contextlib.contextmanager
 def _as_only_writer(root: Path) -> Iterator[None]:
-    """Two writers at once would remove each other's parts."""
+    """Locks the folder, since two writers would remove each other's parts."""
     descriptor = os.open(root, os.O_RDONLY)
     try:
         with contextlib.suppress(OSError):  # Some network file systems have no locks.
@@ -152,7 +152,10 @@ def _token_in(root: Path) -> str | None:
 
 
 def _remove_unused_parts(root: Path) -> None:
-    """Only the index can say which those are: an interrupt may come just after its replacement."""
+    """Removes the parts that the index does not name.
+
+    The index is read again, since an interrupt may have come just after it was replaced.
+    """
     token = _token_in(root)
     for path in root.iterdir():
         if (found := _PART_NAME.fullmatch(path.name)) and found["token"] != token:

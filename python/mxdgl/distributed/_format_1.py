@@ -12,11 +12,11 @@ import scipy.sparse
 from mxdgl._mxnet import trainer_state
 from mxdgl._mxnet.arrays import NumpyArray, assign
 from mxdgl._storage import Archive
-from mxdgl.distributed._parts import Parts
-from mxdgl.graph import Graph, get_metadata
+from mxdgl.distributed._checkpoint_contents import CheckpointContents
+from mxdgl.graph import Graph, get_metadata, has_weights
 
 
-def read(archive: Archive, found: Parts) -> tuple[Any, ...]:
+def read(archive: Archive, found: CheckpointContents) -> tuple[Any, ...]:
     """Returns the same four values as `checkpoint._read`."""
     graphs = {name: _read_graph(archive, name, graph) for name, graph in found.graphs.items()}
     states = {name: _read_state(archive, name, x) for name, x in found.trainers.items()}
@@ -25,7 +25,7 @@ def read(archive: Archive, found: Parts) -> tuple[Any, ...]:
 
 
 def _read_graph(archive: Archive, name: str, graph: Graph) -> dict[str, NumpyArray]:
-    if np.dtype(graph.dtype).kind != "f":
+    if not has_weights(graph):
         raise ValueError(
             f"{archive.path} is in format 1, which kept {name} as a dense matrix, without edge 0 "
             "and parallel edges. Load that into a dense NDArray, or leave the graph out"

@@ -13,7 +13,7 @@ from mxdgl.distributed._shard import shards
 from mxdgl.graph import MAX_LENGTH
 
 ValuesName = int | tuple[int, str]
-"""The number of a tensor that is sharded as the edges are, or the keys of `Part.shared`."""
+"""The number of a tensor that is sharded as the edges are, or the keys of `Part.edge_values`."""
 
 
 @dataclass
@@ -29,8 +29,8 @@ class Part:
     weights: NumpyArray | None
     out_degrees: Arrays = ()
     """This rank's nodes that are sources in any part, ascending, and of how many edges."""
-    shared: dict[int, dict[str, NumpyArray]] = field(default_factory=dict)
-    """A number for each edge, by the rank that uses them and by their hash."""
+    edge_values: dict[int, dict[str, NumpyArray]] = field(default_factory=dict)
+    """Per-edge weights or masks that ranks have sent, by the sender and then by their hash."""
 
     def rows_of(self, nodes: NumpyArray) -> NumpyArray:
         return _find(self.nodes, nodes)
@@ -39,7 +39,7 @@ class Part:
         if name is None:
             return None
         if not isinstance(name, int):
-            return self.shared[name[0]][name[1]]
+            return self.edge_values[name[0]][name[1]]
         if name not in shards:
             raise ValueError("the DistTensor of the edges' weights has been deleted")
         return shards[name].rows
@@ -65,7 +65,7 @@ def _find(known: NumpyArray, ids: NumpyArray) -> NumpyArray:
 
 
 def part_of(number: int) -> Part:
-    return shards[number].companion
+    return shards[number].graph_part
 
 
 @remote
@@ -101,11 +101,12 @@ def keep_values(settings: Any, arrays: Arrays) -> Arrays:
     """Adds a client's values, and drops those that it no longer uses. Unlisted edges get 1."""
     (number, client, digest, in_use), (positions, values) = settings, arrays
     part = part_of(number)
-    whole = next((own[digest] for own in list(part.shared.values()) if digest in own), None)
+    whole = next((own[digest] for own in list(part.edge_values.values()) if digest in own), None)
     if whole is None:
         whole = np.ones(len(part.eids), values.dtype)
         whole[positions] = values
-    part.shared[client] = {name: part.shared[client][name] for name in in_use} | {digest: whole}
+    kept = {name: part.edge_values[client][name] for name in in_use}
+    part.edge_values[client] = kept | {digest: whole}
     return []
 
 

@@ -21,8 +21,8 @@ from mxdgl.sampling import ShardedRelation
 
 
 @dataclass
-class _Shared:
-    """The name by which the owners know a number for each edge. They keep those while it lives."""
+class _EdgeValuesHandle:
+    """A handle to per-edge values, which the edges' owners keep for as long as it lives."""
 
     name: ValuesName
     tensor: DistTensor | None = None
@@ -36,12 +36,13 @@ class DistRelation(ShardedRelation):
         self.num_src, self.num_dst = sources.num_rows, destinations.num_rows
         self.edge_policy = EdgePolicy(part.eids)
         self.num_edges, self.number = self.edge_policy.num_rows, self.edge_policy.number
-        self._sent, self._sending = weakref.WeakValueDictionary[str, _Shared](), threading.Lock()
+        self._sent = weakref.WeakValueDictionary[str, _EdgeValuesHandle]()
+        self._sending = threading.Lock()
         nodes, counts = np.unique(part.sources, return_counts=True)
         nodes, counts = send_to_owners(sources.locate(nodes)[0], nodes, counts)
         nodes, groups = np.unique(nodes, return_inverse=True)
         part.out_degrees = nodes, np.bincount(groups, counts, len(nodes) + 1).astype(np.int64)
-        shards[self.number].companion = part
+        shards[self.number].graph_part = part
         world().barrier("the creation of a DistGraph")
 
     def degrees(self, nodes: NumpyArray, direction: str) -> NumpyArray:
@@ -59,8 +60,8 @@ class DistRelation(ShardedRelation):
     def locate(self, eids: NumpyArray) -> tuple[NumpyArray, NumpyArray]:
         return self.edge_policy.locate(eids)
 
-    def share(self, values: Any, what: str) -> _Shared:
-        if isinstance(values, _Shared):
+    def scatter(self, values: Any, what: str) -> _EdgeValuesHandle:
+        if isinstance(values, _EdgeValuesHandle):
             return values
         if isinstance(values, str):
             raise TypeError(f"{what} must be the weights, not a name: pass g.edata[{values!r}]")
@@ -78,25 +79,25 @@ class DistRelation(ShardedRelation):
             raise ValueError(
                 f"{what} must be sharded as the edges are, with part_policy=g.edge_policy()"
             )
-        return _Shared(array._layout.number, array)
+        return _EdgeValuesHandle(array._layout.number, array)
 
-    def share_mask(self, excluded: NumpyArray) -> _Shared:
+    def scatter_mask(self, excluded: NumpyArray) -> _EdgeValuesHandle:
         return self._send(excluded, np.zeros(len(excluded), np.uint8))
 
-    def _send(self, eids: NumpyArray, values: NumpyArray) -> _Shared:
+    def _send(self, eids: NumpyArray, values: NumpyArray) -> _EdgeValuesHandle:
         """Ranks that send the same values make the owners keep one copy."""
         digest = hashlib.sha256(eids.tobytes() + values.tobytes()).hexdigest() + values.dtype.str
         with self._sending:
-            if (shared := self._sent.get(digest)) is None:
+            if (handle := self._sent.get(digest)) is None:
                 ranks, (owners, positions) = world(), self.locate(eids)
                 settings = self.number, ranks.rank, digest, list(self._sent)
                 masks = ((rank, owners == rank) for rank in range(ranks.size))
                 _part.keep_values(
                     {rank: Message(settings, [positions[x], values[x]]) for rank, x in masks}
                 )
-                shared = self._sent[digest] = _Shared((ranks.rank, digest))
-            self._latest = shared  # A mask that every batch passes again is sent only once.
-        return shared
+                handle = self._sent[digest] = _EdgeValuesHandle((ranks.rank, digest))
+            self._latest = handle  # A mask that every batch passes again is sent only once.
+        return handle
 
 
 def _ask(

@@ -28,7 +28,7 @@ Function = Callable[[Any, Arrays], Arrays]
 
 class Message(NamedTuple):
     settings: Any
-    """What JSON can hold."""
+    """The call's arguments other than arrays. They must be JSON-serialisable."""
     arrays: Arrays
 
 
@@ -36,7 +36,7 @@ traffic = {"calls": 0, "bytes": 0}
 """What this rank has asked of the others: its calls, and the bytes of those and of its pulls."""
 
 this_thread = threading.local()
-"""Its `is_serving` is set while it holds a shard's lock."""
+"""`is_serving` is set while this thread holds a shard's lock."""
 
 _functions: dict[str, Function] = {}
 _tags = itertools.cycle(range(_FIRST_TAG, _LAST_TAG))

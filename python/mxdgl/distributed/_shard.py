@@ -53,8 +53,8 @@ class Shard:
         self.name, self.rows, self.number = name, rows, c_int64(number)
         self.pull_handler: PullHandler | None = None
         self.push_handler: PushHandler | None = None
-        self.companion: Any = None
-        """What else other ranks may ask for as long as they hold the tensor."""
+        self.graph_part: Any = None
+        """For an edge directory's shard, the graph's `Part`, which lives as long as the shard."""
         row_bytes = rows.itemsize * math.prod(rows.shape[1:])
         _LIBRARY.mxdgl_open_shard(self.number, rows.ctypes, c_int64(len(rows)), c_int64(row_bytes))
         weakref.finalize(self, _close, self.number, rows).atexit = False

@@ -12,7 +12,7 @@ from mxdgl._mxnet import gluon, trainer_state
 from mxdgl._mxnet.arrays import NumpyArray, assign
 from mxdgl._storage import Archive, FilePath, nested, write_archive
 from mxdgl.distributed import _format_1
-from mxdgl.distributed._parts import Parts
+from mxdgl.distributed._checkpoint_contents import CheckpointContents
 from mxdgl.graph import Graph, overwrite, to_arrays
 from mxdgl.nn import NodeEmbedding
 from mxdgl.sampling import Block
@@ -27,7 +27,7 @@ def save_checkpoint(path: FilePath, parts: Mapping[str, Any], info: Any = None) 
     Gluon block, its Trainer, an NDArray or a graph. It may also be a list or a dict of parts.
     `info` is any nest of numbers, text, None, lists, tuples and dicts.
     """
-    found = Parts(parts)
+    found = CheckpointContents(parts)
     _warn_of_omissions(found)
     arrays = found.tables | {name: x.stored_rows() for name, x in found.embeddings.items()}
     arrays |= {name: np.atleast_1d(x.asnumpy()) for name, x in found.dense.items()}
@@ -58,7 +58,7 @@ def load_checkpoint(path: FilePath, parts: Mapping[str, Any]) -> Any:
 
     A block whose shapes are deferred needs one forward pass first.
     """
-    found = Parts(parts)
+    found = CheckpointContents(parts)
     tables = found.tables | {name: x.stored_rows() for name, x in found.embeddings.items()}
     copies = {name: np.empty(x.shape or 1, x.dtype) for name, x in found.dense.items()}
     with Archive(path, _FORMAT, _VERSION, world()) as archive:
@@ -82,7 +82,7 @@ def load_checkpoint(path: FilePath, parts: Mapping[str, Any]) -> Any:
     return info
 
 
-def _read(archive: Archive, found: Parts) -> tuple[Any, ...]:
+def _read(archive: Archive, found: CheckpointContents) -> tuple[Any, ...]:
     """`info`, and by name the graphs' arrays, the Trainers' states and the sparse rates."""
 
     def entry(section: str, name: str, kind: str) -> Any:
@@ -115,7 +115,7 @@ def _layout(graph: Graph) -> str:
     return f"a {kind} of {np.dtype(graph.dtype)} values and shape {graph.shape}"
 
 
-def _warn_of_omissions(found: Parts) -> None:
+def _warn_of_omissions(found: CheckpointContents) -> None:
     for name, block in found.blocks.items():
         for table in gluon.attributes_of_type(block, NodeEmbedding):
             is_saved = table in found.embeddings.values() or any(

@@ -39,7 +39,7 @@ class DistEmbedding(NodeEmbedding):
         return DistTensor((self.num_embeddings, width), np.float32, part_policy=policy)
 
     def _read(self, ids: NumpyArray, out: NumpyArray) -> None:
-        self.weight._exchange(Request(Action.PULL, self.weight._layout.number), ids, out)
+        self.weight._pull(ids, out)
 
     def update(
         self, rule: UpdateRule, states: DistTensor, ids: NumpyArray, gradients: list[NumpyArray]

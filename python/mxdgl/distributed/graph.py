@@ -10,7 +10,7 @@ from mxdgl._comm import world
 from mxdgl._mxnet.arrays import NumpyArray, from_numpy
 from mxdgl._mxnet.numpy_mode import follows_numpy_mode
 from mxdgl._storage import FilePath
-from mxdgl.distributed import _edge_shares, _folder
+from mxdgl.distributed import _folder, _from_edges
 from mxdgl.distributed._cache import CachedTable
 from mxdgl.distributed._draw import draw_layer
 from mxdgl.distributed._part import Part
@@ -64,7 +64,7 @@ class DistGraph(ShardedGraph):
             part_policy: A `PartitionPolicy` for the nodes, or the rank of each. The default is
                 equal ranges.
         """
-        parts, policies = _edge_shares.make_parts(src, dst, num_nodes, part_policy)
+        parts, policies = _from_edges.make_parts(src, dst, num_nodes, part_policy)
         graph = cls.__new__(cls)
         graph._assemble(parts, policies, is_plain=not isinstance(src, Mapping))
         graph.ndata, graph.edata = {}, {}

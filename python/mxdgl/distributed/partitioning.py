@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from mxdgl._mxnet.arrays import NumpyArray, csr_parts, mxnet_type, to_numpy
 from mxdgl._storage import FilePath
-from mxdgl.distributed import _cut, _folder
+from mxdgl.distributed import _folder, _partitioners
 from mxdgl.distributed.tensor import DTYPES
 from mxdgl.graph import (
     DESTINATION,
@@ -26,7 +26,7 @@ from mxdgl.graph import (
     to_homogeneous,
     warn_if_mask,
 )
-from mxdgl.sampling import ONLY
+from mxdgl.sampling import DEFAULT_RELATION
 
 _CALLER = "partition_graph"
 
@@ -102,14 +102,14 @@ def partition_graph(
     is_typed = isinstance(graph, Mapping)
     if not is_typed:
         host.check_graph(graph, _CALLER, is_square=True)
-    typed = as_hetero_graph(graph if is_typed else {ONLY: graph}, _CALLER)
+    typed = as_hetero_graph(graph if is_typed else {DEFAULT_RELATION: graph}, _CALLER)
     schema = Schema(typed, _CALLER)
 
     def by_type(value: Any, what: str) -> dict[str, Any]:
-        return schema.by_type(value, what) if is_typed else {ONLY[SOURCE]: value}
+        return schema.by_type(value, what) if is_typed else {DEFAULT_RELATION[SOURCE]: value}
 
     def by_relation(value: Any, what: str) -> dict[Relation, Any]:
-        return schema.by_relation(value, what) if is_typed else {ONLY: value}
+        return schema.by_relation(value, what) if is_typed else {DEFAULT_RELATION: value}
 
     nodes = _checked_data(node_data, "node_data", by_type, typed.num_nodes)
     edges = _checked_data(edge_data, "edge_data", by_relation, typed.num_edges)
@@ -123,7 +123,7 @@ def partition_graph(
     report = _report(method, lists, owners, is_training, num_parts)
     parts = _parts(lists, owners, nodes, edges, num_parts)
     _folder.write(out_path, owners, parts, asdict(report), is_plain=not is_typed)
-    return replace(report, parts=owners if is_typed else owners[ONLY[SOURCE]])
+    return replace(report, parts=owners if is_typed else owners[DEFAULT_RELATION[SOURCE]])
 
 
 def _choose_method(method: str | None) -> str:
@@ -184,13 +184,13 @@ def _assign(
     for relation, edges in graph.items():
         loads[relation[DESTINATION]] += edges.in_degrees().asnumpy()
     if method == "range":
-        parts = [_cut.by_range(loads[name], is_training[name], count) for name in loads]
+        parts = [_partitioners.by_range(loads[name], is_training[name], count) for name in loads]
     else:
         load, training = (np.concatenate([*x.values()]) for x in (loads, is_training))
         if method == "metis":
-            whole = _cut.with_metis(to_homogeneous(graph), load, training, count, seed)
+            whole = _partitioners.with_metis(to_homogeneous(graph), load, training, count, seed)
         else:
-            whole = _cut.at_random(load, training, count, seed)
+            whole = _partitioners.at_random(load, training, count, seed)
         parts = np.split(whole, np.cumsum([*map(len, loads.values())])[:-1])
     return {name: x.astype(np.min_scalar_type(count)) for name, x in zip(loads, parts, strict=True)}
 

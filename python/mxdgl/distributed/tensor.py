@@ -130,8 +130,7 @@ class DistTensor(ShardedTable):
             raise ValueError(
                 f"{self._label}: a read must have at most {MAX_LENGTH} elements, got shape {shape}"
             )
-        pull = partial(self._exchange, Request(Action.PULL, self._layout.number), ids)
-        return filled(shape or (1,), pull, dtype=self.dtype)
+        return filled(shape or (1,), partial(self._pull, ids), dtype=self.dtype)
 
     def __setitem__(self, index: Any, values: Any) -> None:
         ids, shape = self._resolve(index)
@@ -212,6 +211,9 @@ class DistTensor(ShardedTable):
 
     def __iter__(self) -> Any:
         raise TypeError(f"{self._label} cannot be iterated: read it by slices")
+
+    def _pull(self, ids: NumpyArray, out: NumpyArray) -> None:
+        self._exchange(Request(Action.PULL, self._layout.number), ids, out)
 
     def _exchange(self, request: Request, ids: NumpyArray, values: NumpyArray) -> None:
         """Sends `request` to the owners of `ids`. `values` is contiguous, and a read fills it."""

@@ -54,7 +54,7 @@ class Graph(CSRNDArray):
     _batch_shapes: NumpyArray | None = None
     """For a batch, the shape of each graph in it."""
     _is_block = False
-    """Whether the edges are a block's, whose edge data must have exactly a row for each."""
+    """Whether this is a sampled block, whose edge data must have exactly one row for each edge."""
     _METADATA: ClassVar[dict[str, str | None]] = {
         "_batch_shapes": "batch_shapes",
         "_is_block": None,

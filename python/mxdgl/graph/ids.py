@@ -65,7 +65,7 @@ def check_same_length(src: NumpyArray, dst: NumpyArray, caller: str) -> None:
 def first_places(ids: NumpyArray) -> NumpyArray:
     """The index at which each distinct id first appears, ascending. It sorts nothing."""
     places = np.arange(len(ids))
-    first = np.empty(ids.max(initial=-1) + 1, np.int64)  # Only the pages that are written cost.
+    first = np.empty(ids.max(initial=-1) + 1, np.int64)  # Unwritten pages use no memory.
     first[ids[::-1]] = places[::-1]  # Of several writes to one entry, the last stays.
     return places[first[ids] == places]
 

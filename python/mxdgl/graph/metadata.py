@@ -32,5 +32,5 @@ def set_metadata(graph: CSRNDArray, arrays: Mapping[str, Any]) -> None:
 
 
 def batch_shapes_of(graph: CSRNDArray) -> NumpyArray | None:
-    """The one piece of metadata that also holds after the edges change."""
+    """The shape of each graph in a batch, or None. Unlike other metadata, it survives new edges."""
     return getattr(graph, "_batch_shapes", None)

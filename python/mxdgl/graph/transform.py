@@ -6,12 +6,12 @@ With `return_mapping`, each function also returns `eids`, the old id of each new
 
 from typing import Any
 
-import mxnet as mx
 import numpy as np
 from mxdgl._mxnet.arrays import (
     columns_of,
     csr_parts,
     from_numpy,
+    ids_of,
     make_csr,
     shape_of,
     view_of,
@@ -50,7 +50,7 @@ def add_self_loops(graph: CSRNDArray, *, return_mapping: bool = False) -> Any:
     if not return_mapping:
         return result
     if has_weights(graph):
-        return result, _stored_ids(add_self_loops(_numbered(graph)))
+        return result, ids_of(add_self_loops(_numbered(graph)))
     return result, from_numpy(np.arange(count_ids(result, caller)), graph.ctx)
 
 
@@ -66,15 +66,15 @@ def add_reverse_edges(
     """
     caller = "add_reverse_edges"
     host.check_graph(graph, caller, is_square=True)
-    turned, *old_ids = select(graph, caller, {}, {"remove_loops": exclude_self}, return_mapping)
-    turned = Graph(turned).reverse()
-    result = _add_edges(graph, turned, caller)
+    reverses, *old_ids = select(graph, caller, {}, {"remove_loops": exclude_self}, return_mapping)
+    reverses = Graph(reverses).reverse()
+    result = _add_edges(graph, reverses, caller)
     if not return_mapping:
         return result
     eids = np.concatenate([np.arange(count_ids(graph, caller)), view_of(old_ids[0])])
     if has_weights(graph):
         numbered = add_reverse_edges(_numbered(graph), exclude_self=exclude_self)
-        eids = eids[view_of(_stored_ids(numbered))]
+        eids = eids[view_of(ids_of(numbered))]
     return result, from_numpy(eids, graph.ctx)
 
 
@@ -139,8 +139,3 @@ def _numbered(graph: CSRNDArray) -> CSRNDArray:
     """A graph of weights, holding its ids instead. A transform of it shows where each edge goes."""
     indptr, indices, _ = csr_parts(graph)
     return make_csr(indptr, indices, np.arange(len(indices)), shape_of(graph), graph.ctx)
-
-
-def _stored_ids(graph: CSRNDArray) -> mx.nd.NDArray:
-    with mx.np_shape(True):
-        return graph.data

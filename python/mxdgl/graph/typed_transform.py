@@ -55,7 +55,7 @@ def add_reverse_edges(
     results = _within_types(add, typed, return_mapping, exclude_self=exclude_self)
     for relation, reverse in _new_reverses(typed, caller).items():
         edges = typed[relation]
-        results[reverse] = _turned(edges, _own_ids(edges) if return_mapping else None)
+        results[reverse] = _reversed(edges, _own_ids(edges) if return_mapping else None)
     return _finish(typed, results, return_mapping)
 
 
@@ -67,7 +67,7 @@ def to_bidirected(graph: Typed, *, return_mapping: bool = False) -> Any:
     for relation, reverse in _new_reverses(typed, "to_bidirected").items():
         simple, eids = _merge_parallel_edges(typed[relation])
         results[relation] = (simple, eids) if return_mapping else simple
-        results[reverse] = _turned(simple, eids if return_mapping else None)
+        results[reverse] = _reversed(simple, eids if return_mapping else None)
     return _finish(typed, results, return_mapping)
 
 
@@ -90,7 +90,7 @@ def _new_reverses(graph: HeteroGraph, caller: str) -> dict[Relation, Relation]:
     return reverses
 
 
-def _turned(graph: Graph, eids: Any) -> Any:
+def _reversed(graph: Graph, eids: Any) -> Any:
     """The reverse of `graph`, and its mapping if that of `graph` is given."""
     if eids is None:
         return graph.reverse()

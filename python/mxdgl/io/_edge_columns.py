@@ -8,8 +8,8 @@ from mxdgl._mxnet.arrays import NumpyArray
 from mxdgl.io._kinds import find_user_and_item
 from mxdgl.io._tables import (
     WEIGHT_HEADINGS,
-    Schema,
     Table,
+    TableSchema,
     endpoint_headings,
     find_heading,
     has_all_roles,
@@ -32,7 +32,7 @@ _LIKE_AN_EDGE_ID = ["(review|rating|order|transaction|event|interaction) ?id"]
 
 
 @dataclass(frozen=True)
-class EdgeSchema(Schema):
+class EdgeSchema(TableSchema):
     is_bipartite: bool = False
 
     def suggests_header(self, row: Sequence[str]) -> bool:

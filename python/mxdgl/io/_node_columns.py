@@ -8,8 +8,8 @@ import numpy as np
 from mxdgl.io._kinds import find_kind
 from mxdgl.io._tables import (
     ROW_NUMBER_HEADINGS,
-    Schema,
     Table,
+    TableSchema,
     find_heading,
     is_number,
     is_numeric,
@@ -21,7 +21,7 @@ _LABEL_HEADINGS = ["(node |class )?labels?", "class", "target"]
 _INDEX = "(index)"
 
 
-class NodeSchema(Schema):
+class NodeSchema(TableSchema):
     def suggests_header(self, row: Sequence[str]) -> bool:
         numbers = list(filter(is_number, row))
         if find_heading(row[:1], [*_ID_HEADINGS, "name"]) == 0:
@@ -79,11 +79,14 @@ def _index_may_hold_names(frame: Any) -> bool:
 
 
 def check_first_row(table: Table) -> None:
-    """Names never come back here, so only its other cells can show that a row is no header."""
+    """Fails if the first row may be a header.
+
+    A node's name occurs only once, so only the row's other cells can tell.
+    """
     samples = [table.sample(i) for i in range(table.width) if i not in table.name_columns]
     first = [sample[0] for sample in samples]
     comes_back = any(x[0] and not is_number(x[0]) and x[0] in x[1:] for x in samples)
-    # A number or two that count up, or any beside a numbered name, are likely to be features.
+    # Cells that count up suggest a header, unless they are only 0, 1 or the names are numbers.
     counts_up = _could_head_columns(first) and len(first) > 1 and first != ["0", "1"]
     if (counts_up and not table.numbers) or (table.may_have_header and not comes_back):
         cause = "this may be a header or a node. Give header=True or header=False"

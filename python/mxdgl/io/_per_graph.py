@@ -12,7 +12,7 @@ from mxdgl.graph import Graph, from_edges
 T = TypeVar("T")
 
 
-class PerGraph(Sequence[T]):
+class LazySequence(Sequence[T]):
     def __init__(self, counts: NumpyArray) -> None:
         self._bounds = np.concatenate([[0], counts.cumsum()])
         self._members = np.arange(len(counts))
@@ -31,7 +31,7 @@ class PerGraph(Sequence[T]):
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of length {len(self)}>"
 
-    def take(self, ids: NumpyArray | slice) -> "PerGraph[T]":
+    def take(self, ids: NumpyArray | slice) -> "LazySequence[T]":
         part = copy.copy(self)
         part._members = self._members[ids]
         return part
@@ -40,7 +40,7 @@ class PerGraph(Sequence[T]):
         raise NotImplementedError
 
 
-class ArraySequence(PerGraph[NumpyArray]):
+class ArraySequence(LazySequence[NumpyArray]):
     """Each graph's rows of one array, as a view."""
 
     def __init__(self, rows: NumpyArray, counts: NumpyArray) -> None:
@@ -51,7 +51,7 @@ class ArraySequence(PerGraph[NumpyArray]):
         return self._rows[self._bounds[member] : self._bounds[member + 1]]
 
 
-class GraphSequence(PerGraph[Graph]):
+class GraphSequence(LazySequence[Graph]):
     """Graphs built on demand, because each one costs MXNet 0.4 ms and 6 KB."""
 
     def __init__(self, edges: NumpyArray, num_nodes: NumpyArray, num_edges: NumpyArray) -> None:

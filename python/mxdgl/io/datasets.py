@@ -6,7 +6,7 @@ from typing import Any
 
 from mxdgl._mxnet.arrays import NumpyArray
 from mxdgl.graph import Graph, Ids, as_ids
-from mxdgl.io._per_graph import PerGraph
+from mxdgl.io._per_graph import LazySequence
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class GraphDataset:
         members = as_ids(ids, "subset: ids", len(self.graphs))
 
         def take(entries: Sequence[Any]) -> Sequence[Any]:
-            if isinstance(entries, PerGraph):
+            if isinstance(entries, LazySequence):
                 return entries.take(members)
             return [entries[i] for i in members]
 

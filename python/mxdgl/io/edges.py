@@ -7,7 +7,7 @@ import mxnet as mx
 import numpy as np
 from mxdgl._mxnet.arrays import NumpyArray
 from mxdgl.graph import Graph, build
-from mxdgl.io import _doubts, _formats, _tables
+from mxdgl.io import _formats, _sanity_checks, _tables
 from mxdgl.io._edge_columns import ENDS, EdgeSchema, read_weights
 from mxdgl.io._formats import Format, Input, Source
 from mxdgl.io._tables import Column, Columns, KnownNames, Names, Table, TextOptions, as_columns
@@ -122,7 +122,7 @@ def read_edges(
         table = _open_table(file, schema, options, reads_values=weight is not False)
         ids, node_names = _number_nodes(table, sides)
         if bipartite is None:
-            _doubts.check_one_kind(table, file.text, ids, node_names)
+            _sanity_checks.check_one_kind(table, file.text, ids, node_names)
         src, dst = np.ascontiguousarray(ids.T)
         weights = None if weight is False else read_weights(table, weight is True, decimal)
         edges = _with_values(EdgeList(src, dst, weights, node_names), table, decimal)
@@ -151,9 +151,9 @@ def _open_table(
         if (reads_values or any(schema.values.values())) and _tables.ends_in_attributes(ends):
             return _tables.expand_attributes(ends, schema)
     table = _formats.open_table(file, schema, options)
-    _doubts.check_target_column(table)
+    _sanity_checks.check_target_column(table)
     if options.header is None and file.format is Format.TEXT:
-        _doubts.check_size_line(table)
+        _sanity_checks.check_size_line(table)
     return table
 
 

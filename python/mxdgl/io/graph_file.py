@@ -17,6 +17,7 @@ from mxdgl.graph import (
     assemble,
     batch_sizes_of,
     count_ids,
+    to_arrays,
 )
 from mxdgl.sampling import Block
 from mxnet.ndarray.sparse import CSRNDArray
@@ -64,7 +65,7 @@ def _describe(graph: CSRNDArray, prefix: str, arrays: dict[str, NumpyArray]) -> 
     """Adds the graph's content to `arrays`, and returns its part of the header."""
     count_ids(graph, "save_graph")  # A malformed graph must not replace a good file.
     graph = graph if isinstance(graph, Graph) else Graph(graph)
-    own = graph._to_arrays()
+    own = to_arrays(graph)
     arrays |= {prefix + name: array for name, array in own.items()}
     return {"shape": graph.shape, "arrays": list(own)}
 

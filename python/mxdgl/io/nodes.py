@@ -13,8 +13,8 @@ from mxdgl.io._tables import (
     Columns,
     KnownNames,
     Names,
-    Schema,
     Table,
+    TableSchema,
     TextOptions,
     as_columns,
     is_number,
@@ -92,7 +92,9 @@ def read_nodes(
     return _reorder(nodes, table, ids, own_names, known) if known else nodes
 
 
-def _open_table(path: Input, encoding: str | None, schema: Schema, options: TextOptions) -> Table:
+def _open_table(
+    path: Input, encoding: str | None, schema: TableSchema, options: TextOptions
+) -> Table:
     file = _formats.load(path, encoding)
     if file.format in _formats.NETWORK_FORMATS:
         file = replace(file, frame=_formats.read_network(file).nodes)

@@ -1,6 +1,5 @@
 """Folders of the Open Graph Benchmark (Hu et al., 2020), for tasks on graphs, nodes and links."""
 
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ from mxdgl.graph import from_edges
 from mxdgl.io import _ogb
 from mxdgl.io._ogb import Folder, RawGraphs
 from mxdgl.io._per_graph import ArraySequence, GraphSequence
+from mxdgl.io._warn import warn
 from mxdgl.io.datasets import GraphDataset, LinkDataset, NodeDataset
 
 
@@ -95,7 +95,7 @@ def _graph_targets(folder: Folder, scheme: Path, count: int, is_code: bool) -> d
     ids = _split_ids(scheme, count)
     # Nothing else shows that a gunzipped list of ids was cut short.
     if (listed := sum(map(len, ids.values()))) != count:
-        warnings.warn(f"{scheme} lists {listed} graphs, but there are {count}", stacklevel=3)
+        warn(f"{scheme} lists {listed} graphs, but there are {count}")
     return {"labels": labels, "classes": classes, **ids}
 
 

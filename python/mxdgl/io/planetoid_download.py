@@ -13,7 +13,7 @@ _HOME = (
     "af6abf468a772cc055bec88c52e4d6f51b7c37e3/data"
 )
 _PARTS = ("x", "y", "tx", "ty", "allx", "ally", "graph", "test.index")
-# Of the parts, joined in that order.
+# The hash of the files of _PARTS, concatenated in that order.
 _SHA256 = {
     "cora": "9a7cedf014ade76f40d132ede02aeb73b27837cc1e91ef84c1d87b648ee56941",
     "citeseer": "1d10c488fdbfc3275d0dab8d16ba27001c256a1b067361499a7d7f97aea8bb72",

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from mxdgl._mxnet.arrays import NumpyArray
 from mxdgl.io import _formats
-from mxdgl.io._doubts import check_relation_column
 from mxdgl.io._formats import Format, Input
-from mxdgl.io._tables import Column, KnownNames, Schema, Table, TextOptions, endpoint_headings
+from mxdgl.io._sanity_checks import check_relation_column
+from mxdgl.io._tables import Column, KnownNames, Table, TableSchema, TextOptions, endpoint_headings
 from mxdgl.io._warn import warn
 
 _Encoded = tuple[NumpyArray, NumpyArray]
@@ -67,7 +67,7 @@ def read_triples(
     Names stay text. The files may be any table that `read_edges` takes, with its options, or
     N-Triples, or OpenKE's. `path` may also be a pandas DataFrame.
     """
-    schema = Schema(_ROLES, [head, relation, tail])
+    schema = TableSchema(_ROLES, [head, relation, tail])
     options = TextOptions(delimiter, header, comments, skip_lines)
     files, id_files = [path, None, None], [None, None]
     if isinstance(path, str | PathLike) and Path(path).is_dir():
@@ -105,7 +105,7 @@ def _find_files(folder: Path) -> tuple[list[Any], list[Any]]:
 
 
 def _open_table(
-    path: Input, encoding: str | None, schema: Schema, options: TextOptions
+    path: Input, encoding: str | None, schema: TableSchema, options: TextOptions
 ) -> Table | None:
     """None if there are no triples."""
     file = _formats.load(path, encoding)

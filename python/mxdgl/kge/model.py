@@ -78,7 +78,7 @@ class KEModel:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        if False not in self._blocks:  # Pickles of release 0.1.0 lack them.
+        if False not in self._blocks:  # A pickle of release 0.1.0 lacks these blocks.
             self._make_blocks()
 
     def _make_blocks(self) -> None:
@@ -104,7 +104,7 @@ class KEModel:
         Entry (c, i, i) is then the positive itself and reads 0, as does the padding of a last,
         short chunk. With `return_mask`, a second result is 0 at those entries and 1 elsewhere.
         """
-        chunks = self._cut(pos, neg, neg_deg_sample)
+        chunks = self._chunk(pos, neg, neg_deg_sample)
         true = self._read_padded(chunks.true.ravel(), chunks.count) if neg_deg_sample else None
         known = self._read_padded(chunks.known.ravel(), chunks.count)
         candidates = self._candidates(chunks, true)
@@ -122,7 +122,7 @@ class KEModel:
         """For `ranking_loss`: the (B,) scores of `pos`, the (B, N) scores of their negatives, and
         the mask of those, which is None without `neg_deg_sample`. Each row is read once.
         """
-        chunks = self._cut(pos, neg, neg_deg_sample)
+        chunks = self._chunk(pos, neg, neg_deg_sample)
         known = self._read_padded(chunks.known.ravel(), chunks.count)
         # Each true row is a chunk of its own. Reshaping it later would copy its gradient.
         true = self._read_padded(chunks.true.reshape(-1, 1), chunks.count)
@@ -306,13 +306,16 @@ class KEModel:
         table.name = name
         return table
 
-    def _cut(self, pos: Ids, neg: Negatives, with_own_ends: bool) -> Chunks:
+    def _chunk(self, pos: Ids, neg: Negatives, with_own_ends: bool) -> Chunks:
         if not isinstance(neg, Negatives):
             raise TypeError(f"neg must be Negatives(entities, corrupt), got {type(neg).__name__}")
         return Chunks(self.check_triples(pos, "pos"), neg, bool(with_own_ends))
 
     def _read_padded(self, ids: NumpyArray, count: int) -> mx.nd.NDArray:
-        """Padding repeats a row without reading it again, as each read is regularised."""
+        """The rows of `ids`, of which all after `count` are padding.
+
+        Padding copies the last row, since every read of the table adds a regularisation term.
+        """
         rows = self.entity_emb(ids[:count], self.ctx)
         if count == len(ids):
             return rows

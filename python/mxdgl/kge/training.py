@@ -173,7 +173,7 @@ class KETrainer:
         settings = self.settings
         options = settings.loss, settings.margin, settings.adversarial_temperature
         if _bilinear.is_supported(self.model) and not settings.neg_deg_sample:
-            chunks = self.model._cut(positives, negatives, with_own_ends=False)
+            chunks = self.model._chunk(positives, negatives, with_own_ends=False)
             total = _bilinear.backward(self.model, chunks, options, 1 / batch_size).sum()
             return float(total) / batch_size
         with mx.autograd.record(), single_pass():

@@ -6,14 +6,14 @@ from functools import partial
 from typing import Any, ClassVar, TypeAlias
 
 import mxnet as mx
-from mxdgl._mxnet import models  # noqa: F401  (it adds the remedies for a call)
+from mxdgl._mxnet import models  # noqa: F401  (importing it wraps Gluon's methods)
 from mxdgl._mxnet.arrays import Tensor, shape_of
 from mxdgl._mxnet.legacy_blocks import on_legacy_arrays
 from mxdgl._mxnet.numpy_mode import as_legacy, in_current_mode
 from mxdgl._mxnet.reentrant import ReentrantBlock
 from mxdgl._mxnet.symbols import builtin
 from mxdgl.graph import check_edge_data
-from mxdgl.ops._for_layers import in_degrees
+from mxdgl.ops._degrees import in_degrees
 
 Features: TypeAlias = Tensor | tuple[Tensor, Tensor]
 Activation: TypeAlias = str | Callable[[Tensor], Tensor] | None

@@ -7,10 +7,10 @@ import mxnet as mx
 import numpy as np
 from mxdgl import ops
 from mxdgl._mxnet import amp
-from mxdgl._mxnet.arrays import Tensor, constant_ones_like, identity_matrix
+from mxdgl._mxnet.arrays import Tensor, identity_matrix
 from mxdgl._mxnet.symbols import builtin
 from mxdgl.nn._base import Activation, Features, GraphLayer
-from mxdgl.ops._for_layers import in_degrees
+from mxdgl.ops._degrees import in_degrees
 
 
 def source_features(feat: Features) -> Tensor:
@@ -58,7 +58,10 @@ def dropout(feat: Features, rate: float) -> Features:
 
 def node_ones(F: Any, graph: Tensor, dtype: Any) -> Tensor:
     """A constant column of ones, with a row for each destination."""
-    return F.expand_dims(constant_ones_like(F, in_degrees(graph), dtype), axis=1)
+    degrees = in_degrees(graph)
+    with mx.np_shape(True):  # Outside this mode, MXNet refuses an empty array.
+        ones = F.BlockGrad(F.ones_like(cast(F, degrees, dtype)))
+    return F.expand_dims(ones, axis=1)
 
 
 def zero_rows(F: Any, like: Tensor, width: int, dtype: Any) -> Tensor:

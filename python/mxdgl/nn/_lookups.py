@@ -38,7 +38,7 @@ class Lookups:
         if not mx.is_np_array():
             return rows
         converted = as_numpy(rows)
-        converted._rows = rows  # Holding the result is what keeps a lookup after the next step.
+        converted._rows = rows  # The lookup is tracked for as long as the user holds this array.
         return converted
 
     def gradients(self) -> tuple[NumpyArray, list[NumpyArray]]:

@@ -8,7 +8,7 @@ import numpy as np
 from mxdgl._mxnet.arrays import Tensor, shape_of
 from mxdgl.nn._base import GraphLayer
 from mxdgl.nn._features import cast, node_ones, nonzero, widen
-from mxdgl.ops._for_layers import aggregate, reduce_edges
+from mxdgl.ops._spmm import aggregate, reduce_edges
 
 Step: TypeAlias = Callable[[Tensor], Tensor]
 

@@ -61,8 +61,8 @@ def lstm_step(
     )
     bias = F.broadcast_add(i2b, h2b)  # elemwise_add of two parameters mishandles grad_req='add'.
     logits = F.split(widen(ops.linear(data, i2h, bias, data2=output, weight2=h2h)), 4, axis=1)
-    take, keep, candidate, show = (
+    input_gate, forget_gate, candidate, output_gate = (
         F.Activation(logits[i], act_type="tanh" if i == 2 else "sigmoid") for i in range(4)
     )
-    cell = keep * cell + take * candidate
-    return show * F.Activation(cell, act_type="tanh"), cell
+    cell = forget_gate * cell + input_gate * candidate
+    return output_gate * F.Activation(cell, act_type="tanh"), cell

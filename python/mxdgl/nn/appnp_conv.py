@@ -4,8 +4,9 @@ from typing import Any
 import mxnet as mx
 from mxdgl._mxnet.arrays import Tensor, shape_of
 from mxdgl.nn._base import WeightedLayer
-from mxdgl.nn._features import destination_features
-from mxdgl.ops._for_layers import aggregate, in_degrees, mean_weights
+from mxdgl.nn._features import destination_features, nonzero
+from mxdgl.ops._degrees import in_degrees
+from mxdgl.ops._spmm import aggregate, mean_weights
 
 
 class APPNPConv(WeightedLayer):
@@ -49,7 +50,7 @@ class APPNPConv(WeightedLayer):
         if self._steps > 1:
             both_scales = dst_scale * destination_features(graph, src_scale)
             kept = self._alpha * destination_features(graph, sources)
-            as_sources = _completer(F, graph, sources)
+            as_sources = _pad_to_sources(F, graph, sources)
             for _ in range(self._steps - 1):
                 sources = as_sources(step(sources, both_scales, kept))
         return step(sources, dst_scale, self._alpha * dst_feat)
@@ -65,13 +66,13 @@ def _weight_scales(
     ones = F.BlockGrad(F.ones_like(F.max(feat, axis=0, exclude=True, keepdims=True)))
     src_means = mean_weights(graph, destination_features(graph, ones), edge_weight, "src")
     dst_means = mean_weights(graph, ones, edge_weight, "dst")
-    src_scale, dst_scale = (F.rsqrt(means + (means == 0)) for means in (src_means, dst_means))
+    src_scale, dst_scale = (F.rsqrt(nonzero(means)) for means in (src_means, dst_means))
     if edge_weight is None:
         return F.BlockGrad(src_scale), F.BlockGrad(dst_scale)
     return src_scale, dst_scale
 
 
-def _completer(F: Any, graph: Tensor, feat: Tensor) -> Callable[[Tensor], Tensor]:
+def _pad_to_sources(F: Any, graph: Tensor, feat: Tensor) -> Callable[[Tensor], Tensor]:
     """A function that extends the destinations' rows with the remaining rows of `feat`."""
     if F is mx.nd and len(feat) == shape_of(graph)[0]:
         return lambda rows: rows

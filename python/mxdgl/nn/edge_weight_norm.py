@@ -5,7 +5,7 @@ from mxdgl._mxnet.arrays import Tensor
 from mxdgl.graph import check_edge_data
 from mxdgl.nn._base import GraphLayer
 from mxdgl.nn._features import nonzero
-from mxdgl.ops._for_layers import reduce_edges
+from mxdgl.ops._spmm import reduce_edges
 
 
 class EdgeWeightNorm(GraphLayer):

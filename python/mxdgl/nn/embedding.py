@@ -66,6 +66,7 @@ class NodeEmbedding:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _lookups=Lookups())  # Autograd's record does not survive copying.
+        _warn_when_gluon_saves()
 
     @property
     def _shape(self) -> tuple[int, int]:

@@ -80,11 +80,11 @@ class GATConv(AttentionLayer):
         self.res_fc = self._residual_projection(dst_feats, bias=False) if residual else None
         shape = (1, num_heads, out_feats)
         # Xavier's rule for a vector of 2 * out_feats that scores an edge.
-        spread = mx.init.Uniform((6 / (2 * out_feats + 1)) ** 0.5)
-        self.attn_l = self.params.get("attn_l", shape=shape, init=spread)
-        self.attn_r = self.params.get("attn_r", shape=shape, init=spread)
+        init = mx.init.Uniform((6 / (2 * out_feats + 1)) ** 0.5)
+        self.attn_l = self.params.get("attn_l", shape=shape, init=init)
+        self.attn_r = self.params.get("attn_r", shape=shape, init=init)
         if edge_feats:
-            self.attn_e = self.params.get("attn_e", shape=shape, init=spread)
+            self.attn_e = self.params.get("attn_e", shape=shape, init=init)
         if bias:
             self.bias = self.params.get("bias", shape=shape, init="zeros")
 
@@ -96,7 +96,7 @@ class GATConv(AttentionLayer):
         get_attention: bool = False,
         edge_feat: Tensor | None = None,
     ) -> Any:
-        """As for GATv2Conv: either `edge_feat` or `get_attention` may be the third argument."""
+        """As `AttentionLayer.__call__`: `edge_feat` or `get_attention` may be third."""
         return super().__call__(graph, feat, edge_feat, get_attention)
 
     def _call_with(self, options: Hashable, *args: Any) -> Any:
@@ -152,7 +152,7 @@ class GATConv(AttentionLayer):
         return hidden, ops.edge_softmax(graph, F.expand_dims(logits, 2))
 
     def _edge_score(self, F: Any, edge_feat: Tensor, attn_e: Tensor) -> Tensor:
-        """`attn_e` meets the weight first, so that no edge is projected."""
+        """Each edge's score. `attn_e` multiplies the weight first, so no edge is projected."""
         inputs = self._edge_inputs(F, edge_feat)
         rows, weight = inputs["edge_feat"], inputs["edge_weight"]
         return ops.linear(

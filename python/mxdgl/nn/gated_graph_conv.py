@@ -8,7 +8,7 @@ from mxdgl.nn._children import child_dense, is_fusable, project
 from mxdgl.nn._features import as_dense, node_ones, widen, zero_rows
 from mxdgl.nn._propagation import MultiHopLayer, Step
 from mxdgl.nn._recurrent import GRUCell
-from mxdgl.ops._for_layers import in_degrees
+from mxdgl.ops._degrees import in_degrees
 
 
 class GatedGraphConv(MultiHopLayer):
@@ -56,17 +56,17 @@ class GatedGraphConv(MultiHopLayer):
         return super().__call__(graph, feat, etypes)
 
     def hybrid_forward(self, F: Any, graph: Tensor, feat: Tensor, etypes: Tensor | None) -> Tensor:
-        hidden, gather = as_dense(F, feat), self._gatherer(F, graph, feat, etypes)
+        hidden, aggregate = as_dense(F, feat), self._aggregation(F, graph, feat, etypes)
         if self._in_feats != self._out_feats:
             zeros = zero_rows(F, in_degrees(graph), self._out_feats, self.linears[0].weight.dtype)
             if F is mx.sym:  # Fails for features that are too wide, instead of cutting them.
                 hidden = hidden + F.slice_like(zeros, hidden, axes=(1,))
             hidden = F.slice_axis(F.concat(hidden, zeros, dim=1), 1, 0, self._out_feats)
         for _ in range(self._steps):
-            hidden = self.gru(gather(hidden), hidden)
+            hidden = self.gru(aggregate(hidden), hidden)
         return hidden
 
-    def _gatherer(self, F: Any, graph: Tensor, feat: Tensor, etypes: Tensor | None) -> Step:
+    def _aggregation(self, F: Any, graph: Tensor, feat: Tensor, etypes: Tensor | None) -> Step:
         """The function that sums each node's messages."""
         if etypes is None:
             return lambda hidden: ops.spmm(graph, project(F, self.linears[0], hidden))

@@ -59,8 +59,8 @@ class GATv2Conv(AttentionLayer):
         self.fc_src = self._projection("fc_src", src_feats, bias)
         self.fc_dst = None if share_weights else self._projection("fc_dst", dst_feats, bias)
         self.res_fc = self._residual_projection(dst_feats, bias) if residual else None
-        spread = mx.init.Uniform((6 / (out_feats + 1)) ** 0.5)  # Xavier's rule for one head.
-        self.attn = self.params.get("attn", shape=(1, num_heads, out_feats), init=spread)
+        init = mx.init.Uniform((6 / (out_feats + 1)) ** 0.5)  # Xavier's rule for one head.
+        self.attn = self.params.get("attn", shape=(1, num_heads, out_feats), init=init)
 
     def hybrid_forward(
         self,

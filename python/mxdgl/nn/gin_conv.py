@@ -6,7 +6,7 @@ import mxnet as mx
 from mxdgl._mxnet.arrays import Tensor
 from mxdgl.nn._base import Activation, Features, GraphLayer, WeightedLayer
 from mxdgl.nn._features import activate, destination_features, source_features
-from mxdgl.ops._for_layers import aggregate
+from mxdgl.ops._spmm import aggregate
 
 
 class _IsomorphismLayer(GraphLayer):

@@ -6,7 +6,7 @@ from mxdgl._mxnet.arrays import Tensor
 from mxdgl._mxnet.parameters import unknown_size
 from mxdgl.nn._base import Activation, Features, WeightedLayer
 from mxdgl.nn._features import activate, source_features, with_activation
-from mxdgl.ops._for_layers import aggregate
+from mxdgl.ops._spmm import aggregate
 
 
 class GraphConv(WeightedLayer):

@@ -4,12 +4,12 @@ from typing import Any
 from mxdgl import ops
 from mxdgl._mxnet.arrays import Tensor
 from mxdgl.nn._base import Features
+from mxdgl.nn._dtype import DtypeLayer
 from mxdgl.nn._features import as_dense, source_features, sum_groups
 from mxdgl.nn._residual import ResidualLayer
-from mxdgl.nn._typed import TypedLayer
 
 
-class NNConv(ResidualLayer, TypedLayer):
+class NNConv(ResidualLayer, DtypeLayer):
     """The edge network of Gilmer et al., in which a message is `feat[source] @ edge_func(efeat)`.
 
     It ignores stored weights.
@@ -53,5 +53,5 @@ class NNConv(ResidualLayer, TypedLayer):
         matrices = F.reshape(F.flatten(self.edge_nn(efeat)), (0, -4, -1, self._out_feats))
         matrices = F.reshape_like(matrices, columns, lhs_begin=1, lhs_end=2, rhs_begin=1, rhs_end=2)
         terms = ops.spmm(graph, columns, matrices, "mul", self._aggregator)
-        hidden = sum_groups(F, terms, self._out_feats, self._type_of(terms))
+        hidden = sum_groups(F, terms, self._out_feats, self._dtype_of(terms))
         return self._finish(F, graph, feat, hidden, bias)

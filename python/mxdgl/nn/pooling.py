@@ -6,11 +6,11 @@ from typing import Any
 import mxnet as mx
 from mxdgl import ops
 from mxdgl._mxnet.arrays import Tensor
-from mxdgl.graph import Graph
 from mxdgl.nn._base import GraphLayer
+from mxdgl.nn._dtype import DtypeLayer
 from mxdgl.nn._features import cast, scale_rows, sum_groups, widen, zero_rows
 from mxdgl.nn._recurrent import lstm_step
-from mxdgl.nn._typed import TypedLayer
+from mxdgl.ops._segments import batch_sizes
 
 
 class Pooling(GraphLayer):
@@ -24,14 +24,7 @@ class Pooling(GraphLayer):
         A symbol does not know where its graphs end. Inside a hybridized block, pass
         `graph.batch_num_nodes()` in as one more input. An exported layer takes it and `feat`.
         """
-        if batch_num_nodes is None:
-            if isinstance(graph, mx.sym.Symbol):
-                raise ValueError(
-                    f"{type(self).__name__}: inside a hybridized block, batch_num_nodes is "
-                    "required; give the block graph.batch_num_nodes() as one more input"
-                )
-            batch_num_nodes = Graph(graph).batch_num_nodes()
-        return super().__call__(batch_num_nodes, feat)
+        return super().__call__(batch_sizes(graph, batch_num_nodes, type(self).__name__), feat)
 
 
 class _Reduction(Pooling):
@@ -62,7 +55,7 @@ class MaxPooling(_Reduction):
 MeanPooling = AvgPooling
 
 
-class SortPooling(Pooling, TypedLayer):
+class SortPooling(Pooling, DtypeLayer):
     """The pooling of Zhang et al.'s DGCNN, as DGL has it. The result is (graphs, k * width).
 
     Each node's features are sorted in ascending order. A graph's row then lists its `k` nodes with
@@ -77,7 +70,7 @@ class SortPooling(Pooling, TypedLayer):
         self.k = self._check_size("k", k)
 
     def hybrid_forward(self, F: Any, batch_num_nodes: Tensor, feat: Tensor) -> Tensor:
-        if self._type_of(feat) == "float16":  # MXNet cannot sort it.
+        if self._dtype_of(feat) == "float16":  # MXNet cannot sort it.
             rows = cast(F, F.sort(cast(F, feat, "float32"), axis=-1), "float16")
         else:
             rows = F.sort(widen(feat), axis=-1)

@@ -16,7 +16,8 @@ from mxdgl.nn._features import (
     source_features,
     widen,
 )
-from mxdgl.ops._for_layers import aggregate, in_degrees
+from mxdgl.ops._degrees import in_degrees
+from mxdgl.ops._spmm import aggregate
 
 
 class SAGEConv(WeightedLayer):

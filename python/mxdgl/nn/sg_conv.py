@@ -8,16 +8,16 @@ from mxdgl._mxnet.arrays import NumpyArray, Tensor, csr_parts, shape_of, view_of
 from mxdgl._mxnet.gradients import is_constant
 from mxdgl._mxnet.legacy_blocks import on_legacy_arrays
 from mxdgl._mxnet.parameters import value_for
-from mxdgl._mxnet.skipped_calls import trace_for_export
+from mxdgl._mxnet.reentrant import trace_for_export
 from mxdgl.graph import derive
 from mxdgl.nn._base import WeightedLayer
 from mxdgl.nn._children import child_dense, is_fusable, project
+from mxdgl.nn._dtype import DtypeLayer
 from mxdgl.nn._features import activate, as_dense
 from mxdgl.nn._propagation import MultiHopLayer, NormalizedAdjacency
-from mxdgl.nn._typed import TypedLayer
 
 
-class SGConv(MultiHopLayer, WeightedLayer, TypedLayer):
+class SGConv(MultiHopLayer, WeightedLayer, DtypeLayer):
     """The simplified convolution of Wu et al.: `fc(norm(normalised(A)^k @ feat))`.
 
     The graph must be square.
@@ -76,7 +76,7 @@ class SGConv(MultiHopLayer, WeightedLayer, TypedLayer):
     def _propagate(self, F: Any, graph: Tensor, feat: Tensor, edge_weight: Tensor | None) -> Tensor:
         if not self._k:
             return feat
-        return NormalizedAdjacency(F, graph, edge_weight, feat, self._type_of(feat))(feat, self._k)
+        return NormalizedAdjacency(F, graph, edge_weight, feat, self._dtype_of(feat))(feat, self._k)
 
     def _finish(self, F: Any, hidden: Tensor) -> Tensor:
         return project(F, self.fc, hidden if self.norm is None else self.norm(hidden))
@@ -91,7 +91,8 @@ class SGConv(MultiHopLayer, WeightedLayer, TypedLayer):
             with mx.autograd.pause():
                 result = self._propagate(mx.nd, graph, as_dense(mx.nd, feat), edge_weight)
             result.wait_to_read()  # A failed result must not be kept.
-            cache[self._k] = [part.copy() for part in inputs], result  # One step, for threads.
+            # One assignment, so other threads see both or neither.
+            cache[self._k] = [part.copy() for part in inputs], result
         return self._finish(mx.nd, result)
 
 

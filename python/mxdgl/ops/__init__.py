@@ -12,7 +12,6 @@ from mxdgl.ops._gather_rows import gather_rows as gather_rows
 from mxdgl.ops._graph_attention import graph_attention as graph_attention
 from mxdgl.ops._graph_compact import dgl_graph_compact as dgl_graph_compact
 from mxdgl.ops._graph_compact import graph_compact as graph_compact
-from mxdgl.ops._gspmm import gspmm as gspmm
 from mxdgl.ops._linear import linear as linear
 from mxdgl.ops._neighbor_sample import (
     dgl_csr_neighbor_non_uniform_sample as dgl_csr_neighbor_non_uniform_sample,
@@ -35,6 +34,7 @@ from mxdgl.ops._segments import segment_reduce as segment_reduce
 from mxdgl.ops._segments import segment_softmax as segment_softmax
 from mxdgl.ops._segments import segment_topk as segment_topk
 from mxdgl.ops._softmax_cross_entropy import softmax_cross_entropy as softmax_cross_entropy
+from mxdgl.ops._spmm import gspmm as gspmm
 from mxdgl.ops._spmm import spmm as spmm
 from mxdgl.ops._spmm_names import *  # noqa: F403
 from mxdgl.ops._subgraph import dgl_subgraph as dgl_subgraph

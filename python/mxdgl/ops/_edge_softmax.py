@@ -10,8 +10,9 @@ from mxdgl._mxnet.invoke import Operator
 from mxdgl._mxnet.numpy_mode import NUMPY_TYPES, as_legacy, in_current_mode
 from mxdgl._mxnet.symbols import builtin
 from mxdgl.graph import DESTINATION, SOURCE, Relation, check_edge_data
-from mxdgl.ops._for_layers import degrees, reduce_edges
+from mxdgl.ops._degrees import degrees
 from mxdgl.ops._sddmm import sddmm
+from mxdgl.ops._spmm import reduce_edges
 from mxdgl.ops._typed import Data, schema_of
 
 _EDGE_SOFTMAX = Operator("_contrib_edge_softmax")

@@ -7,10 +7,10 @@ from mxdgl._mxnet.arrays import Tensor
 from mxdgl._mxnet.dlpack import count_entries
 from mxdgl._mxnet.invoke import Operator
 from mxdgl.graph import check_edge_data
+from mxdgl.ops._degrees import in_degrees
 from mxdgl.ops._spmm import OPERANDS, pick_operands
 from mxdgl.ops._typed import Data, operand, schema_of
 
-_DEGREES = Operator("_contrib_mxdgl_degrees")
 _SDDMM = Operator("_contrib_sddmm")
 
 
@@ -77,7 +77,7 @@ def gsddmm(
 def edge_count_proxy(graph: Tensor) -> Tensor:
     """A vector one longer than the number of edges. Only its shape is used."""
     if isinstance(graph, mx.sym.Symbol):
-        return symbols.shape_proxy(_DEGREES({"graph": graph}, {}))
+        return symbols.shape_proxy(in_degrees(graph))
     if isinstance(graph, mx.nd.sparse.CSRNDArray):
         return mx.nd.empty((count_entries(graph) + 1,), graph.ctx, "uint8")
     return mx.nd.empty((1,))  # The operator will say what is wrong with the graph.

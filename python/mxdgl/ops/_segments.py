@@ -4,7 +4,7 @@ from typing import Any
 from mxdgl._mxnet.arrays import Tensor
 from mxdgl._mxnet.invoke import Operator
 from mxdgl.graph import Graph
-from mxdgl.ops._for_layers import in_degrees
+from mxdgl.ops._degrees import in_degrees
 from mxnet.symbol import Symbol
 
 _SEGMENT_BROADCAST = Operator("_contrib_segment_broadcast")
@@ -70,14 +70,20 @@ def broadcast_nodes(
 
     A symbol does not know where its graphs end, so it needs `graph.batch_num_nodes()` as an input.
     """
-    if batch_num_nodes is None:
-        if isinstance(graph, Symbol):
-            raise ValueError(
-                "broadcast_nodes: inside a hybridized block, batch_num_nodes is required; give the "
-                "block graph.batch_num_nodes() as one more input"
-            )
-        batch_num_nodes = Graph(graph).batch_num_nodes()
-    return segment_broadcast(batch_num_nodes, graph_feat, in_degrees(graph))
+    sizes = batch_sizes(graph, batch_num_nodes, "broadcast_nodes")
+    return segment_broadcast(sizes, graph_feat, in_degrees(graph))
+
+
+def batch_sizes(graph: Tensor, given: Tensor | None, caller: str) -> Tensor:
+    """The argument `batch_num_nodes`, which defaults to the graph's own."""
+    if given is not None:
+        return given
+    if isinstance(graph, Symbol):
+        raise ValueError(
+            f"{caller}: inside a hybridized block, batch_num_nodes is required; give the block "
+            "graph.batch_num_nodes() as one more input"
+        )
+    return Graph(graph).batch_num_nodes()
 
 
 def segment_topk(

@@ -2,6 +2,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from mxdgl._mxnet.arrays import Tensor
+from mxdgl._mxnet.dropout_seed import dropout_seed_input
 from mxdgl._mxnet.invoke import Operator
 from mxdgl.graph import Relation, check_edge_data
 from mxdgl.ops._typed import Data, operand, reduce_across, schema_of
@@ -51,11 +52,54 @@ def spmm(
             return spmm(graph[key], op=op, reduce=reduce, **operands)
 
         return reduce_across(graph, reduce, reduced)
-    inputs, op = choose_operands(graph, lhs, rhs, op)
+    inputs, op = _choose_operands(graph, lhs, rhs, op)
     return _SPMM(inputs, {"op": op, "reduce": reduce}, name, attr, out)
 
 
-def choose_operands(
+def gspmm(g: Data, op: str, reduce_op: str, lhs_data: Data | None, rhs_data: Data | None) -> Data:
+    """`spmm` with DGL's argument order. `lhs_data` belongs to sources, and `rhs_data` to edges."""
+    return spmm(g, lhs_data, rhs_data, op, reduce_op)
+
+
+def aggregate(
+    graph: Tensor,
+    feat: Tensor,
+    edge_weight: Tensor | None,
+    reduce: str = "sum",
+    norm: str | None = None,
+    edge_drop: float = 0,
+    own_rows: bool = False,
+    add_own_rows: bool = False,
+    op: str | None = None,
+) -> Tensor:
+    """`spmm` with GraphConv's `norm`, weighted by `edge_weight` or else by the graph's weights.
+
+    With `own_rows`, the destinations' rows of `feat` are a second result. With `add_own_rows`, they
+    are added to the first. `op` combines `feat` with `edge_weight` in place of their product.
+    """
+    inputs, usual_op = _choose_operands(graph, feat, edge_weight, None)
+    inputs |= dropout_seed_input(graph, edge_drop)
+    options = {"dropout": edge_drop, "own_rows": own_rows, "add_own_rows": add_own_rows}
+    given = {key: value for key, value in options.items() if value}
+    return _SPMM(inputs, {"op": op or usual_op, "reduce": reduce, "norm": norm} | given)
+
+
+def mean_weights(graph: Tensor, ones: Tensor, edge_weight: Tensor | None, end: str) -> Tensor:
+    """The mean weight of the edges at each 'src' or 'dst', or 0 where there are none.
+
+    `ones` has a row for each node at the other end.
+    """
+    inputs, op = _choose_operands(graph, ones, edge_weight, None)
+    return _SPMM(inputs, {"op": op, "reduce": "mean", "transpose": end == "src" or None})
+
+
+def reduce_edges(graph: Tensor, edge_data: Tensor, end: str, reduce: str | None = None) -> Tensor:
+    """The sum of `edge_data`, or another reduction, over the edges at each 'src' or 'dst'."""
+    attributes = {"op": "copy_rhs", "reduce": reduce, "transpose": end == "src" or None}
+    return _SPMM({"graph": graph, "rhs": edge_data}, attributes)
+
+
+def _choose_operands(
     graph: Tensor, lhs: Tensor | None, rhs: Tensor | None, op: str | None
 ) -> tuple[dict[str, Tensor], str | None]:
     """The native operator's inputs and `op`, which stays None only for a lone `lhs`."""

@@ -1,6 +1,6 @@
 """DGL's names for each `gspmm`, written out so that editors and type checkers can see them."""
 
-from mxdgl.ops._gspmm import gspmm
+from mxdgl.ops._spmm import gspmm
 from mxdgl.ops._typed import Data
 
 

@@ -9,7 +9,7 @@ from mxdgl.sampling._sharded import Draw as Draw
 from mxdgl.sampling._sharded import Drawn as Drawn
 from mxdgl.sampling._sharded import ShardedGraph as ShardedGraph
 from mxdgl.sampling._sharded import ShardedRelation as ShardedRelation
-from mxdgl.sampling._typed import ONLY as ONLY
+from mxdgl.sampling._typed import DEFAULT_RELATION as DEFAULT_RELATION
 from mxdgl.sampling.block import Block, to_block
 from mxdgl.sampling.dataloader import DataLoader
 from mxdgl.sampling.edge_prediction import EdgePredictionSampler, as_edge_prediction_sampler

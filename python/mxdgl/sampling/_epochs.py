@@ -45,7 +45,7 @@ class Epochs:
             return key, lambda batch: _batch_of(share, batch, self._batch_size, order)
 
         def places(batch: int) -> NumpyArray:
-            # The ranks split one large batch. Two get the same index only if it is too short.
+            # The ranks split one global batch. If it has fewer items than ranks, items repeat.
             whole = order[batch * self._batch_size * ranks.size :][: self._batch_size * ranks.size]
             return whole[ranks.rank % len(whole) :: ranks.size]
 
@@ -58,11 +58,14 @@ def _own_share(items: NumpyArray, owners: NumpyArray, rank: int, size: int) -> N
     counts = np.bincount(owners, minlength=size)
     groups = np.split(items[np.argsort(owners, kind="stable")], counts.cumsum()[:-1])
     surplus = np.concatenate([group[quota:] for group, quota in zip(groups, quotas, strict=True)])
-    gifts = np.split(surplus, np.maximum(quotas - counts, 0).cumsum()[:-1])
-    return np.concatenate([groups[rank][: quotas[rank]], gifts[rank]])
+    received = np.split(surplus, np.maximum(quotas - counts, 0).cumsum()[:-1])
+    return np.concatenate([groups[rank][: quotas[rank]], received[rank]])
 
 
 def _batch_of(share: NumpyArray, batch: int, size: int, everything: NumpyArray) -> NumpyArray:
-    """A share that is one shorter than the others' may have run out, and then repeats an item."""
+    """One batch of this rank's items.
+
+    If they have run out, it is one repeated item, so that all ranks take as many steps.
+    """
     items = share[batch * size :][:size]
     return items if len(items) else everything[:1]

@@ -10,15 +10,18 @@ from typing import Any, NamedTuple
 import mxnet as mx
 import numpy as np
 from mxdgl._mxnet.arrays import NumpyArray, from_numpy, make_csr, view_of
-from mxdgl._mxnet.indexing import dense_layers_refuse
 from mxdgl._storage import ShardedTable
 from mxdgl.graph import DESTINATION, SOURCE, Relation, Schema, as_ids, warn_if_mask
-from mxdgl.sampling._typed import ONLY, TypedGraph
+from mxdgl.sampling._typed import DEFAULT_RELATION, TypedGraph
 from mxdgl.sampling.block import Block, Nodes
 
 
 class Draw(NamedTuple):
-    """One relation's part of a layer. Its `ShardedRelation` made the last three, if any."""
+    """A request to sample one relation for one layer.
+
+    `prob` and `allowed` are handles from `scatter`, and `excluded` is from `locate`. Each of the
+    three may be None.
+    """
 
     nodes: NumpyArray
     fanout: int
@@ -38,7 +41,7 @@ class Drawn(NamedTuple):
 
 
 class ShardedRelation(ABC):
-    """Any rank may call these alone. Ids are NumPy arrays that have been checked."""
+    """One relation of a sharded graph. No method is collective. Ids are checked NumPy arrays."""
 
     num_src: int
     num_dst: int
@@ -61,26 +64,26 @@ class ShardedRelation(ABC):
         """Each edge's owner, and its position there."""
 
     @abstractmethod
-    def share(self, values: Any, what: str) -> Any:
-        """A name by which the owners know a number for each edge."""
+    def scatter(self, values: Any, what: str) -> Any:
+        """Sends a number for each edge to the edges' owners, and returns a handle for a `Draw`."""
 
     @abstractmethod
-    def share_mask(self, excluded: NumpyArray) -> Any:
-        """`share` for ones, with zeros at these edges."""
+    def scatter_mask(self, excluded: NumpyArray) -> Any:
+        """`scatter` for ones, with zeros at these edges."""
 
 
 class ShardedGraph(ABC):
     _relations: Mapping[Relation, Any]
-    """Each is a `ShardedRelation`. A graph without types has the relation `ONLY`."""
+    """Each is a `ShardedRelation`. A graph without types has only `DEFAULT_RELATION`."""
     _num_nodes: Mapping[str, int]
     _is_plain: bool
-    """Whether it has no types. A typed graph may have a relation named as `ONLY` too."""
+    """Whether it has no types. A typed graph may have `DEFAULT_RELATION` too."""
 
     @abstractmethod
     def _draw(
         self, draws: Mapping[Relation, Draw], key: int, replace: bool
     ) -> dict[Relation, Drawn]:
-        """One request to each owner."""
+        """Samples one layer of all relations, with one request to each owner of the nodes."""
 
     @abstractmethod
     def _owners(self, ntype: str, nodes: NumpyArray) -> NumpyArray: ...
@@ -119,7 +122,7 @@ class ShardedTyped(TypedGraph):
     def owners(self, kind: Any, ids: NumpyArray, *, are_edges: bool) -> NumpyArray:
         """The ranks that own some nodes of one type, or some edges of one relation."""
         if are_edges:
-            relation = ONLY if self.is_plain else self.resolve(kind, "indices")
+            relation = DEFAULT_RELATION if self.is_plain else self.resolve(kind, "indices")
             return self.edge_ids(relation, ids, "indices")[0]
         (name,) = self.by_type({kind: ids}, "indices")
         nodes = as_ids(ids, f"{self.caller}: indices", self.num_nodes()[name])
@@ -130,7 +133,7 @@ class ShardedTyped(TypedGraph):
         return nodes[self.graphs[relation].degrees(nodes, "in") > 0]
 
     def content(self, relation: Relation) -> object:
-        return None  # It never changes.
+        return None  # A sharded graph cannot be written to.
 
     def edge_ids(self, relation: Relation, ids: Any, argument: str) -> Any:
         """Where the edges are, which is how their owners know them."""
@@ -147,7 +150,7 @@ class ShardedTyped(TypedGraph):
 
     def edge_weights(self, prob: Any) -> dict[Relation, Any]:
         given, what = self.by_relation(prob, "prob"), f"{self.caller}: prob"
-        return {relation: self.graphs[relation].share(x, what) for relation, x in given.items()}
+        return {relation: self.graphs[relation].scatter(x, what) for relation, x in given.items()}
 
 
 def typed_graph(g: Any, caller: str) -> TypedGraph:
@@ -156,7 +159,7 @@ def typed_graph(g: Any, caller: str) -> TypedGraph:
 
 
 class ShardedSource:
-    """What `NeighborSampler` draws from, for a sharded graph. See `_Source` beside that."""
+    """The counterpart of `neighbor._Source` for a sharded graph."""
 
     def __init__(self, g: ShardedTyped, is_outward: bool, prob: Any) -> None:
         if is_outward:
@@ -184,7 +187,7 @@ class ShardedSource:
             if relation[DESTINATION] in nodes:
                 seeds, stream = view_of(nodes[relation[DESTINATION]]), layer * len(g.graphs) + i
                 if (allowed := filters["allowed"].get(relation)) is not None:
-                    allowed = graph.share(allowed, f"{g.caller}: allowed")
+                    allowed = graph.scatter(allowed, f"{g.caller}: allowed")
                 options = self._prob.get(relation), allowed, filters["exclude_edges"].get(relation)
                 draws[relation] = Draw(seeds, fanouts[relation], stream, *options)
         drawn = g.whole._draw(draws, int(key.asscalar()), bool(replace))
@@ -194,7 +197,7 @@ class ShardedSource:
             own = {relation: rows for relation, rows in drawn.items() if relation[SOURCE] == name}
             first = view_of(nodes[name]) if name in nodes else np.empty(0, np.int64)
             found, columns = _number_sources(first, [rows.sources for rows in own.values()])
-            if not g.is_plain and dense_layers_refuse(found) and g.num_nodes()[name]:
+            if not g.is_plain and not len(found) and g.num_nodes()[name]:
                 found = np.zeros(1, np.int64)  # As in `make_blocks`.
             sources[name] = from_numpy(found, g.ctx)
             for (relation, rows), indices in zip(own.items(), columns, strict=True):

@@ -9,7 +9,7 @@ import numpy as np
 import scipy.sparse
 from mxdgl._mxnet.arrays import NumpyArray, filled, from_numpy, mxnet_type
 from mxdgl._mxnet.indexing import select_rows, take_would_densify
-from mxdgl._mxnet.numpy_mode import map_arrays
+from mxdgl._mxnet.nested import map_arrays
 from mxdgl._storage import ShardedTable
 from mxdgl.graph import Graph, as_ids, from_scipy
 from mxdgl.nn import NodeEmbedding
@@ -58,15 +58,14 @@ def gather(table: Any, ids: Any, argument: str, ctx: mx.Context) -> Callable[[],
             raise TypeError(f"DataLoader: with several relations, {argument} must be a dict")
         parts = {key: gather(table[key], ids[key], argument, ctx) for key in ids if key in table}
         return lambda: {key: part() for key, part in parts.items()}
+    if _has_kernel(table) and isinstance(ids, mx.nd.NDArray) and ids.ctx == table.ctx != mx.cpu():
+        # The ids stay on the GPU, where the kernel checks them.
+        return partial(_unrecorded, partial(gather_rows, table, ids.as_nd_ndarray()), ctx)
     # The ids are checked here, since mx.nd.take would clip them.
     rows = as_ids(ids, f"DataLoader: as rows of {argument}, a batch", len(table))
     if isinstance(table, mx.nd.NDArray):
-        is_features = table.stype == "default" and np.dtype(table.dtype).kind == "f"
-        has_kernel = is_features and (table.ctx.device_type != "gpu" or has_cuda())
-        take = partial(
-            gather_rows if has_kernel else mx.nd.take, table, from_numpy(rows, table.ctx)
-        )
-        return partial(_unrecorded, take, ctx)
+        take = gather_rows if _has_kernel(table) else mx.nd.take
+        return partial(_unrecorded, partial(take, table, from_numpy(rows, table.ctx)), ctx)
     if isinstance(table, ShardedTable):
         result = select_rows(lambda: table[rows], ctx)
     else:
@@ -89,6 +88,13 @@ def gather_for_blocks(table: Any, blocks: Any, ctx: mx.Context) -> Callable[[], 
     layers = blocks if isinstance(blocks, list | tuple) else [None]
     readers = [gather(table, parent_ids(layer), "edge_features", ctx) for layer in layers]
     return lambda: [map_arrays(_dense, read()) for read in readers]
+
+
+def _has_kernel(table: Any) -> bool:
+    """Whether `gather_rows` takes the table."""
+    if not isinstance(table, mx.nd.NDArray) or table.stype != "default":
+        return False
+    return np.dtype(table.dtype).kind == "f" and (table.ctx.device_type != "gpu" or has_cuda())
 
 
 def _dense(rows: mx.nd.NDArray) -> mx.nd.NDArray:

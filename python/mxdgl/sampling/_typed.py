@@ -29,7 +29,7 @@ from mxnet.ndarray.sparse import CSRNDArray
 _REVERSE = Operator("_contrib_mxdgl_reverse")
 T = TypeVar("T")
 
-ONLY = ("node", "edge", "node")
+DEFAULT_RELATION = ("node", "edge", "node")
 """The relation of a graph without types."""
 
 
@@ -38,7 +38,7 @@ class TypedGraph(Schema):
 
     def __init__(self, g: Graphs, caller: str) -> None:
         self.is_plain, self._given = not isinstance(g, Mapping), g
-        super().__init__({ONLY: g} if self.is_plain else g, caller)
+        super().__init__({DEFAULT_RELATION: g} if self.is_plain else g, caller)
         for graph in self.graphs.values() or [None]:
             if not isinstance(graph, CSRNDArray):
                 raise TypeError(
@@ -48,7 +48,7 @@ class TypedGraph(Schema):
         self.ctx = next(iter(self.graphs.values())).ctx
 
     def by_type(self, value: Any, argument: str) -> dict[str, Any]:
-        return {ONLY[0]: value} if self.is_plain else super().by_type(value, argument)
+        return {DEFAULT_RELATION[0]: value} if self.is_plain else super().by_type(value, argument)
 
     def nodes(self, value: Any, argument: str) -> dict[str, Any]:
         """`by_type` for lists of nodes."""
@@ -62,7 +62,7 @@ class TypedGraph(Schema):
 
     def by_relation(self, value: Any, argument: str) -> dict[Relation, Any]:
         is_whole = self.is_plain and value is not None
-        return {ONLY: value} if is_whole else super().by_relation(value, argument)
+        return {DEFAULT_RELATION: value} if is_whole else super().by_relation(value, argument)
 
     def untyped(self, values: Mapping[Any, T]) -> Any:
         return next(iter(values.values())) if self.is_plain else dict(values)
@@ -92,7 +92,7 @@ class TypedGraph(Schema):
         return np.flatnonzero(view_of(Graph(self.graphs[relation]).in_degrees()))
 
     def content(self, relation: Relation) -> object:
-        """An object that is another one once the graph has been written to."""
+        """A token for the graph's current edges. A write to the graph gives a new token."""
         return derive(self.graphs[relation], "content", object)
 
     def reversed(self) -> dict[Relation, CSRNDArray]:
@@ -119,15 +119,16 @@ class TypedGraph(Schema):
         nodes = {name: self.ids(ids, argument) for name, ids in by_type.items()}
         if not self.is_plain:
             return {name: ids for name, ids in nodes.items() if len(ids)}
-        num_dst, num_src = shape_of(self.graphs[ONLY])
+        num_dst, num_src = shape_of(self.graphs[DEFAULT_RELATION])
         if num_dst > num_src:
             self.refuse_two_kinds()
         return nodes
 
     def refuse_two_kinds(self) -> None:
+        shape = shape_of(self.graphs[DEFAULT_RELATION])
         raise ValueError(
-            f"{self.caller}: a graph of shape {shape_of(self.graphs[ONLY])} has two kinds of "
-            "node; pass it as {(source type, relation, destination type): graph}"
+            f"{self.caller}: a graph of shape {shape} has two kinds of node; "
+            "pass it as {(source type, relation, destination type): graph}"
         )
 
     def edge_weights(self, prob: Any) -> dict[Relation, mx.nd.NDArray]:

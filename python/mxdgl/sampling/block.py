@@ -4,11 +4,18 @@ from typing import Any
 
 import mxnet as mx
 import numpy as np
-from mxdgl._mxnet.arrays import NumpyArray, from_numpy, read_indptr, shape_of
-from mxdgl._mxnet.indexing import dense_layers_refuse
+from mxdgl._mxnet.arrays import NumpyArray, from_numpy, ids_of, read_indptr, shape_of
 from mxdgl._mxnet.invoke import Operator
 from mxdgl._mxnet.numpy_mode import follows_numpy_mode, in_current_mode
-from mxdgl.graph import Graph, Graphs, Relation, get_metadata, set_metadata, with_storage
+from mxdgl.graph import (
+    Graph,
+    Graphs,
+    Relation,
+    get_metadata,
+    has_weights,
+    set_metadata,
+    with_storage,
+)
 from mxdgl.sampling._typed import TypedGraph
 from mxnet.base import NDArrayHandle
 from mxnet.ndarray.sparse import CSRNDArray
@@ -126,8 +133,9 @@ def make_blocks(
         inputs = {"dst_nodes": first} | {f"graph{i}": rows for i, rows in enumerate(all_rows)}
         src_nodes[name] = _COLLECT_SOURCES(inputs, {"num_graphs": len(all_rows)}).indices
         # Dropping a relation that drew no edges would make a node's result depend on the rest of
-        # its batch. So node 0 is added as a source without edges.
-        if not g.is_plain and dense_layers_refuse(src_nodes[name]) and shape_of(all_rows[0])[1]:
+        # its batch, and MXNet's dense layers fail on an array of no rows. So node 0 is added as a
+        # source without edges.
+        if not g.is_plain and not len(src_nodes[name]) and shape_of(all_rows[0])[1]:
             src_nodes[name] = g.ids([0], "dst_nodes")
 
     blocks = {
@@ -145,19 +153,21 @@ def make_block(
     *,
     crop: bool = False,
 ) -> Block:
-    """`rows` has the parent's columns and edge ids. With `crop`, it is from SAMPLE_LAYERS."""
+    """`rows` has the parent's columns and edge ids.
+
+    With `crop`, it is an output of `sample_layers`, which has room for more rows than were drawn.
+    """
     inputs = {"graph0": rows, "dst_nodes": dst_nodes, "src_nodes": src_nodes}
+    is_weighted = has_weights(parent)
 
     def with_parent_values() -> CSRNDArray:
         return _MAKE_BLOCK(inputs | {"graph1": parent}, {"crop": crop, "parent_values": True})
 
     def read_parent_eids() -> mx.nd.NDArray:
         # These ids are read lazily: few models need them, and each costs a cache miss.
-        ids = (with_parent_values() if crop and not has_weights else rows).data
-        return from_numpy(ids.asnumpy().astype(np.int64), ids.ctx)
+        return ids_of(with_parent_values() if crop and not is_weighted else rows)
 
-    has_weights = np.dtype(parent.dtype).kind == "f"
-    block = Block(with_parent_values() if has_weights else _MAKE_BLOCK(inputs, {"crop": crop}))
+    block = Block(with_parent_values() if is_weighted else _MAKE_BLOCK(inputs, {"crop": crop}))
     block.src_nodes, block.dst_nodes = src_nodes, dst_nodes
     block._read_parent_eids = read_parent_eids
     return block

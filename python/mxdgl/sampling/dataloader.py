@@ -62,11 +62,8 @@ class DataLoader(Epochs):
         labels: Any = None,
         use_ddp: bool = False,
     ) -> None:
-        if operator.index(batch_size) < 1 or operator.index(num_workers) < 0:
-            raise ValueError(
-                "DataLoader: batch_size must be positive and num_workers not negative, "
-                f"got {batch_size} and {num_workers}"
-            )
+        if operator.index(num_workers) < 0:
+            raise ValueError(f"DataLoader: num_workers must not be negative, got {num_workers}")
         typed = typed_graph(graph, "DataLoader")
         if typed.is_plain == isinstance(indices, Mapping):
             raise TypeError("DataLoader: indices must be a dict if the graph is, and only then")

@@ -103,7 +103,7 @@ class EdgePredictionSampler:
             g.warn_if_mask(ids, "always_exclude", any_type=True)
             excluded = as_ids(ids, f"{_CALLER}: always_exclude", tables.num_ids[relation])
             if isinstance(graph := g.graphs[relation], ShardedRelation):
-                tables.allowed[relation] = graph.share_mask(excluded)
+                tables.allowed[relation] = graph.scatter_mask(excluded)
                 continue
             allowed = np.ones(tables.num_ids[relation], np.uint8)
             allowed[excluded] = 0

@@ -137,8 +137,8 @@ def _labels(given: Any, count: int) -> NumpyArray:
             f"{_CALLER}: labels must have a row for each of the {count} graphs, "
             f"got shape {labels.shape}"
         )
-    is_typed = hasattr(given, "dtype") or any(hasattr(row, "dtype") for row in given)
-    return labels if is_typed or labels.dtype.kind != "f" else labels.astype(np.float32)
+    has_dtype = hasattr(given, "dtype") or any(hasattr(row, "dtype") for row in given)
+    return labels if has_dtype or labels.dtype.kind != "f" else labels.astype(np.float32)
 
 
 def _check_numbers(array: NumpyArray, name: str) -> NumpyArray:

@@ -10,6 +10,7 @@ from mxdgl._comm import world
 from mxdgl._mxnet.arrays import NumpyArray, from_numpy
 from mxdgl._mxnet.forks import raise_pending_errors
 from mxdgl.graph import Graphs, as_hetero_graph
+from mxdgl.nn.sequential import takes_graph
 from mxdgl.sampling._sharded import ShardedTyped, typed_graph
 from mxdgl.sampling._tables import for_gather, for_loader, gather
 from mxdgl.sampling.block import nodes_with_edges
@@ -44,6 +45,9 @@ def infer_layerwise(
     The result is that on the whole graph, as a NumPy array. On a typed graph, the features and the
     results are dicts by node type, and each layer gets a block for every relation.
 
+    `layers` may be a `Sequential`. The layers that a `Sequential` calls without the graph, such as
+    activations, are called without it here too.
+
     On a DistGraph, all ranks call it together. Each computes its own nodes, and the result is a
     DistTensor that is sharded as they are.
 
@@ -60,12 +64,32 @@ def infer_layerwise(
     if layers and not any(counts.values()):
         raise ValueError(f"{_CALLER}: the graph must have nodes")
     own = given.own_nodes()
-    for number, layer in enumerate(layers):
+    for number, layer in _join_feature_layers(layers):
         run = partial(_Step(layer, number, graph).run, own, features, batch_size, allocate)
         features = given.untyped(
             _on_all_ranks(given, run) if isinstance(given, ShardedTyped) else run()
         )
     return features
+
+
+def _join_feature_layers(layers: list[Any]) -> list[tuple[int, Layer]]:
+    """Numbers the layers, and joins each that takes only features to the one before it."""
+    steps: list[tuple[int, Layer]] = []
+    for number, layer in enumerate(layers):
+        if takes_graph(layer):
+            steps.append((number, layer))
+        else:
+            first, before = steps.pop() if steps else (number, _destination_rows)
+            steps.append((first, partial(_compose, before, layer)))
+    return steps
+
+
+def _destination_rows(block: Any, feat: Any) -> Any:
+    return nn.GraphLayer.expand_as_pair(feat, block)[1]
+
+
+def _compose(first: Layer, second: Callable[[Any], Any], block: Any, feat: Any) -> Any:
+    return second(first(block, feat))
 
 
 def _on_all_ranks(g: ShardedTyped, run: Callable[[], ByType]) -> dict[str, Any]:
@@ -80,11 +104,17 @@ def _on_all_ranks(g: ShardedTyped, run: Callable[[], ByType]) -> dict[str, Any]:
     }
 
 
+def _count_graph_layers(layer: mx.gluon.Block) -> int:
+    if isinstance(layer, nn.Sequential):
+        return sum(map(_count_graph_layers, layer))
+    return int(takes_graph(layer))
+
+
 def _refuse_whole_graph_layer(layer: mx.gluon.Block) -> None:
-    if isinstance(layer, nn.Sequential) and len(layer) > 1:
+    if _count_graph_layers(layer) > 1:
         raise ValueError(
-            "infer_layerwise: a Sequential of several layers reads beyond a node's neighbours. "
-            "Pass it as `layers`, and not as one of them"
+            "infer_layerwise: a Sequential of several layers that take the graph reads beyond a "
+            "node's neighbours. Pass it as `layers`, and not as one of them"
         )
     reads_sources_edges = isinstance(layer, nn.EdgeWeightNorm) and layer.norm == "both"
     if reads_sources_edges or isinstance(layer, _WHOLE_GRAPH_LAYERS):

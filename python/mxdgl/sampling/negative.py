@@ -53,10 +53,10 @@ class ByDegree(_NegativeSampler):
                 "PerSourceUniform or GlobalUniform"
             )
 
-        def add_up() -> NumpyArray:
+        def cumulative_weights() -> NumpyArray:
             return np.cumsum(view_of(Graph(g).in_degrees()).astype(float) ** self._power)
 
-        return derive(g, ("degree totals", self._power), add_up)
+        return derive(g, ("degree totals", self._power), cumulative_weights)
 
 
 class GlobalUniform(_NegativeSampler):

@@ -6,7 +6,7 @@ from typing import Any
 
 import mxnet as mx
 from mxdgl._mxnet.arrays import NumpyArray, csr_parts, shape_of
-from mxdgl._mxnet.indexing import first_rows
+from mxdgl._mxnet.indexing import slice_rows
 from mxdgl._mxnet.invoke import Operator
 from mxdgl._mxnet.numpy_mode import follows_numpy_mode
 from mxdgl.graph import (
@@ -71,7 +71,10 @@ def sample_neighbors(
 def draw_edges(
     graph: CSRNDArray, nodes: Any, fanout: int, prob: Any, replace: bool, exclude_edges: Any
 ) -> NumpyArray:
-    """The ids of the edges that `sample_neighbors` draws, in no time for the other nodes."""
+    """The ids of the edges that `sample_neighbors` would draw.
+
+    It builds no graph over all nodes, so its cost depends only on `nodes`.
+    """
     typed = TypedGraph(graph, "sample_neighbors")
     seeds = {name: typed.ids(ids, "nodes") for name, ids in typed.nodes(nodes, "nodes").items()}
     filters, key = _filters(typed, exclude_edges, "exclude_edges", {}), _random.batch_key(typed.ctx)
@@ -145,12 +148,12 @@ class NeighborSampler:
                 degrees = typed.untyped(source.degrees)
                 blocks = [with_parent_degrees(block, *degrees) for block in blocks]
             return blocks[0].src_nodes, blocks[-1].dst_nodes, blocks
-        stand_ins = _stand_ins(typed, seeds) if self._has_all_relations else {}
-        nodes = seeds | stand_ins
+        placeholder_seeds = _placeholder_seeds(typed, seeds) if self._has_all_relations else {}
+        nodes = seeds | placeholder_seeds
         for layer, fanout in enumerate(reversed(self.fanouts)):
             fanouts = dict(_fanouts(typed, fanout))
             if layer == 0:
-                fanouts |= {x: 0 for x in fanouts if source.oriented(x)[2] in stand_ins}
+                fanouts |= {x: 0 for x in fanouts if source.oriented(x)[2] in placeholder_seeds}
             options = self.replace, filters, key, layer, self._adds_degrees
             nodes, by_relation = source.draw_blocks(nodes, fanouts, *options)
             layers.append(typed.untyped(by_relation))
@@ -263,7 +266,7 @@ class _Source:
             attributes | dict.fromkeys(given, True),
         )
         sizes = counts.asnumpy().tolist()
-        ends = itertools.pairwise([seeds, *(first_rows(nodes, n) for n in sizes)])
+        ends = itertools.pairwise([seeds, *(slice_rows(nodes, 0, n) for n in sizes)])
         pairs = zip(layers, ends, strict=True)
         return [make_block(rows, dst, src, graph, crop=True) for rows, (dst, src) in pairs][::-1]
 
@@ -274,7 +277,7 @@ class _Source:
         return {name: arrays[relation] for name, arrays in options.items() if relation in arrays}
 
 
-def _stand_ins(g: TypedGraph, seeds: Nodes) -> Nodes:
+def _placeholder_seeds(g: TypedGraph, seeds: Nodes) -> Nodes:
     """A node for each type that has no seeds, since MXNet's layers fail on an array of no rows."""
     counts = g.num_nodes()
     return {x: g.ids([0][: counts[x]], "seed_nodes") for x in counts if x not in seeds}

@@ -144,9 +144,8 @@ def _sizes(num_val: float, num_test: float, total: int) -> list[int]:
         for x in (num_val, num_test)
     ]
     if isinstance(num_val + num_test, float | np.floating) and num_val + num_test <= 1:
-        held_out[0] = min(
-            held_out[0], max(total - held_out[1], 0)
-        )  # Both may have been rounded up.
+        # Both counts may have been rounded up, past the total.
+        held_out[0] = min(held_out[0], max(total - held_out[1], 0))
     if sum(held_out) > total:
         raise ValueError(
             f"{_CALLER}: num_val and num_test ask for {sum(held_out)} links, but there are {total}"
@@ -191,9 +190,8 @@ def _find_twins(own: _Edges, other: _Edges) -> NumpyArray | None:
     if len(own.links) != len(other.links):
         return None
     twins = np.arange(len(own.links))
-    if not np.array_equal(
-        own.links, other.links
-    ):  # Reversing a weighted graph renumbers its edges.
+    # Reversing a weighted graph renumbers its edges, so match them by their ends.
+    if not np.array_equal(own.links, other.links):
         twins[np.lexsort([own.src, own.dst])] = np.lexsort([other.dst, other.src])
     return twins if np.array_equal(own.links, other.links[twins]) else None
 

@@ -60,6 +60,17 @@ def test_gin_data_from_the_papers_file(tmp_path):
             dgl.data.GINDataset("PTC", False, raw_dir=tmp_path)
 
 
+def test_gin_data_prefers_the_name_that_was_given(tmp_path):
+    spellings = {"PTC": "PTC_MR", "IMDBBINARY": "IMDB-BINARY", "IMDBMULTI": "IMDB-MULTI"}
+    for given, other in spellings.items():
+        for name, size in (given, 2), (other, 3):
+            (tmp_path / name).mkdir()
+            files = {"A": "1, 2\n", "graph_indicator": "1\n" * size, "graph_labels": "1\n"}
+            for part, text in files.items():
+                (tmp_path / name / f"{name}_{part}.txt").write_text(text)
+        assert dgl.data.GINDataset(given, False, raw_dir=tmp_path)[0][0].num_nodes() == 2
+
+
 def test_a_data_set_of_your_own_is_processed_once(tmp_path):
     steps = []
 

@@ -89,6 +89,8 @@ def test_to_homogeneous_and_back():
     back = dgl.to_heterogeneous(flat, g.ntypes, g.etypes)
     del back.ndata[dgl.NID], back.edata[dgl.EID]
     assert content(back) == content(g)
+    with raises("to_heterogeneous needs a graph of one type", dgl.DGLError):
+        dgl.to_heterogeneous(g, g.ntypes, g.etypes)
 
 
 def test_networkx_and_scipy():

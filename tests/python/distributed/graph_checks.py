@@ -283,7 +283,7 @@ def check_owners_keep_only_the_weights_that_are_in_use():
             WHOLE, g, functools.partial(sampler.sample_blocks, seed_nodes=ids, allowed=mask)
         )
     dist.client_barrier()
-    kept = g._relation(None).part.shared.values()
+    kept = g._relation(None).part.edge_values.values()
     assert len({id(x) for own in kept for x in own.values()}) <= 1 + 2 * SIZE
     weights = dist.DistTensor(4000, "float32", part_policy=g.edge_policy())
     (sampler := NeighborSampler([2], weights)).sample_blocks(g, ids)

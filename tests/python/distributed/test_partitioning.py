@@ -136,5 +136,5 @@ def test_bad_input_writes_nothing(message, options, tmp_path):
 
 def test_checksums_join_as_their_bytes_do():
     pieces = [np.random.bytes(size) for size in (0, 1, 0, 70_001, 255)]
-    joined = Checksum().then(*(Checksum.of([piece]) for piece in pieces))
+    joined = Checksum().combine(*(Checksum.of([piece]) for piece in pieces))
     assert joined == (zlib.crc32(b"".join(pieces)), 70_257)

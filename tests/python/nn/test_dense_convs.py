@@ -2,10 +2,9 @@ import numpy as np
 import pytest
 from mxdgl import nn
 
-from nn.test_polynomial_convs import cheb
 from support.arrays import array
 from support.checks import assert_close, raises
-from support.layers import Sample, check_gradients, check_layer, dense, randomize, value
+from support.layers import Sample, cheb, check_gradients, check_layer, dense, randomize, value
 
 SAMPLE = Sample()
 X = array(SAMPLE.x)
@@ -45,9 +44,9 @@ def test_dense_cheb_conv(widths):
     largest = np.linalg.eigvalsh(np.eye(9) - matrix).max()
     inputs = [array(SYMMETRIC, "f"), X]
     layer = check_layer(
-        lambda: nn.DenseChebConv(*widths, 3), inputs, lambda x: cheb(x, matrix, largest)
+        lambda: nn.DenseChebConv(*widths, 3), inputs, lambda x: cheb(x, matrix, largest, SAMPLE.x)
     )
-    assert_close(layer(*inputs, [1.5]), cheb(layer, matrix, 1.5))
+    assert_close(layer(*inputs, [1.5]), cheb(layer, matrix, 1.5, SAMPLE.x))
     with raises("lambda_max must be one value, got 2"):
         layer(*inputs, [1.5, 2])
 

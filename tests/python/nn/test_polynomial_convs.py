@@ -11,7 +11,7 @@ from numpy.linalg import matrix_power
 
 from support.arrays import array, plain_graph
 from support.checks import assert_close, raises
-from support.layers import Sample, check_gradients, check_layer, dense, randomize, value
+from support.layers import Sample, cheb, check_gradients, check_layer, dense, randomize, value
 from support.modes import Lambda, import_exported
 
 SAMPLE = Sample()
@@ -32,17 +32,6 @@ WEIGHTED = normalized(SAMPLE.matrix(SAMPLE.weights), source_axis=0)
 def tag(layer, matrix, k):
     powers = np.hstack([matrix_power(matrix, i) @ SAMPLE.x for i in range(k + 1)])
     return powers @ value(layer.lin) + value(layer.h_bias)
-
-
-def cheb(layer, matrix, lambda_max, x=SAMPLE.x):
-    identity = np.eye(len(matrix))
-    laplacian = 2 * (identity - matrix) / np.reshape(lambda_max, (-1, 1)) - identity
-    total = value(layer.bias)
-    for degree, fc in enumerate(layer.fc):
-        coefficients = np.polynomial.chebyshev.cheb2poly([0] * degree + [1])
-        term = sum(c * matrix_power(laplacian, i) for i, c in enumerate(coefficients))
-        total = total + dense(fc, term @ x)
-    return total
 
 
 @pytest.mark.parametrize("widths", WIDTHS)
@@ -71,9 +60,11 @@ def test_sg_conv(widths):
 
 @pytest.mark.parametrize("widths", WIDTHS)
 def test_cheb_conv(widths):
-    check_layer(lambda: nn.ChebConv(*widths, 2), [G, X], lambda x: cheb(x, PLAIN, 2))
+    check_layer(lambda: nn.ChebConv(*widths, 2), [G, X], lambda x: cheb(x, PLAIN, 2, SAMPLE.x))
     check_layer(
-        lambda: nn.ChebConv(*widths, 4), [G, X, array([1.5], "f")], lambda x: cheb(x, PLAIN, 1.5)
+        lambda: nn.ChebConv(*widths, 4),
+        [G, X, array([1.5], "f")],
+        lambda x: cheb(x, PLAIN, 1.5, SAMPLE.x),
     )
 
 
@@ -84,7 +75,7 @@ def test_lambda_max_may_be_a_number_or_one_for_each_graph():
         [batch, array(x), array([1.5, 1.75], "f")],
         lambda layer: cheb(layer, np.kron(np.eye(2), PLAIN), np.repeat([1.5, 1.75], 9), x),
     )
-    expected = np.vstack([cheb(layer, PLAIN, 1.25), cheb(layer, PLAIN, 2, -SAMPLE.x)])
+    expected = np.vstack([cheb(layer, PLAIN, 1.25, SAMPLE.x), cheb(layer, PLAIN, 2, -SAMPLE.x)])
     assert_close(layer(batch, array(x), [1.25, 2]), expected)
     assert_close(layer(G, X, 1.25), expected[:9])
     model = Lambda(lambda F, g, x, sizes: layer(g, x, [1.25, 2], sizes))
@@ -100,7 +91,8 @@ def test_lambda_max_may_be_a_number_or_one_for_each_graph():
 def test_no_hops():
     assert_close((layer := randomize(nn.TAGConv(0, 3, 0), G, X))(G, X), tag(layer, PLAIN, 0))
     assert_close((layer := randomize(nn.SGConv(0, 3, 0), G, X))(G, X), dense(layer.fc, SAMPLE.x))
-    assert_close((layer := randomize(nn.ChebConv(0, 3, 1), G, X))(G, X), cheb(layer, PLAIN, 2))
+    layer = randomize(nn.ChebConv(0, 3, 1), G, X)
+    assert_close(layer(G, X), cheb(layer, PLAIN, 2, SAMPLE.x))
 
 
 def test_stored_weights_count_in_the_degrees():

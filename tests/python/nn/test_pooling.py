@@ -69,9 +69,9 @@ def test_set2set():
                     + value(getattr(lstm, f"l{i}_{name}_bias"))
                     for name, data in (("i2h", query), ("h2h", outputs[i]))
                 )
-                take, keep, candidate, show = np.split(logits, 4)
-                cells[i] = expit(keep) * cells[i] + expit(take) * np.tanh(candidate)
-                query = outputs[i] = expit(show) * np.tanh(cells[i])
+                input_gate, forget_gate, candidate, output_gate = np.split(logits, 4)
+                cells[i] = expit(forget_gate) * cells[i] + expit(input_gate) * np.tanh(candidate)
+                query = outputs[i] = expit(output_gate) * np.tanh(cells[i])
             result = np.r_[query, attend(part @ query, part)]
         return result
 

@@ -6,15 +6,10 @@ from mxdgl import nn, ops
 
 from support.arrays import array
 from support.checks import assert_close, raises
-from support.layers import Sample, check_layer, value
+from support.layer_cases import sequential
+from support.layers import Sample, check_layer, randomize, value
 
 SAMPLE = Sample()
-
-
-def sequential(*layers):
-    model = nn.Sequential()
-    model.add(*layers)
-    return model
 
 
 def convolutions():
@@ -78,3 +73,30 @@ def test_layers_of_rows_are_called_without_the_graph(is_hybrid):
     hidden = model[0](array(sample.x)).asnumpy()
     expected = np.tanh((hidden + sample.counts @ hidden) / np.sqrt(1 + 1e-5))
     assert_close(model(sample.graph, array(sample.x)), expected)
+
+
+def test_gluons_layers_are_called_without_the_graph():
+    gluon, x = mx.gluon.nn, array(SAMPLE.x)
+    names = "ELU", "SELU", "GELU", "Swish", "PReLU", "GroupNorm", "Flatten"
+    layers = [getattr(gluon, name)() for name in names]
+    layers += [gluon.LeakyReLU(0.1), gluon.InstanceNorm(), mx.gluon.contrib.nn.Identity()]
+    layers += [gluon.HybridLambda("tanh"), gluon.HybridLambda(lambda F, x, factor=2: factor * x)]
+    layers.append(nested := gluon.HybridSequential())
+    nested.add(gluon.Dense(3), gluon.ELU())
+    gat = randomize(nn.GATConv(5, 3, 2), SAMPLE.graph, x)
+    for layer in layers:
+        layer.initialize()
+        expected, model = layer(gat(SAMPLE.graph, x)).asnumpy(), sequential(gat, layer)
+        assert_close(model(SAMPLE.graph, x), expected, context=layer)
+        model.hybridize()
+        assert_close(model(SAMPLE.graph, x), expected, context=layer)
+        model.hybridize(False)
+
+
+def test_gluons_wrappers_of_a_users_code_may_take_the_graph():
+    class Stack(mx.gluon.nn.HybridSequential):
+        def hybrid_forward(self, F, graph, x):
+            return ops.copy_u_sum(graph, x)
+
+    model = sequential(Stack(), mx.gluon.nn.HybridLambda(lambda F, g, x: ops.copy_u_sum(g, x)))
+    assert_close(model(SAMPLE.graph, array(SAMPLE.x)), SAMPLE.counts @ SAMPLE.counts @ SAMPLE.x)

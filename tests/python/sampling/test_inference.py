@@ -12,6 +12,7 @@ from mxdgl.sampling import DataLoader, NeighborSampler, infer_layerwise
 
 from support.arrays import array, parts
 from support.checks import assert_close, raises
+from support.layer_cases import sequential
 from support.layers import randomize, run_with_gradients
 from support.modes import import_exported
 from support.sampling import LIKES, contents, random_graph, shop
@@ -78,6 +79,14 @@ def test_edge_features_and_the_layers_of_a_sequential():
     stack = nn.Sequential()
     stack.add(nn.GINConv(), nn.GINConv())
     assert_close(infer_layerwise(GRAPH, stack, FEATURES, 64), stack(GRAPH, FEATURES).asnumpy())
+
+
+def test_layers_that_take_only_features_add_no_hop():
+    dense = sequential(nn.BatchNorm(4), nn.Dropout(0.5))
+    hop = sequential(nn.GraphConv(4, 4), dense, mx.gluon.nn.ELU())
+    model = sequential(nn.Linear(3, 4), hop, nn.SAGEConv(4, 2, "mean"), mx.gluon.nn.SELU())
+    model.initialize()
+    assert_close(infer_layerwise(GRAPH, model, FEATURES, 64), model(GRAPH, FEATURES).asnumpy())
 
 
 def test_a_layer_that_reads_beyond_the_neighbours_is_refused():

@@ -45,6 +45,18 @@ def dense(layer, x):
     return x @ value(layer.weight).T + (0 if layer.bias is None else value(layer.bias))
 
 
+def cheb(layer, matrix, lambda_max, x):
+    """What a Chebyshev layer should give, for a normalised adjacency matrix."""
+    identity = np.eye(len(matrix))
+    laplacian = 2 * (identity - matrix) / np.reshape(lambda_max, (-1, 1)) - identity
+    total = value(layer.bias)
+    for degree, fc in enumerate(layer.fc):
+        coefficients = np.polynomial.chebyshev.cheb2poly([0] * degree + [1])
+        term = sum(c * np.linalg.matrix_power(laplacian, i) for i, c in enumerate(coefficients))
+        total = total + dense(fc, term @ x)
+    return total
+
+
 def randomize(layer, *inputs):
     """Finishes deferred initialisation, then gives even the biases values that matter."""
     layer.initialize()

@@ -55,9 +55,9 @@ def spmm(src, dst, num_dst, op, reducer, lhs, rhs, upstream=None, edge_ids=None)
     result, shares = reduce_rows(reducer, function(x, y), dst, num_dst)
     if upstream is None:
         return result
-    flow = shares * upstream.astype(float)[dst]
+    grad = shares * upstream.astype(float)[dst]
     operands = zip(used, derivatives(x, y), (src, edge_ids), (lhs, rhs), strict=True)
-    return result, [scatter(flow * d, rows, like) for use, d, rows, like in operands if use]
+    return result, [scatter(grad * d, rows, like) for use, d, rows, like in operands if use]
 
 
 def sddmm(src, dst, op, lhs, rhs, targets, upstream=None):
@@ -75,9 +75,9 @@ def sddmm(src, dst, op, lhs, rhs, targets, upstream=None):
     result = messages.sum(axis=-1, keepdims=True) if op == "dot" and messages.ndim > 1 else messages
     if upstream is None:
         return result
-    flow = np.broadcast_to(upstream.astype(float), messages.shape)
+    grad = np.broadcast_to(upstream.astype(float), messages.shape)
     operands = zip(used, derivatives(x, y), rows, (lhs, rhs), strict=True)
-    return result, [scatter(flow * d, at, like) for use, d, at, like in operands if use]
+    return result, [scatter(grad * d, at, like) for use, d, at, like in operands if use]
 
 
 def softmax(logits, groups, upstream=None):
@@ -114,14 +114,14 @@ def vector_attention(src, dst, query, key, third, edges=(), slope=None, scale=1,
     result = reduce_rows("sum", weights * messages, dst, len(query))[0]
     if upstream is None:
         return result, weights
-    flow = upstream.astype(float)[dst]
-    by_score = softmax(scores, dst, (flow * messages).sum(axis=2, keepdims=True))[1][0]
+    grad = upstream.astype(float)[dst]
+    by_score = softmax(scores, dst, (grad * messages).sum(axis=2, keepdims=True))[1][0]
     if is_dot:
         by_q, by_k = by_score * scale * (k + p), by_score * scale * q
-        by_p, by_third = by_k + weights * flow, scatter(weights * flow, src, third)
+        by_p, by_third = by_k + weights * grad, scatter(weights * grad, src, third)
     else:
         by_q = by_p = by_score * third * slopes
-        by_k = by_q + weights * flow
+        by_k = by_q + weights * grad
         by_third = (by_score * slopes * (q + k + p)).sum(axis=0, keepdims=True)
     by_p = by_p.reshape(len(src), len(matrix))
     by_edges = [by_p @ matrix, by_p.T @ feat] if edges else []
@@ -136,10 +136,10 @@ def relational_spmm(src, dst, num_dst, feat, weight, etypes, norm, upstream=None
     result = reduce_rows("sum", messages * scale, dst, num_dst)[0].reshape(num_dst, -1)
     if upstream is None:
         return result
-    flow = upstream.astype(float)[dst].reshape(messages.shape)
-    by_x = np.einsum("ebm,ebkm->ebk", flow * scale, matrices).reshape(len(src), feat.shape[1])
-    by_matrix = np.einsum("ebk,ebm->ebkm", x, flow * scale)
-    by_norm = (flow * messages).sum(axis=(1, 2))
+    grad = upstream.astype(float)[dst].reshape(messages.shape)
+    by_x = np.einsum("ebm,ebkm->ebk", grad * scale, matrices).reshape(len(src), feat.shape[1])
+    by_matrix = np.einsum("ebk,ebm->ebkm", x, grad * scale)
+    by_norm = (grad * messages).sum(axis=(1, 2))
     return result, [scatter(by_x, src, feat), scatter(by_matrix, etypes, weight), by_norm]
 
 
@@ -201,8 +201,8 @@ def complex_product(a, b, conjugate, upstream=None):
     x, y = as_complex(a), turn(as_complex(b))
     if upstream is None:
         return as_real(x * y)
-    flow = as_complex(upstream)
-    return as_real(x * y), [as_real(flow * y.conj()), as_real(turn(flow * x.conj()))]
+    grad = as_complex(upstream)
+    return as_real(x * y), [as_real(grad * y.conj()), as_real(turn(grad * x.conj()))]
 
 
 def gather_mm(a, b, index, upstream=None):
@@ -233,9 +233,9 @@ def batch_norm(x, gamma, beta, activation=None, statistics=None, upstream=None):
     normal = (x - mean) / root
     if upstream is None:
         return function(gamma * normal + beta)
-    flow = upstream.astype(float) * slope(gamma * normal + beta)
-    shared = 0 if statistics else flow.mean(0) + normal * (flow * normal).mean(0)
-    gradients = [gamma / root * (flow - shared), (flow * normal).sum(0), flow.sum(0)]
+    grad = upstream.astype(float) * slope(gamma * normal + beta)
+    shared = 0 if statistics else grad.mean(0) + normal * (grad * normal).mean(0)
+    gradients = [gamma / root * (grad - shared), (grad * normal).sum(0), grad.sum(0)]
     return function(gamma * normal + beta), gradients
 
 

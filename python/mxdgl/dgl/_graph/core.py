@@ -9,7 +9,7 @@ import numpy as np
 from mxdgl._mxnet.arrays import NumpyArray, from_numpy
 from mxdgl.dgl._edges import Edges
 from mxdgl.dgl._frame import Frame
-from mxdgl.dgl._rows import NO_IDS, read_ids
+from mxdgl.dgl._ids import NO_IDS, read_ids
 from mxdgl.dgl.base import EID, NID, DGLError
 from mxdgl.graph import Relation
 
@@ -19,7 +19,7 @@ EdgeType: TypeAlias = str | Relation | None
 
 SRC, DST = "SRC/", "DST/"
 """A block has each node type twice, and keeps the two under its name with these prefixes."""
-PLAIN: Relation = "_N", "_E", "_N"
+DEFAULT_RELATION: Relation = "_N", "_E", "_N"
 """The relation of a graph that was given no types."""
 
 
@@ -205,6 +205,11 @@ class GraphCore:
 
     def _edge_set(self, etype: EdgeType) -> EdgeSet:
         return self._edges[self.to_canonical_etype(etype)]
+
+    def _only_relation(self, caller: str) -> EdgeSet:
+        if not self.is_homogeneous:
+            raise DGLError(f"{caller} needs a graph of one type; see to_homogeneous")
+        return self._edge_set(None)
 
     def _structure(self, etype: EdgeType = None) -> Edges:
         return self._edge_set(etype).structure

@@ -10,7 +10,8 @@ from mxdgl._mxnet.arrays import NumpyArray
 from mxdgl.dgl._frame import Frame, Initializer, Scheme
 from mxdgl.dgl._graph.core import DST, SRC, EdgeType, G
 from mxdgl.dgl._graph.queries import Queries
-from mxdgl.dgl._rows import gather, read_ids
+from mxdgl.dgl._ids import read_ids
+from mxdgl.dgl._rows import gather
 from mxdgl.dgl.base import DGLError
 from mxnet.ndarray import NDArray
 
@@ -21,20 +22,20 @@ class FeatureAccess(Queries):
     @property
     def ndata(self) -> Data:
         """The nodes' features by name. With several types, each is a dict by type."""
-        return _Current(partial(self._node_data, ""))
+        return _DataView(partial(self._node_data, ""))
 
     @property
     def srcdata(self) -> Data:
-        return _Current(partial(self._node_data, SRC))
+        return _DataView(partial(self._node_data, SRC))
 
     @property
     def dstdata(self) -> Data:
-        return _Current(partial(self._node_data, DST))
+        return _DataView(partial(self._node_data, DST))
 
     @property
     def edata(self) -> Data:
         """The edges' features by name. With several relations, each is a dict by relation."""
-        return _Current(self._edge_data)
+        return _DataView(self._edge_data)
 
     @property
     def nodes(self) -> "_Nodes":
@@ -98,7 +99,7 @@ class FeatureAccess(Queries):
         return _ByType(frames, self.to_canonical_etype)
 
 
-class _Current(MutableMapping[str, Any]):
+class _DataView(MutableMapping[str, Any]):
     """Finds the features at each use, since a scope or a change gives the graph new frames."""
 
     def __init__(self, find: Callable[[], Data]) -> None:
@@ -126,7 +127,9 @@ class _Current(MutableMapping[str, Any]):
         return repr(self._find())
 
 
-class _Chosen(NamedTuple):
+class _Space(NamedTuple):
+    """Some nodes or edges, as DGL's NodeSpace and EdgeSpace."""
+
     data: Data
 
 
@@ -137,14 +140,14 @@ class _Nodes:
     def __call__(self, ntype: str | None = None) -> NDArray:
         return self._graph._tensor(np.arange(self._frame(ntype).size))
 
-    def __getitem__(self, key: Any) -> _Chosen:
+    def __getitem__(self, key: Any) -> _Space:
         if key is None or isinstance(key, str):
             key = slice(None), key
         nodes, ntype = key if isinstance(key, tuple) else (key, None)
         frame = self._frame(ntype)
         if isinstance(nodes, slice):
-            return _Chosen(_sliced(frame, nodes))
-        return _Chosen(_Rows(frame, read_ids(nodes, "nodes", frame.size)))
+            return _Space(_sliced(frame, nodes))
+        return _Space(_Rows(frame, read_ids(nodes, "nodes", frame.size)))
 
     def _frame(self, ntype: str | None) -> Frame:
         return self._graph._nodes[self._graph._key(ntype, self._side)]
@@ -157,13 +160,13 @@ class _Edges:
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self._graph.all_edges(*args, **kwargs)
 
-    def __getitem__(self, key: Any) -> _Chosen:
+    def __getitem__(self, key: Any) -> _Space:
         if key is None or isinstance(key, str) or (isinstance(key, tuple) and len(key) == 3):
-            return _Chosen(self._graph._edge_set(key).data)
+            return _Space(self._graph._edge_set(key).data)
         frame = self._graph._edge_set(None).data
         if isinstance(key, slice):
-            return _Chosen(_sliced(frame, key))
-        return _Chosen(_Rows(frame, self._graph._eids(key, None)))
+            return _Space(_sliced(frame, key))
+        return _Space(_Rows(frame, self._graph._eids(key, None)))
 
 
 def _sliced(frame: Frame, rows: slice) -> Data:

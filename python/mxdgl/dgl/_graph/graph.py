@@ -6,7 +6,7 @@ from typing import Any
 import mxnet as mx
 import numpy as np
 from mxdgl.dgl import _inputs, _merging, _networkx, _state, sampling, subgraph, transforms
-from mxdgl.dgl._graph.core import DST, PLAIN, SRC, check_idtype
+from mxdgl.dgl._graph.core import DEFAULT_RELATION, DST, SRC, check_idtype
 from mxdgl.dgl._graph.features import FeatureAccess
 from mxdgl.dgl._graph.mutation import Mutation
 from mxdgl.dgl._graph.passing import MessagePassing
@@ -27,7 +27,7 @@ class DGLGraph(FeatureAccess, MessagePassing, Mutation):
         edges = _inputs.read_edges(
             [] if gidx is None or (type(gidx) is tuple and not gidx) else gidx
         )
-        vars(self).update(vars(_inputs.build(DGLGraph, {PLAIN: edges}, {}, None, None)))
+        vars(self).update(vars(_inputs.build(DGLGraph, {DEFAULT_RELATION: edges}, {}, None, None)))
 
     def __getitem__(self, key: Any) -> "DGLGraph":
         """The graph of one relation, which shares its features with this one.

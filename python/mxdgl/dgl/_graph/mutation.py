@@ -9,7 +9,7 @@ from mxdgl.dgl._edges import Edges
 from mxdgl.dgl._frame import Features, Frame
 from mxdgl.dgl._graph.core import EdgeSet, EdgeType, GraphCore, check_count
 from mxdgl.dgl._graph.queries import pair_up
-from mxdgl.dgl._rows import read_ids
+from mxdgl.dgl._ids import read_ids
 from mxdgl.graph import Relation
 
 

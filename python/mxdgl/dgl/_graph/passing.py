@@ -11,8 +11,8 @@ from mxdgl import ops
 from mxdgl._mxnet.arrays import NumpyArray
 from mxdgl.dgl._graph.core import DST, SRC, EdgeType
 from mxdgl.dgl._graph.queries import Queries
+from mxdgl.dgl._ids import read_ids
 from mxdgl.dgl._messages import Apply, Message, Reduce, Round, call, node_batch
-from mxdgl.dgl._rows import read_ids
 from mxdgl.dgl.base import ALL, DGLError, is_all
 from mxdgl.dgl.function import MessageFunction, ReduceFunction
 from mxdgl.dgl.udf import EdgeBatch, NodeBatch

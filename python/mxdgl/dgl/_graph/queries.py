@@ -8,7 +8,7 @@ import scipy.sparse
 from mxdgl._mxnet.arrays import NumpyArray, csr_parts, make_csr, view_of
 from mxdgl.dgl._edges import Edges
 from mxdgl.dgl._graph.core import EdgeType, GraphCore
-from mxdgl.dgl._rows import is_scalar, read_ids
+from mxdgl.dgl._ids import is_scalar, read_ids
 from mxdgl.dgl.base import ALL, DGLError, is_all
 from mxdgl.graph import Graph
 from mxnet.ndarray import NDArray

@@ -81,9 +81,8 @@ class GINDataset(DGLDataset):
         root = Path(self.raw_dir)
         if (path := root / "GINDataset" / "dataset" / self.name / f"{self.name}.txt").is_file():
             return _read_text(path)
-        for name, depth in itertools.product(
-            {self.name, _TU_NAMES.get(self.name)} - {None}, range(3)
-        ):
+        names = dict.fromkeys([self.name, _TU_NAMES.get(self.name, self.name)])
+        for name, depth in itertools.product(names, range(3)):
             for found in sorted(root.glob("*/" * depth + f"{name}_graph_indicator.txt")):
                 return _read_tu(found.parent)
         raise FileNotFoundError(

@@ -6,8 +6,8 @@ from mxdgl._storage import FilePath
 from mxdgl.io._tables import (
     DelimitedTable,
     KnownNames,
-    Schema,
     Table,
+    TableSchema,
     TextOptions,
     read_bytes,
     to_text,
@@ -21,7 +21,7 @@ def has_count_line(text: bytes) -> bool:
     return bool(_COUNT_LINE.match(text))
 
 
-def open_id_triples(path: FilePath, text: bytes, schema: Schema) -> Table:
+def open_id_triples(path: FilePath, text: bytes, schema: TableSchema) -> Table:
     count = _COUNT_LINE.match(text)
     assert count
     headed = text[: count.start(1)] + b"head tail relation" + text[count.end() :]

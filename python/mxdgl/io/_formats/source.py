@@ -14,8 +14,8 @@ from mxdgl.io._formats.openke import open_id_triples
 from mxdgl.io._tables import (
     DelimitedTable,
     FrameTable,
-    Schema,
     Table,
+    TableSchema,
     TextOptions,
     read_bytes,
     to_text,
@@ -65,7 +65,7 @@ def load(path: Input, encoding: str | None) -> Source:
     return Source(path, detect_format(path, text), text)
 
 
-def open_table(source: Source, schema: Schema, options: TextOptions) -> Table:
+def open_table(source: Source, schema: TableSchema, options: TextOptions) -> Table:
     if source.format is Format.TEXT:
         return DelimitedTable(source.path, source.text, schema, options)
     if source.format is Format.SIF:
@@ -82,7 +82,7 @@ def open_table(source: Source, schema: Schema, options: TextOptions) -> Table:
     return FrameTable(source.path, source.frame, schema)
 
 
-def _open_sif(source: Source, schema: Schema, options: TextOptions) -> Table:
+def _open_sif(source: Source, schema: TableSchema, options: TextOptions) -> Table:
     """A line of SIF is a source, a relation and any number of targets."""
     refusal = ValueError(
         f"{source.path} is {source.format.value}. It is read only by read_triples or with "

@@ -15,9 +15,9 @@ from mxdgl.io._tables.headings import (
     find_heading,
     has_all_roles,
 )
-from mxdgl.io._tables.names import KnownNames, Names, as_text
+from mxdgl.io._tables.names import KnownNames, Names
 from mxdgl.io._tables.numbers import is_number
-from mxdgl.io._tables.schema import Column, Columns, Schema, as_columns
+from mxdgl.io._tables.schema import Column, Columns, TableSchema, as_columns
 from mxdgl.io._tables.table import TOTALS, Table
 from mxdgl.io._tables.text import read_bytes, to_text
 from mxdgl.io._tables.values import is_numeric, read_features, read_labels, read_times
@@ -32,11 +32,10 @@ __all__ = [
     "FrameTable",
     "KnownNames",
     "Names",
-    "Schema",
     "Table",
+    "TableSchema",
     "TextOptions",
     "as_columns",
-    "as_text",
     "endpoint_headings",
     "ends_in_attributes",
     "expand_attributes",

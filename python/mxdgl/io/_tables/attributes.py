@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from mxdgl.io._tables.frame import FrameTable
-from mxdgl.io._tables.schema import Schema
+from mxdgl.io._tables.schema import TableSchema
 from mxdgl.io._tables.table import Table
 
 _ATTRIBUTES = re.compile(rb"(?m)(?<=[ \t,;|])(\{(?:'.*)?\})[ \t]*$")
@@ -33,7 +33,7 @@ def ends_in_attributes(table: Table) -> bool:
     return table.sample(column)[0].startswith(("{'", "{}"))
 
 
-def expand_attributes(table: Table, schema: Schema) -> Table:
+def expand_attributes(table: Table, schema: TableSchema) -> Table:
     """A table of the two ends, with a column for each attribute."""
     import pandas as pd
 

@@ -11,7 +11,7 @@ from mxdgl.io._tables.attributes import quote_attributes
 from mxdgl.io._tables.delimiter import with_one_byte_delimiter
 from mxdgl.io._tables.layout import could_be_row, find_layout, remove_comments
 from mxdgl.io._tables.parser import ArraysByColumn, Parser, too_many_fields
-from mxdgl.io._tables.schema import Schema
+from mxdgl.io._tables.schema import TableSchema
 from mxdgl.io._tables.table import SAMPLE_ROWS, TOTALS, Table
 
 
@@ -34,7 +34,9 @@ class TextOptions:
 
 
 class DelimitedTable(Table):
-    def __init__(self, path: FilePath, text: bytes, schema: Schema, options: TextOptions) -> None:
+    def __init__(
+        self, path: FilePath, text: bytes, schema: TableSchema, options: TextOptions
+    ) -> None:
         markers = "#%" if options.comments is None else options.comments
         try:
             text, delimiter = with_one_byte_delimiter(quote_attributes(text), options.delimiter)

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from mxdgl.io._tables.headings import has_all_roles
 from mxdgl.io._tables.numbers import is_number
-from mxdgl.io._tables.schema import Schema
+from mxdgl.io._tables.schema import TableSchema
 
 SPACES = " "  # Stands for any run of spaces and tabs.
 MAX_TITLE_LINES = 30
@@ -35,7 +35,7 @@ def with_one_byte_delimiter(text: bytes, delimiter: str | None) -> tuple[bytes, 
     return text, byte.decode()
 
 
-def find_delimiter(lines: Mapping[int, str], schema: Schema) -> str:
+def find_delimiter(lines: Mapping[int, str], schema: TableSchema) -> str:
     """The delimiter that reveals a header with all roles, or else that splits the most lines."""
     texts, roles = list(lines.values()), schema.roles
     body = texts[len(texts) // 3 :]

@@ -9,7 +9,7 @@ from mxdgl._storage import FilePath
 from mxdgl.io._tables.adjacency import refuse_adjacency
 from mxdgl.io._tables.headings import has_all_roles
 from mxdgl.io._tables.names import as_text
-from mxdgl.io._tables.schema import Schema
+from mxdgl.io._tables.schema import TableSchema
 from mxdgl.io._tables.table import SAMPLE_ROWS, Table
 
 _CORNER = 100
@@ -19,7 +19,11 @@ class FrameTable(Table):
     """A named index counts as the first columns, as after `reset_index`."""
 
     def __init__(
-        self, path: FilePath, frame: Any, schema: Schema, locate: Callable[[int], str] | None = None
+        self,
+        path: FilePath,
+        frame: Any,
+        schema: TableSchema,
+        locate: Callable[[int], str] | None = None,
     ) -> None:
         if schema.guesses_ends and len(frame) == frame.shape[1]:
             _refuse_matrix(path, frame, schema)
@@ -74,7 +78,7 @@ class FrameTable(Table):
         return ["" if is_missing else as_text(value) for value, is_missing in cells]
 
 
-def _refuse_matrix(path: FilePath, frame: Any, schema: Schema) -> None:
+def _refuse_matrix(path: FilePath, frame: Any, schema: TableSchema) -> None:
     if not has_all_roles(list(map(as_text, frame.columns)), schema.roles):
         corner = frame.iloc[:_CORNER, :_CORNER].to_numpy().tolist()
         refuse_adjacency(str(path), [list(map(as_text, row)) for row in corner], is_whole=True)

@@ -14,7 +14,7 @@ from mxdgl.io._tables.adjacency import refuse_adjacency
 from mxdgl.io._tables.delimiter import MAX_TITLE_LINES, SPACES, find_delimiter, split
 from mxdgl.io._tables.headings import find_heading, has_all_roles
 from mxdgl.io._tables.numbers import is_missing, is_number
-from mxdgl.io._tables.schema import Schema
+from mxdgl.io._tables.schema import TableSchema
 
 _SAMPLE_LINES = 200
 
@@ -54,7 +54,7 @@ def could_be_row(comment: str, line: int, layout: Layout, names: list[str]) -> b
 def find_layout(
     text: bytes,
     comments: dict[int, str],
-    schema: Schema,
+    schema: TableSchema,
     delimiter: str | None,
     header: bool | None,
     skip_lines: int,
@@ -97,7 +97,11 @@ def find_layout(
 
 
 def _find_header(
-    rows: list[list[str]], lines: list[int], comment: list[str], schema: Schema, header: bool | None
+    rows: list[list[str]],
+    lines: list[int],
+    comment: list[str],
+    schema: TableSchema,
+    header: bool | None,
 ) -> tuple[list[str], int]:
     """The headings, and the index of the first row of data. `comment` is the line above `rows`."""
     roles = schema.roles
@@ -140,7 +144,7 @@ def _find_header(
     return rows[first - 1] if first - 1 in headers else [], first
 
 
-def _find_suggested_header(rows: list[list[str]], schema: Schema) -> int | None:
+def _find_suggested_header(rows: list[list[str]], schema: TableSchema) -> int | None:
     """The first full row, if it has a header's words and they never come back."""
     lengths = [max(i for i, field in enumerate(row, 1) if field) for row in rows]
     width = statistics.mode(reversed(lengths))

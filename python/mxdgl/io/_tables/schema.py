@@ -22,7 +22,7 @@ def as_columns(columns: Columns | None) -> list[Column]:
 
 
 @dataclass(frozen=True)
-class Schema:
+class TableSchema:
     roles: Roles
     chosen: Sequence[Column | None]
     """The user's column for each role."""

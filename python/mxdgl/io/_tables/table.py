@@ -14,7 +14,7 @@ from mxdgl.io._tables.names import KnownNames, as_text
 from mxdgl.io._tables.node_ids import as_integers, factorize, find_respelled, rank_integers
 from mxdgl.io._tables.numbers import has_decimal_comma, is_number, normalize, to_float
 from mxdgl.io._tables.parser import ArraysByColumn
-from mxdgl.io._tables.schema import Column, Schema
+from mxdgl.io._tables.schema import Column, TableSchema
 from mxdgl.io._warn import warn
 
 SAMPLE_ROWS = 1000
@@ -27,7 +27,9 @@ class Table(ABC):
     may_have_header = False
     """Whether the first row could be a header that was not recognized."""
 
-    def __init__(self, path: FilePath, headings: list[str], width: int, schema: Schema) -> None:
+    def __init__(
+        self, path: FilePath, headings: list[str], width: int, schema: TableSchema
+    ) -> None:
         self.path, self.headings, self.width, self.schema = path, headings, width, schema
         self.value_columns = {
             option: [self._find_column(column, option) for column in columns]

@@ -16,7 +16,7 @@ Function: TypeAlias = Callable[[NDArray], NDArray] | None
 Sizes: TypeAlias = int | tuple[int, int]
 
 XAVIER = mx.init.Xavier(magnitude=math.sqrt(2))
-"""How most of DGL's weights start."""
+"""The initializer of most of DGL's weights."""
 
 
 class Layer(Block):
@@ -46,7 +46,7 @@ class Layer(Block):
 
         Args:
             init: The initializer of the weights, if it is not the native one.
-            names: DGL's start of a parameter's name for each of the native layer's.
+            names: Maps prefixes of the native layer's parameter names to DGL's.
             attributes: DGL's attribute for each of the native layer's, or None to leave it out.
         """
         with self.name_scope(), _as_dgl_errors():
@@ -65,11 +65,12 @@ class Layer(Block):
         adopted.pop(None, None)
         for name, native_name in adopted.items():
             setattr(self, str(name), getattr(native, native_name))
-        self.__dict__.update(_native=native, _adopted=adopted)  # It must not become a child.
+        # Bypasses __setattr__, which would register the native layer as a child.
+        self.__dict__.update(_native=native, _adopted=adopted)
         return native
 
     def _keep(self, attribute: str, function: Any) -> Any:
-        """Holds a user's function or Block. The result stands for it in a native layer."""
+        """Stores a user's function or Block, and returns what the native layer gets instead."""
         setattr(self, attribute, function)
         if function is mx.nd.relu:
             return "relu" if attribute.endswith("activation") else function

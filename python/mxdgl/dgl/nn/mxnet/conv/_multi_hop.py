@@ -9,7 +9,7 @@ from mxdgl._mxnet.arrays import from_numpy
 from mxdgl.dgl._graph.core import GraphCore
 from mxdgl.dgl.nn.mxnet._layer import XAVIER, CheckedLayer, Function, Layer, dense_names
 from mxdgl.nn._children import project
-from mxdgl.ops._for_layers import aggregate
+from mxdgl.ops._spmm import aggregate
 from mxnet.ndarray import NDArray
 
 

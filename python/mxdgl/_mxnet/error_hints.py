@@ -1,4 +1,4 @@
-"""Says what to convert, when a model fails on input that MXNet's own error does not name."""
+"""Says what to do when a model fails for a cause that MXNet's own error does not name."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,8 +6,19 @@ from typing import Any
 import mxnet as mx
 import numpy as np
 import scipy.sparse
-from mxdgl._mxnet.arrays import leaves
 from mxdgl._mxnet.gluon import parameters_by_path
+from mxdgl._mxnet.nested import leaves
+
+_NO_EDGES_HINT = (
+    "\nThe graph has no edges, and many of MXNet's own operators refuse an array of no rows. If "
+    "that is the cause, compute on edges in a hybridized block, or in a subclass of "
+    "mxdgl.nn.GraphLayer that could be hybridized: both skip those operators."
+)
+
+
+def add_no_edges_hint(error: mx.MXNetError) -> None:
+    if _NO_EDGES_HINT not in str(error):
+        error.args = (str(error).rstrip() + _NO_EDGES_HINT,)
 
 
 def explain(error: Exception, block: mx.gluon.HybridBlock, args: Sequence[Any]) -> None:

@@ -13,7 +13,7 @@ from mxdgl.optim import SparseOptimizer
 from mxnet.ndarray.sparse import CSRNDArray
 
 
-class Parts:
+class CheckpointContents:
     """The parts by kind. The name of each is its path of keys, joined by slashes."""
 
     def __init__(self, parts: Mapping[Any, Any]) -> None:

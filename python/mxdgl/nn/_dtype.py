@@ -6,7 +6,7 @@ from mxdgl._mxnet.arrays import Tensor
 from mxdgl.nn._base import GraphLayer
 
 
-class TypedLayer(GraphLayer):
+class DtypeLayer(GraphLayer):
     """A layer that needs the type of its features, and may have no parameter to read it from."""
 
     _dtype = "float32"
@@ -15,6 +15,6 @@ class TypedLayer(GraphLayer):
         super().cast(dtype)
         self._dtype = np.dtype(dtype).name
 
-    def _type_of(self, data: Tensor) -> str:
+    def _dtype_of(self, data: Tensor) -> str:
         """A symbol has no type yet, so it is taken to have the one that the layer was cast to."""
         return self._dtype if isinstance(data, mx.sym.Symbol) else np.dtype(data.dtype).name

@@ -11,8 +11,8 @@ from mxdgl._mxnet.arrays import NumpyArray
 from mxdgl.distributed._edge_policy import id_type
 from mxdgl.distributed._part import Part, compress
 from mxdgl.distributed.partition import PartitionPolicy, RangePolicy, send_to_owners
-from mxdgl.graph import DESTINATION, SOURCE, Relation, Schema, as_ids
-from mxdgl.sampling import ONLY
+from mxdgl.graph import DESTINATION, SOURCE, Relation, Schema, as_edge_ends
+from mxdgl.sampling import DEFAULT_RELATION
 
 _CALLER = "DistGraph.from_edges"
 
@@ -24,8 +24,12 @@ def make_parts(
     ranks = world()
     with ranks.collective(_CALLER):
         if not isinstance(src, Mapping):
-            src, dst, num_nodes = {ONLY: src}, {ONLY: dst}, {ONLY[SOURCE]: num_nodes}
-            part_policy = None if part_policy is None else {ONLY[SOURCE]: part_policy}
+            src, dst, num_nodes = (
+                {DEFAULT_RELATION: src},
+                {DEFAULT_RELATION: dst},
+                {DEFAULT_RELATION[SOURCE]: num_nodes},
+            )
+            part_policy = None if part_policy is None else {DEFAULT_RELATION[SOURCE]: part_policy}
         policies = _policies(num_nodes, {} if part_policy is None else part_policy)
         edges = _checked_edges(src, dst, policies)
     ranks.barrier(f"{_CALLER} for {_digest(edges, policies)}")
@@ -62,17 +66,10 @@ def _checked_edges(
         raise ValueError(
             f"{_CALLER}: src and dst must have the same relations, and num_nodes all their types"
         )
-    edges = {}
-    for key in relations.graphs:
-        ends = edges[key] = [
-            as_ids(src[key], f"{_CALLER}: src", policies[key[SOURCE]].num_rows),
-            as_ids(dst[key], f"{_CALLER}: dst", policies[key[DESTINATION]].num_rows),
-        ]
-        if len(ends[0]) != len(ends[1]):
-            raise ValueError(
-                f"{_CALLER}: src and dst must have the same length, got {[*map(len, ends)]}"
-            )
-    return edges
+    return {
+        key: as_edge_ends(src[key], dst[key], [policies[x].num_rows for x in key[::2]], _CALLER)
+        for key in relations.graphs
+    }
 
 
 def _digest(edges: Mapping[Relation, Any], policies: Mapping[str, PartitionPolicy]) -> str:

@@ -39,12 +39,12 @@ def with_metis(
         pymetis.part_graph(count, adjacency, vweights=weights, options=options)[1], np.int64
     )
     links.data[:] = 1
-    _even_out(links, parts, is_training.astype(np.int64), is_training, count)
-    _even_out(links, parts, loads, ~is_training if not is_training.all() else is_training, count)
+    _rebalance(links, parts, is_training.astype(np.int64), is_training, count)
+    _rebalance(links, parts, loads, ~is_training if not is_training.all() else is_training, count)
     return parts
 
 
-def _even_out(
+def _rebalance(
     links: scipy.sparse.csr_matrix,
     parts: NumpyArray,
     weights: NumpyArray,
