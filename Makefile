@@ -38,7 +38,7 @@ test-cuda-mxnet: $(STAND_IN) $(CUDA_MXNET)/.installed
 	PYTHONPATH=$(abspath $(CUDA_MXNET)/site):$(abspath tests) \
 	  LD_LIBRARY_PATH=$(abspath $(CUDA_MXNET)/lib) \
 	  MXDGL_LIBRARY=$(abspath build/plugin/tests/cpp/libmxdgl_stand_in.so) \
-	  $(BIN)/pytest tests/cuda_mxnet $(ARGS)
+	  $(BIN)/pytest --numprocesses 2 tests/cuda_mxnet $(ARGS)
 
 compile-cuda: $(STAND_IN)
 	$(BIN)/cmake --build build/plugin --target mxdgl_cuda

@@ -1,7 +1,12 @@
+import os
+
 import mxdgl  # noqa: F401  (on Python 3.12, MXNet imports only after it)
 import mxnet as mx
 import numpy as np
 import pytest
+
+# The stand-in then sees when each array is freed, and checks its bounds.
+os.environ["MXNET_GPU_MEM_POOL_TYPE"] = "Unpooled"
 
 
 @pytest.fixture(autouse=True)

@@ -26,13 +26,29 @@ class Usage(ctypes.Structure):
 
 
 @contextlib.contextmanager
+def without_kernels():
+    """mxdgl's operators allocate as usual, but their kernels do nothing."""
+    _mock.stand_in_skip_kernels(True)
+    try:
+        yield
+        mx.nd.waitall()
+    finally:
+        _mock.stand_in_skip_kernels(False)
+
+
+def later_step(step):
+    """The usage of `step` once its graphs are prepared."""
+    step()
+    with measured() as usage:
+        step()
+    return usage
+
+
+@contextlib.contextmanager
 def measured():
     """The peak is what the code adds to the memory that was in use."""
     before, usage = Usage(), Usage()
     gc.collect()
-    mx.nd.zeros(1, GPU)  # MXNet refuses to empty a pool that it has never used.
-    mx.nd.waitall()
-    GPU.empty_cache()
     before.take()
     before.take()
     yield usage

@@ -104,6 +104,9 @@ class TypedGraph(Schema):
 
     def ids(self, ids: Any, argument: str) -> mx.nd.NDArray:
         """A copy of `ids`, as an int64 NDArray on the graphs' context."""
+        is_on_gpu = isinstance(ids, mx.nd.NDArray) and ids.ctx == self.ctx != mx.cpu()
+        if is_on_gpu and (ids.dtype, ids.ndim, ids.stype) == (np.int64, 1, "default") and len(ids):
+            return ids.as_nd_ndarray().copy()
         return from_numpy(as_ids(ids, f"{self.caller}: {argument}"), self.ctx)
 
     def edge_ids(self, relation: Relation, ids: Any, argument: str) -> mx.nd.NDArray:

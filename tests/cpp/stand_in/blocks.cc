@@ -32,6 +32,7 @@ Context scheduler;
 const std::function<void()>* body;
 unsigned offered[kMaxThreads], exchanged[kMaxThreads];
 bool runs_backwards = false;
+bool skips_kernels = false;
 
 [[gnu::noipa]] void Jump(Context to) { __builtin_longjmp(to, 1); }
 
@@ -96,6 +97,7 @@ void Stop(const char* reason) {
 
 void RunGrid(unsigned blocks, unsigned count, const std::function<void()>& thread) {
   if (count % kLanes != 0 || count > kMaxThreads) Stop("a block of this size is not modelled");
+  if (skips_kernels) return;
   for (unsigned i = 0; i < count; ++i) {
     if (threads[i].stack.empty()) Start(i);
   }
@@ -119,3 +121,6 @@ void __syncthreads() { stand_in::Wait(stand_in::State::kAtBlock); }
 
 // A result that changes with the order of blocks, warps and lanes would vary on a GPU.
 extern "C" void stand_in_run_backwards(bool backwards) { stand_in::runs_backwards = backwards; }
+
+// For tests that only count memory, on graphs that are too large for one thread at a time.
+extern "C" void stand_in_skip_kernels(bool skips) { stand_in::skips_kernels = skips; }

@@ -1,7 +1,7 @@
 // CUDA's runtime as MXNet's CUDA wheel calls it, on the memory of the stand-in for a GPU.
 //
 // Allocations, fills and copies are real. MXNet's kernels are machine code for a GPU, so a launch
-// only records its name, unless mock_kernels.cc has a plain version. `install` makes every other
+// only records its name, unless kernels.h has a plain version. `install` makes every other
 // function return success.
 #include <cstdlib>
 #include <cstring>
@@ -9,7 +9,7 @@
 #include <mutex>
 #include <string>
 
-bool RunKernel(const char* name, void** arguments, void* stream);
+#include "kernels.h"
 
 namespace {
 
@@ -29,6 +29,12 @@ struct DeviceProperties {
   int major, minor;
 };
 
+// The start of cudaFuncAttributes.
+struct FunctionAttributes {
+  size_t memory[3];
+  int max_threads, registers, ptx_version, binary_version;
+};
+
 constexpr size_t kPropertiesBytes = 728;
 constexpr int kToDevice = 1, kToHost = 2, kWithinDevice = 3;
 
@@ -39,7 +45,7 @@ auto& skipped = *new std::string;
 
 int Launch(const char* name, void** arguments, void* stream) {
   const std::lock_guard<std::mutex> lock(mutex);
-  if (!RunKernel(name, arguments, stream)) skipped.append(name).push_back('\n');
+  if (!mock::RunKernel(name, arguments, stream)) skipped.append(name).push_back('\n');
   return 0;
 }
 
@@ -65,6 +71,8 @@ const char* mock_take_skipped() {
   return taken.c_str();
 }
 
+int mock_skip(const char* name) { return Launch(name, nullptr, nullptr); }
+
 void __cudaRegisterFunction(void**, const void* stub, char*, const char* name) {
   kernel_names[stub] = name;
 }
@@ -73,7 +81,7 @@ int cudaLaunchKernel(const void* stub, Dim3, Dim3, void** arguments, size_t, voi
   return Launch(kernel_names.at(stub), arguments, stream);
 }
 
-int cuLaunchKernel() { return Launch("fused", nullptr, nullptr); }
+int cuLaunchKernel() { return mock_skip("fused"); }
 
 int __cudaPopCallConfiguration(Dim3* grid, Dim3* block, size_t* shared_bytes, void** stream) {
   *grid = *block = {1, 1, 1};
@@ -118,6 +126,12 @@ int cudaDeviceGetAttribute(int* value, int attribute, int) {
   const auto found = kValues.find(attribute);
   return *value = found == kValues.end() ? 0 : found->second, 0;
 }
+
+// CUB, which MXNet's sorts use, plans its launches from these.
+int cudaFuncGetAttributes(FunctionAttributes* kernel) {
+  return *kernel = {{}, 1024, 32, 80, 80}, 0;
+}
+int cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks) { return *blocks = 1, 0; }
 
 int cudaMalloc(void** data, size_t bytes) { return cuMemAlloc_v2(data, bytes); }
 int cudaFree(void* data) { return cuMemFree_v2(data); }
