@@ -21,14 +21,18 @@ def batch(graphs: Iterable[G], ndata: Any = ALL, edata: Any = ALL) -> G:
     for i, part in enumerate(parts):
         if _kind_of(part) != _kind_of(first):
             raise DGLError(f"batch: graph 0 has {_kind_of(first)}, but graph {i} {_kind_of(part)}")
+    # Joining graphs waits for the engine, so it comes before the features are queued there.
+    joined = {
+        relation: native.join([x._structure(relation).graph for x in parts], "batch")[0]
+        for relation in first._edges
+    }
     nodes = {
         key: join_frames([x._nodes[key] for x in parts], _names(ndata)) for key in first._nodes
     }
     edges = {}
-    for relation in first._edges:
-        structures, frames = zip(*(part._edges[relation] for part in parts), strict=True)
-        joined = native.Graph(native.join([x.graph for x in structures], "batch")[0])
-        edges[relation] = EdgeSet(Edges.of(joined), join_frames(frames, _names(edata)))
+    for relation, graph in joined.items():
+        frames = [part._edges[relation].data for part in parts]
+        edges[relation] = EdgeSet(Edges.of(native.Graph(graph)), join_frames(frames, _names(edata)))
     return first._assemble(nodes, edges, first.idtype, first.is_block)
 
 
