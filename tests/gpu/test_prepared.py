@@ -94,18 +94,39 @@ def test_a_later_step_neither_waits_nor_sorts(gpu, name):
     assert_same(both_ways(gpu, name, [csr, *rest], attributes), first)
 
 
-def test_queries_on_a_hub_make_the_transpose_once_they_have_cost_as_much(cpu, gpu):
+@pytest.fixture(params=[True, False], ids=["room", "no room"])
+def has_room(request, gpu):
+    """Whether the device has memory for what a graph would keep."""
+    refuse = getattr(gpu.device.driver, "stand_in_refuse_outside_pool", None)
+    if not refuse and not request.param:
+        pytest.skip("only the stand-in can be made to refuse memory")
+    if refuse:
+        refuse(not request.param)
+        request.addfinalizer(lambda: refuse(False))
+    return request.param
+
+
+def test_a_step_needs_no_room_to_keep_anything(gpu, has_room):
+    expected = step(gpu, hub_graph().csr)
+    with kept(gpu, hub_graph().csr) as graph:
+        for _ in range(2):
+            waits_and_sorts(gpu)
+            assert_same(step(gpu, graph), expected)
+        assert (waits_and_sorts(gpu)[1] == 0) == has_room
+
+
+def test_queries_on_a_hub_make_the_transpose_once_they_have_cost_as_much(cpu, gpu, has_room):
     g, sorts = one_hub(), []
     query = ids([1] * 5), g.src[1000:1005]
     with kept(gpu, g.csr) as graph:
         waits_and_sorts(gpu)
-        for _ in range(6):
+        for _ in range(8):
             assert_same(gpu("edge_id", graph, *query), cpu("edge_id", g.csr, *query))
             sorts.append(waits_and_sorts(gpu)[1])
-    assert sorts == [0, 0, 0, 1, 0, 0]
+    assert sorts == ([0, 0, 0, 1, 0, 0, 0, 0] if has_room else [0, 0, 0, 2, 0, 0, 0, 1])
 
 
-def test_walks_follow_the_latest_weights(cpu, gpu):
+def test_walks_follow_the_latest_weights(cpu, gpu, has_room):
     g, options = hub_graph(), {"length": 4, "weighted": [1], "path": [0]}
     with kept(gpu, g.csr) as graph:
         for seed in range(2):

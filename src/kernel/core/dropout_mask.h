@@ -23,7 +23,12 @@ class Dropout {
     return pending;
   }
 
-  MXDGL_HOST_DEVICE Dropout Resolved() const { return drawn_ ? *drawn_ : *this; }
+  // A choice between two addresses could make nvcc copy a kernel's parameters to local memory.
+  MXDGL_HOST_DEVICE Dropout Resolved() const {
+    Dropout resolved = *this;
+    if (drawn_) resolved = *drawn_;
+    return resolved;
+  }
 
   MXDGL_HOST_DEVICE bool is_active() const { return threshold_ != 0; }
   uint16_t threshold() const { return threshold_; }

@@ -29,6 +29,14 @@ class Prepared {
     return *static_cast<Item*>(item.get());
   }
 
+  // Null unless the item has been made.
+  template <class Item>
+  const Item* Find() {
+    const std::lock_guard lock(mutex_);
+    const auto found = items_.find({typeid(Item), 0});
+    return found == items_.end() ? nullptr : static_cast<const Item*>(found->second.get());
+  }
+
  private:
   const bool is_kept_;
   std::recursive_mutex mutex_;

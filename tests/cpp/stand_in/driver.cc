@@ -20,7 +20,6 @@ int cuStreamCreate(cudaStream_t* stream, unsigned) {
   return cudaSuccess;
 }
 
-int cuMemAlloc_v2(void** data, size_t bytes) { return cudaMalloc(data, bytes); }
 int cuMemFree_v2(void* data) { return cudaFree(data); }
 
 int cuMemGetInfo_v2(size_t* free, size_t* total) { return cudaMemGetInfo(free, total); }

@@ -30,6 +30,7 @@ using Lock = std::lock_guard<std::recursive_mutex>;
 std::recursive_mutex mutex;
 auto& blocks = *new std::map<char*, Block, std::less<>>;
 size_t used_bytes = 0;
+bool refuses_outside_pool = false;
 Counts counts;
 
 void Protect(int access) {
@@ -81,7 +82,7 @@ cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
   return cudaSuccess;
 }
 
-cudaError_t cudaMalloc(void** data, size_t bytes) {
+static cudaError_t Allocate(void** data, size_t bytes) {
   const Lock lock(mutex);
   if (bytes > kCapacity - used_bytes) return cudaErrorMemoryAllocation;
   const size_t page = getpagesize(), padded = (bytes + kAlignment - 1) / kAlignment * kAlignment;
@@ -101,6 +102,13 @@ cudaError_t cudaMalloc(void** data, size_t bytes) {
   counts.peak_bytes = std::max(counts.peak_bytes, used_bytes += bytes);
   return cudaSuccess;
 }
+
+cudaError_t cudaMalloc(void** data, size_t bytes) {
+  return refuses_outside_pool ? cudaErrorMemoryAllocation : Allocate(data, bytes);
+}
+
+// The test host and the mock runtime take their arrays from here.
+extern "C" int cuMemAlloc_v2(void** data, size_t bytes) { return Allocate(data, bytes); }
 
 cudaError_t cudaFree(void* data) {
   if (!data) return cudaSuccess;
@@ -132,7 +140,7 @@ cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, cudaMemPoolAttr, void*) 
 
 cudaError_t cudaMallocFromPoolAsync(void** data, size_t bytes, cudaMemPool_t pool,
                                     cudaStream_t stream) {
-  return pool && stream ? cudaMalloc(data, bytes) : cudaErrorInvalidValue;
+  return pool && stream ? Allocate(data, bytes) : cudaErrorInvalidValue;
 }
 
 cudaError_t cudaFreeAsync(void* data, cudaStream_t stream) {
@@ -156,6 +164,9 @@ cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpy
   if (kind == cudaMemcpyHostToDevice) counts.bytes_to_device += bytes;
   return OnDevice(stream, [&] { std::memcpy(to, from, bytes); });
 }
+
+// As on a GPU that has no room for what the plugin would keep. The pool has a reserve of its own.
+extern "C" void stand_in_refuse_outside_pool(bool refuses) { refuses_outside_pool = refuses; }
 
 extern "C" size_t stand_in_count_allocations() { return blocks.size(); }
 

@@ -82,6 +82,7 @@ CheckedWalkGraph Prepare(const WalkGraph& on, std::shared_ptr<KeptArray<double>>
   const auto add_up = [&] { return RunningTotals(checked.graph, checked.probability); };
   if (checked.graph.kept && on.probability->prepared) {
     held = ForLatestWeights(on.graph, *on.probability, [&] {
+      const ScratchScope scope;
       return std::make_shared<KeptArray<double>>(add_up(), on.graph.num_edges);
     });
   }

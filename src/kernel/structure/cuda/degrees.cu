@@ -36,7 +36,10 @@ const OnCuda kDegrees(mxdgl::Degrees, Degrees);
 }  // namespace
 
 const uint32_t* OutDegrees(const CheckedCsr& graph) {
-  const auto keep = [&] { return ColumnCounts{{CountColumns(graph), graph.num_cols}}; };
+  const auto keep = [&] {
+    const ScratchScope scope;
+    return ColumnCounts{{CountColumns(graph), graph.num_cols}};
+  };
   const uint32_t* kept = graph.kept ? graph.kept->Get(keep).counts.data() : nullptr;
   return kept ? kept : CountColumns(graph);
 }

@@ -11,8 +11,8 @@ namespace mxdgl::cuda {
 namespace {
 
 constexpr int64_t kLongRow = 1024;
-constexpr int64_t kSortPasses =
-    8;  // About how many scans of a graph cost as much as its transpose.
+// About how many scans of a graph cost as much as its transpose.
+constexpr int64_t kSortPasses = 8;
 
 struct Queries {
   const int64_t* rows;
@@ -28,14 +28,18 @@ struct Scanned {
 // Whether scanning hubs would cost more. A kept graph counts the scans of all its calls.
 bool IsWorthTransposing(const CheckedCsr& graph, Queries queries) {
   if (graph.num_edges < kLongRow) return false;
+  if (HasKeptTranspose(graph)) return true;
   auto* hub_entries = FilledScratch<unsigned long long>(1, 0);
   ForEach(queries.count, [=] __device__(int64_t i) {
     const int64_t size = graph.Row(queries.rows[i]).size();
     if (size >= kLongRow) atomicAdd(hub_entries, static_cast<unsigned long long>(size));
   });
-  int64_t entries = Fetch(hub_entries);
-  if (graph.kept) entries = graph.kept->Get([] { return Scanned(); }).entries += entries;
-  return entries > kSortPasses * (graph.num_edges + graph.num_cols);
+  Scanned in_this_call;
+  Scanned& scanned = graph.kept ? graph.kept->Get([] { return Scanned(); }) : in_this_call;
+  const int64_t entries = scanned.entries += Fetch(hub_entries);
+  if (entries <= kSortPasses * (graph.num_edges + graph.num_cols)) return false;
+  scanned.entries = 0;  // If there is no room to keep the transpose, later calls scan again.
+  return true;
 }
 
 void ScanRows(const CheckedCsr& graph, Queries queries) {

@@ -17,6 +17,8 @@ EdgeOrder BySource(const CheckedCsr& graph) {
 }
 
 struct KeptTranspose {
+  bool is_whole() const { return offsets.data() && positions.data() && destinations.data(); }
+
   KeptArray<int64_t> offsets;
   KeptArray<uint32_t> positions;
   KeptArray<uint32_t> destinations;
@@ -38,18 +40,23 @@ const uint32_t* Destinations(const CheckedCsr& graph) {
   return rows;
 }
 
+bool HasKeptTranspose(const CheckedCsr& graph) {
+  const KeptTranspose* kept = graph.kept ? graph.kept->Find<KeptTranspose>() : nullptr;
+  return kept && kept->is_whole();
+}
+
 EdgeOrder EdgeOrder::ByNode(const CheckedCsr& graph, Target end) {
   if (end == Target::kDestination)
     return {graph, end, graph.num_rows, graph.indptr, nullptr, nullptr};
   if (!graph.kept) return BySource(graph);
   const KeptTranspose& kept = graph.kept->Get([&] { return KeepTranspose(graph); });
-  const EdgeOrder order = {graph,
-                           end,
-                           graph.num_cols,
-                           kept.offsets.data(),
-                           kept.positions.data(),
-                           kept.destinations.data()};
-  return order.offsets && order.positions && order.destinations ? order : BySource(graph);
+  if (!kept.is_whole()) return BySource(graph);
+  return {graph,
+          end,
+          graph.num_cols,
+          kept.offsets.data(),
+          kept.positions.data(),
+          kept.destinations.data()};
 }
 
 EdgeOrder EdgeOrder::ByEdgeId(const CheckedCsr& graph, const EdgeRows& rows,

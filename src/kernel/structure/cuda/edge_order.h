@@ -9,6 +9,9 @@
 
 namespace mxdgl::cuda {
 
+// Whether ordering the edges by source would cost nothing.
+bool HasKeptTranspose(const CheckedCsr& graph);
+
 // The row of each position.
 const uint32_t* Destinations(const CheckedCsr& graph);
 
